@@ -1,0 +1,35 @@
+"""Archive classifier evaluations, compare them, and send the report."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from reporter.errors import ArchiveError, DeliveryError, InputError, OutputError, ReporterError
+
+if TYPE_CHECKING:
+    from reporter.archive import Archive, evaluate
+    from reporter.report import Report
+
+__version__ = "0.1.0"
+__all__ = [
+    "Archive",
+    "ArchiveError",
+    "DeliveryError",
+    "InputError",
+    "OutputError",
+    "Report",
+    "ReporterError",
+    "evaluate",
+]
+
+# Imported on first use, so that `reporter --help` loads neither NumPy nor SQLAlchemy.
+_LAZY = {"Archive": "reporter.archive", "evaluate": "reporter.archive", "Report": "reporter.report"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _LAZY:
+        return getattr(import_module(_LAZY[name]), name)
+    raise AttributeError(f"module 'reporter' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,49 @@
+"""Every error that the product raises on purpose. A message says what is wrong, where, and what to do."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class ReporterError(Exception):
+    """The root of all errors raised by reporter."""
+
+    exit_status = 2
+
+
+class InputError(ReporterError):
+    """A file, option or name given by the user cannot be used."""
+
+
+class ArchiveError(ReporterError):
+    """The archive is damaged, unreachable, full or from a newer release."""
+
+    exit_status = 3
+
+
+class OutputError(ReporterError):
+    """A report cannot be written: no room, no PDF engine or no font."""
+
+    exit_status = 3
+
+
+class DeliveryError(ReporterError):
+    """A message did not reach everyone."""
+
+    exit_status = 3
+
+
+def quoted_list(names: Iterable[str], most: int = 8) -> str:
+    """Names for a message: 'a', 'b' and 3 more."""
+    listed = list(names)
+    shown = ", ".join(repr(name[:80]) for name in listed[:most])
+    return f"{shown} and {len(listed) - most:,} more" if len(listed) > most else shown
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known names, or the first few when none is near."""
+    names = list(known)
+    by_folded = {known_name.casefold(): known_name for known_name in names}
+    near = get_close_matches(name.casefold(), by_folded, n=3, cutoff=0.6)
+    if near:
+        return f"Did you mean {' or '.join(repr(by_folded[match]) for match in near)}?"
+    return f"Choose from {quoted_list(names)}." if names else "There are none."

@@ -1,0 +1,9 @@
+"""Warnings as data. The translation catalogues hold their sentences, under `notice.CODE`."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Notice:
+    code: str
+    details: dict[str, str | int | float] = field(default_factory=dict)

@@ -1,0 +1,72 @@
+"""What is known about a run apart from its samples."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from reporter.model.criteria import Criteria
+from reporter.model.notice import Notice
+
+ParamValue = str | int | float | bool | None
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the samples came from and how they were read.
+
+    `name` is the file's name without its folder. `format` is csv, jsonl, json, parquet, xlsx, frame, kaldi,
+    voxceleb, bob, asvspoof, impostors or confusion. `columns` maps a role (label, prediction, score,
+    probabilities, id, duration) to the columns that filled it. `skipped` counts the rows left out.
+    """
+
+    name: str
+    format: str
+    sha256: str | None = None
+    columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    skipped: int = 0
+    notices: tuple[Notice, ...] = ()
+
+
+@dataclass(frozen=True)
+class Run:
+    """One model's output on one test set. Times are aware and in UTC.
+
+    `test_set` is the same for runs on the same labelled samples. `identity` is the same for two recordings
+    of the same data and settings. `key` is the run's row in the archive that it was read from.
+    """
+
+    experiment: str
+    name: str
+    evaluated_at: datetime
+    recorded_at: datetime
+    criteria: Criteria
+    source: Source
+    sample_count: int
+    test_set: str
+    identity: str
+    dataset: str | None = None
+    params: dict[str, ParamValue] = field(default_factory=dict)
+    tags: tuple[str, ...] = ()
+    note: str | None = None
+    is_baseline: bool = False
+    key: int | None = None
+
+    @property
+    def path(self) -> str:
+        return f"{self.experiment}/{self.name}"
+
+    @property
+    def is_binary(self) -> bool:
+        return self.criteria.positive is not None
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What became of one message for one recipient. `detail` is the server's reason for a failure."""
+
+    sent_at: datetime
+    recipient: str
+    outcome: Literal["sent", "failed", "unknown"]
+    subject: str
+    pdf_sha256: str
+    detail: str | None = None
