@@ -1,0 +1,1 @@
+"""Reports as email: who gets one, the message, and its delivery."""

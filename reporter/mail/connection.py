@@ -1,0 +1,97 @@
+"""A connection to the mail server that is encrypted, verified and logged in, as the settings ask."""
+
+import smtplib
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from reporter.mail.failures import Failure, connection_failure, refusal
+from reporter.mail.server import Login, MailServer
+
+_CHALLENGE = 334
+_LOGGED_IN = 235
+
+
+@contextmanager
+def connected(server: MailServer) -> Iterator[smtplib.SMTP]:
+    """Whatever goes wrong with the connection, here or in the block, is raised as a Failure."""
+    try:
+        smtp = _open(server)
+    except OSError as error:
+        raise connection_failure(error, server, greeted=False) from None
+    with closing(smtp):
+        try:
+            _prepare(smtp, server)
+            yield smtp
+        except OSError as error:
+            raise connection_failure(error, server, greeted=True) from None
+        except Failure:
+            _take_leave(smtp)
+            raise
+        _take_leave(smtp)
+
+
+def _open(server: MailServer) -> smtplib.SMTP:
+    # Left to itself, smtplib looks up the machine's name, which the server then puts in the message.
+    unnamed = "[127.0.0.1]"
+    if server.security == "ssl":
+        return smtplib.SMTP_SSL(server.host, server.port, unnamed, timeout=server.timeout, context=server.tls)
+    return smtplib.SMTP(server.host, server.port, unnamed, timeout=server.timeout)
+
+
+def _prepare(smtp: smtplib.SMTP, server: MailServer) -> None:
+    if smtp.sock:
+        own_address = smtp.sock.getsockname()[0].partition("%")[0]
+        smtp.local_hostname = f"[IPv6:{own_address}]" if ":" in own_address else f"[{own_address}]"
+    _greet(smtp)
+    if server.security == "starttls":
+        if not smtp.has_extn("starttls"):
+            raise Failure(
+                "permanent",
+                f"{server} does not offer STARTTLS. Check the port; for a relay that takes mail "
+                "unencrypted and without a login, set REPORTER_SMTP_SECURITY to none.",
+            )
+        smtp.starttls(context=server.tls)
+        _greet(smtp)
+    if server.login:
+        _log_in(smtp, server.login)
+
+
+def _greet(smtp: smtplib.SMTP) -> None:
+    """smtplib falls back to HELO on any refusal, so a busy server would seem to lack STARTTLS for good."""
+    reply = smtp.ehlo()
+    if reply[0] >= 500:
+        reply = smtp.helo()
+    if reply[0] != 250:
+        raise refusal(reply, "the connection")
+
+
+def _log_in(smtp: smtplib.SMTP, login: Login) -> None:
+    """`SMTP.login` takes only ASCII, and repeats a wrong password by every method, risking a lockout."""
+    offered = smtp.esmtp_features.get("auth", "").upper().split()
+    user, password = (text.encode(errors="surrogateescape") for text in (login.user, login.password))
+    both = b64encode(b"\0" + user + b"\0" + password)
+    if "PLAIN" in offered:
+        code, text = smtp.docmd("AUTH PLAIN", both.decode())
+    elif "LOGIN" in offered:
+        code, text = smtp.docmd("AUTH LOGIN")
+        for answer in (user, password):
+            if code == _CHALLENGE:
+                code, text = smtp.docmd(b64encode(answer).decode())
+    else:
+        raise Failure(
+            "permanent",
+            "The server offers no login by password (PLAIN or LOGIN). "
+            "If it needs none, unset REPORTER_SMTP_USER and REPORTER_SMTP_PASSWORD.",
+        )
+    if code != _LOGGED_IN:
+        # A server may quote what it was sent, and its reason goes into the archive.
+        for secret in (both, b64encode(password), password):
+            text = text.replace(secret, b"***")
+        raise refusal((code, text), "the login", "Check REPORTER_SMTP_USER and REPORTER_SMTP_PASSWORD.")
+
+
+def _take_leave(smtp: smtplib.SMTP) -> None:
+    """The outcome is settled by now, and an error here does not change it."""
+    with suppress(OSError):
+        smtp.quit()

@@ -1,0 +1,152 @@
+"""The mail server's settings, from the environment and the file, checked without using the network."""
+
+import ipaddress
+import os
+import re
+import ssl
+from dataclasses import dataclass, field
+from email.headerregistry import Address
+from pathlib import Path
+
+from reporter.errors import InputError, quoted_list
+from reporter.mail.addresses import parse_address
+from reporter.settings import FILE_NAME, EmailSettings
+
+_USUAL_PORTS = {"starttls": 587, "ssl": 465, "none": 25}
+_HOST_NAME = re.compile(r"(?:[A-Za-z0-9_-]{1,63}\.)*[A-Za-z0-9_-]{1,63}\.?")
+
+
+@dataclass(frozen=True)
+class Login:
+    user: str
+    password: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class MailServer:
+    """`tls` verifies the certificate and the host name. It is None where `security` is "none"."""
+
+    host: str
+    port: int
+    security: str
+    tls: ssl.SSLContext | None = field(repr=False, compare=False)
+    login: Login | None
+    sender: Address
+    timeout: float
+    attempts: int
+    retry_wait: float
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+def mail_server(settings: EmailSettings) -> MailServer:
+    host = _host(settings)
+    security = _security(settings)
+    sender = sender_address(settings)
+    if sender is None:
+        raise InputError(f"Mail needs a sender's address. {_how_to_set('from')}")
+    return MailServer(
+        host=host,
+        port=_port(settings) or _USUAL_PORTS[security],
+        security=security,
+        tls=None if security == "none" else _tls(settings),
+        login=_login(settings, security),
+        sender=sender,
+        timeout=settings.timeout,
+        attempts=settings.attempts,
+        retry_wait=settings.retry_wait,
+    )
+
+
+def sender_address(settings: EmailSettings) -> Address | None:
+    """The `from` setting; else the user name, where that is an address."""
+    if from_environment := _environment("from"):
+        return parse_address(from_environment, _variable("from"))
+    if settings.sender:
+        return parse_address(settings.sender, "[email] from")
+    try:
+        return parse_address(_user(settings) or "")
+    except InputError:
+        return None
+
+
+def _host(settings: EmailSettings) -> str:
+    host = _environment("host") or settings.host
+    if not host:
+        raise InputError(f"No mail server is set. {_how_to_set('host')}")
+    if not (_HOST_NAME.fullmatch(host) or _is_ip_address(host)):
+        # The value is not repeated: a URL given here may hold a password.
+        raise InputError(
+            "The mail server's host must be a name such as smtp.example.com or an IP address, "
+            f"with no scheme, user or port. {_how_to_set('host')}"
+        )
+    return host
+
+
+def _is_ip_address(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def _port(settings: EmailSettings) -> int | None:
+    given = _environment("port")
+    if not given:
+        return settings.port
+    if not (re.fullmatch(r"[0-9]{1,5}", given) and 1 <= int(given) <= 65535):
+        raise InputError(f"{_variable('port')} is {given!r}. Give a number from 1 to 65535.")
+    return int(given)
+
+
+def _security(settings: EmailSettings) -> str:
+    security = _environment("security").lower() or settings.security
+    if security not in _USUAL_PORTS:
+        raise InputError(f"{_variable('security')} is {security!r}. Choose from {quoted_list(_USUAL_PORTS)}.")
+    return security
+
+
+def _tls(settings: EmailSettings) -> ssl.SSLContext:
+    given = _environment("ca_file")
+    ca_file = Path(given).expanduser() if given else settings.ca_file or None
+    try:
+        return ssl.create_default_context(cafile=ca_file)
+    except OSError as error:
+        problem = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise InputError(f"Cannot use the CA file {ca_file}: {problem}. {_how_to_set('ca_file')}") from None
+
+
+def _user(settings: EmailSettings) -> str | None:
+    return _environment("user") or settings.user
+
+
+def _login(settings: EmailSettings, security: str) -> Login | None:
+    # Spaces may belong to a password; the line end that a file of secrets adds does not.
+    login = Login(_user(settings) or "", os.environ.get(_variable("password"), "").rstrip("\r\n"))
+    if not login.user and not login.password:
+        return None
+    if security == "none":
+        raise InputError(
+            "A password is never sent unencrypted, and the mail security is 'none'. "
+            f"Set {_variable('security')} to starttls or ssl, or unset the user and the password."
+        )
+    if not login.password:
+        raise InputError(f"The mail user {login.user!r} has no password. Set {_variable('password')}.")
+    if not login.user:
+        raise InputError(f"{_variable('password')} is set, but no user. {_how_to_set('user')}")
+    return login
+
+
+def _variable(key: str) -> str:
+    return f"REPORTER_SMTP_{key.upper()}"
+
+
+def _environment(key: str) -> str:
+    """Empty counts as unset: CI systems pass a missing secret as an empty variable."""
+    return os.environ.get(_variable(key), "").strip()
+
+
+def _how_to_set(key: str) -> str:
+    return f"Set {_variable(key)}, or `{key}` under [email] in {FILE_NAME}."
