@@ -1,0 +1,1 @@
+"""From samples to results. It emits numbers and codes, never sentences."""

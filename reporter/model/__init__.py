@@ -1,1 +1,1 @@
-"""The plain types that every layer shares. Only `samples` and `fingerprint` import NumPy."""
+"""The plain types that every layer shares. Those that describe a run import neither NumPy nor Arrow."""

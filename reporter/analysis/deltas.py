@@ -1,0 +1,228 @@
+"""The change in each metric between two runs, with the test that suits it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from reporter.analysis.estimators import NOT_APPLICABLE
+from reporter.analysis.evidence import BinaryEvidence, Evidence, MulticlassEvidence
+from reporter.analysis.metrics import CELLS, METRICS, Metric
+from reporter.model.criteria import ThresholdRule
+from reporter.model.estimate import Estimate
+from reporter.model.samples import Counts, Floats
+from reporter.stats import differences as tests
+from reporter.stats.bootstrap import Binned, Curves, draw_curves
+from reporter.stats.differences import Difference
+from reporter.stats.operating import choose_point
+from reporter.stats.roc import at_points, equal_error_rate
+
+Verdict = Literal["better", "worse", "inconclusive"]
+SIGNIFICANCE = 0.05
+_EER = ThresholdRule("eer")
+
+
+@dataclass(frozen=True)
+class Delta:
+    """Candidate minus baseline. `difference` and `verdict` are None where there is no sound test."""
+
+    baseline: float | None
+    candidate: float | None
+    delta: float | None = None
+    difference: Difference | None = None
+    verdict: Verdict | None = None
+
+
+def measure_deltas(
+    runs: tuple[Evidence, Evidence], before: dict[str, Estimate], after: dict[str, Estimate], *, paired: bool
+) -> dict[str, Delta]:
+    first, second = runs
+    tester: _BinaryTester | _MulticlassTester
+    if isinstance(first, BinaryEvidence) and isinstance(second, BinaryEvidence):
+        tester = _BinaryTester((first, second), paired)
+    else:
+        assert isinstance(first, MulticlassEvidence) and isinstance(second, MulticlassEvidence)
+        tester = _MulticlassTester((first, second), paired)
+    deltas = {}
+    for key, old in before.items():
+        new = after[key]
+        if old.value is not None and new.value is not None:
+            delta = new.value - old.value
+            difference = tester.test(METRICS[key], delta)
+            deltas[key] = Delta(
+                old.value, new.value, delta, difference, _verdict(METRICS[key], delta, difference)
+            )
+        elif not {old.reason, new.reason} <= NOT_APPLICABLE:
+            deltas[key] = Delta(old.value, new.value)
+    return deltas
+
+
+def _verdict(metric: Metric, delta: float, difference: Difference | None) -> Verdict | None:
+    if difference is None:
+        return None
+    if difference.p >= SIGNIFICANCE or difference.low <= 0 <= difference.high:
+        return "inconclusive"
+    return "better" if metric.gain(delta) > 0 else "worse"
+
+
+@dataclass(frozen=True)
+class _MulticlassTester:
+    runs: tuple[MulticlassEvidence, MulticlassEvidence]
+    paired: bool
+
+    def test(self, metric: Metric, delta: float) -> Difference | None:
+        first, second = self.runs
+        if metric.test == "macro_f1":
+            size = min(run.confusion.macro_sample_size for run in self.runs)
+            return tests.normal(delta, self._macro_f1_variance() + tests.unseen_variance(size), "jackknife")
+        if metric.test != "proportion":
+            return None
+        if self.paired:
+            fixed, broken = (second.correct & ~first.correct).sum(), (first.correct & ~second.correct).sum()
+            return tests.paired_rates(int(fixed), int(broken), len(first))
+        return tests.independent_rates(
+            first.confusion.correct, len(first), second.confusion.correct, len(second)
+        )
+
+    def _macro_f1_variance(self) -> float:
+        if not self.paired:
+            return sum(
+                tests.jackknife_variance(table.macro_f1_without(table.true, table.predicted), table.counts)
+                for table in (run.confusion for run in self.runs)
+            )
+        first, second = self.runs
+        size = max(len(first.classes), len(second.classes))
+        cells = (first.labels.astype(np.int64) * size + first.predicted) * size + second.predicted
+        _, rows, counts = np.unique(cells, return_index=True, return_counts=True)
+        old, new = (
+            run.confusion.macro_f1_without(run.labels[rows], run.predicted[rows]) for run in self.runs
+        )
+        return tests.jackknife_variance(new - old, counts)
+
+
+@dataclass(frozen=True)
+class _BinaryTester:
+    runs: tuple[BinaryEvidence, BinaryEvidence]
+    paired: bool
+
+    def test(self, metric: Metric, delta: float) -> Difference | None:
+        if metric.test == "auc":
+            return self._auc(delta)
+        if metric.test == "eer":
+            old, new = (equal_error_rate(*curves) for curves in self._curves_near_eer)
+            return tests.normal(
+                delta, _variance(new - old) + tests.unseen_variance(self._smaller_class), "bootstrap"
+            )
+        if metric.test == "per_hour":
+            return self._per_hour(delta)
+        if metric.test is None:
+            return None
+        if any(run.is_fitted for run in self.runs):
+            return self._refitted(metric, delta)
+        return self._proportion(metric) if metric.test == "proportion" else self._jackknife(metric, delta)
+
+    @property
+    def _smaller_class(self) -> int:
+        return min(min(run.counts.positives, run.counts.negatives) for run in self.runs)
+
+    def _unseen_variance(self, metric: Metric) -> float:
+        """Scaled by the number of samples that the metric rests on."""
+        if metric.share:
+            sizes = [sum(getattr(run.counts, cell) for cell in metric.share[1]) for run in self.runs]
+        else:
+            sizes = [getattr(run.counts, side) for run in self.runs for side in metric.concerns]
+        return tests.unseen_variance(min(sizes))
+
+    @cached_property
+    def _moves(self) -> Counts:
+        """How many samples went from each cell of the baseline (row) to each of the candidate (column)."""
+        old, new = ((~run.accepted).astype(np.uint8) * 2 + ~run.truth for run in self.runs)
+        return np.bincount(old * 4 + new, minlength=16).reshape(4, 4)
+
+    def _proportion(self, metric: Metric) -> Difference:
+        assert metric.share is not None
+        above, below = (np.isin(CELLS, cells) for cells in metric.share)
+        old, new = (np.array(run.counts) for run in self.runs)
+        if self.paired:
+            gained, lost = self._moves[~above][:, above].sum(), self._moves[above][:, ~above].sum()
+            return tests.paired_rates(int(gained), int(lost), int(old[below].sum()))
+        return tests.independent_rates(
+            *(int(counts[cells].sum()) for counts in (old, new) for cells in (above, below))
+        )
+
+    def _jackknife(self, metric: Metric, delta: float) -> Difference | None:
+        assert metric.formula is not None
+        with np.errstate(invalid="ignore", divide="ignore"):
+            old, new = (metric.formula(*(np.array(run.counts)[:, None] - np.eye(4))) for run in self.runs)
+            parts = (
+                [((new[None, :] - old[:, None]).ravel(), self._moves.ravel())]
+                if self.paired
+                else [(old, np.array(self.runs[0].counts)), (new, np.array(self.runs[1].counts))]
+            )
+            variance = sum(tests.jackknife_variance(values[n > 0], n[n > 0]) for values, n in parts)
+        if not np.isfinite(variance):
+            return None
+        return tests.normal(delta, variance + self._unseen_variance(metric), "jackknife")
+
+    def _auc(self, delta: float) -> Difference | None:
+        if self._smaller_class < 2:
+            return None
+        rocs = [run.roc for run in self.runs if run.roc is not None]
+        scores = [run.scores for run in self.runs if run.scores is not None]
+        if self.paired:
+            variance = tests.paired_auc_variance(self.runs[0].truth, scores, rocs)
+        else:
+            variance = sum(roc.auc_variance() for roc in rocs)
+        return tests.delong(delta, variance, self._smaller_class)
+
+    def _per_hour(self, delta: float) -> Difference | None:
+        """With the same negatives and the same hours, this is FAR in other units."""
+        first, second = self.runs
+        assert first.negative_hours and second.negative_hours
+        if not self.paired or not np.isclose(first.negative_hours, second.negative_hours, rtol=1e-9, atol=0):
+            return None
+        per_hour = first.counts.negatives / first.negative_hours
+        far = self.test(METRICS["far"], delta / per_hour)
+        return None if far is None else far.scaled(per_hour)
+
+    def _refitted(self, metric: Metric, delta: float) -> Difference | None:
+        assert metric.formula is not None
+        if self._smaller_class == 0:
+            return None
+        with np.errstate(invalid="ignore", divide="ignore"):
+            old, new = (metric.formula(*cells) for cells in self._refitted_cells)
+        return tests.normal(delta, _variance(new - old) + self._unseen_variance(metric), "bootstrap")
+
+    @cached_property
+    def _curves_near_eer(self) -> tuple[Curves, Curves]:
+        return draw_curves(*(_binned(run, _EER) for run in self.runs), paired=self.paired)
+
+    @cached_property
+    def _refitted_cells(self) -> list[tuple[Counts, Counts, Counts, Counts]]:
+        """Each run's four counts in each draw, with a fitted threshold fitted again."""
+        rules = [run.threshold.rule if run.threshold and run.is_fitted else None for run in self.runs]
+        if rules == [_EER, _EER]:
+            drawn = self._curves_near_eer
+        else:
+            drawn = draw_curves(*map(_binned, self.runs, rules), paired=self.paired)
+        cells = []
+        for run, rule, (tp, fp) in zip(self.runs, rules, drawn, strict=True):
+            points = choose_point(rule, tp, fp, run.negative_hours) if rule else np.ones(len(tp), np.int64)
+            hits, false_accepts = at_points(tp, points), at_points(fp, points)
+            cells.append((hits, false_accepts, tp[:, -1] - hits, fp[:, -1] - false_accepts))
+        return cells
+
+
+def _binned(run: BinaryEvidence, rule: ThresholdRule | None) -> Binned:
+    if rule is None:
+        return Binned.by_decision(run.truth, run.accepted)
+    assert run.roc is not None and run.scores is not None
+    point = int(choose_point(rule, run.roc.tp, run.roc.fp, run.negative_hours))
+    return Binned.around(point, run.roc, run.truth, run.scores)
+
+
+def _variance(draws: Floats) -> float:
+    """Over the draws in which the metric is defined."""
+    defined = draws[np.isfinite(draws)]
+    return float(defined.var(ddof=1)) if len(defined) > 1 else 1.0

@@ -1,0 +1,132 @@
+"""Judging a run against fixed requirements and against its baseline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from reporter.analysis.changes import Change
+from reporter.analysis.comparison import Comparison
+from reporter.analysis.confusion import BinaryCounts
+from reporter.analysis.evaluation import Evaluation
+from reporter.analysis.metrics import metric_for
+from reporter.analysis.rules import GateRules, Requirement, Tolerance
+from reporter.analysis.slices import match_column
+from reporter.model.estimate import OVERALL, Estimate, Where
+from reporter.model.notice import Notice
+
+# A difference of two rounded floats can miss an exactly met tolerance by this much.
+_ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`value` is the metric for a requirement, its change for a rule against the baseline, or a count.
+
+    `skipped` marks a slice or class that `*` passed over. `reason` is the code of why there is no value.
+    """
+
+    kind: Literal["require", "tolerate", "verdict", "regression", "samples"]
+    rule: str
+    passed: bool
+    metric: str | None = None
+    value: float | None = None
+    where: Where = OVERALL
+    reason: str | None = None
+    skipped: bool = False
+    change: Change | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    evaluation: Evaluation
+    comparison: Comparison | None
+    outcomes: list[Outcome]
+
+    @property
+    def failures(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if not outcome.passed]
+
+    @property
+    def passed(self) -> bool:
+        return not self.failures
+
+    @property
+    def notices(self) -> list[Notice]:
+        return (self.comparison or self.evaluation).notices
+
+
+def check_run(rules: GateRules, evaluation: Evaluation, comparison: Comparison | None) -> Check:
+    outcomes = [outcome for rule in rules.requirements for outcome in _require(rule, evaluation)]
+    if comparison is not None:
+        outcomes += [_tolerate(tolerance, comparison) for tolerance in rules.tolerances]
+        outcomes += _against_baseline(rules, comparison)
+    return Check(evaluation, comparison, outcomes)
+
+
+def _require(rule: Requirement, evaluation: Evaluation) -> Iterator[Outcome]:
+    key, each = rule.metric.key, rule.value == "*"
+    judged = 0
+    for where, counts, metrics in _places(rule, evaluation):
+        if each and counts is not None and rule.metric.lacks_class(counts):
+            reason = "no_negatives" if counts.positives else "no_positives"
+            yield Outcome("require", rule.text, True, key, None, where, reason, skipped=True)
+            continue
+        estimate = metrics.get(key, Estimate(reason="not_measured"))
+        passed = estimate.value is not None and rule.holds(estimate.value)
+        judged += 1
+        yield Outcome("require", rule.text, passed, key, estimate.value, where, estimate.reason)
+    if not judged:
+        where = Where(rule.value) if rule.column == "class" else Where(None, rule.column, rule.value)
+        yield Outcome("require", rule.text, False, key, None, where, "no_samples")
+
+
+def _places(
+    rule: Requirement, evaluation: Evaluation
+) -> Iterator[tuple[Where, BinaryCounts | None, dict[str, Estimate]]]:
+    card = evaluation.card
+    if rule.column == "class":
+        for name, result in card.per_class.items():
+            if rule.value in ("*", name):
+                yield Where(class_name=name), result.counts, result.metrics
+        return
+    metric_for(rule.metric.key, binary=evaluation.run.is_binary)
+    if rule.column is None:
+        yield OVERALL, card.counts, card.metrics
+        return
+    column = match_column(rule.column, evaluation.run.criteria.slices)
+    for part in evaluation.slices:
+        if part.where.slice_column == column and rule.value in ("*", part.where.slice_value):
+            yield part.where, part.counts, part.metrics
+
+
+def _tolerate(tolerance: Tolerance, comparison: Comparison) -> Outcome:
+    metric = metric_for(tolerance.metric.key, binary=comparison.candidate.run.is_binary)
+    rule = f"{metric.key} worse by at most {tolerance.amount:g}"
+    delta = comparison.deltas[metric.key].delta if metric.key in comparison.deltas else None
+    if delta is None:
+        reasons = (
+            side.card.metrics[metric.key].reason for side in (comparison.candidate, comparison.baseline)
+        )
+        return Outcome("tolerate", rule, False, metric.key, reason=next(filter(None, reasons)))
+    return Outcome("tolerate", rule, -metric.gain(delta) <= tolerance.amount + _ROUNDING, metric.key, delta)
+
+
+def _against_baseline(rules: GateRules, comparison: Comparison) -> Iterator[Outcome]:
+    primary = comparison.primary
+    if all(tolerance.metric.key != primary for tolerance in rules.tolerances):
+        delta = comparison.deltas[primary].delta
+        passed = comparison.verdict != "worse" and delta is not None
+        reason = "not_measured" if delta is None else None
+        yield Outcome(
+            "verdict", f"{primary} not worse than the baseline", passed, primary, delta, reason=reason
+        )
+    if not rules.allow_regressions:
+        for change in comparison.regressions:
+            yield Outcome(
+                "regression", "no regression", False, change.metric, change.delta, change.where, change=change
+            )
+        if not comparison.regressions:
+            yield Outcome("regression", "no regression", True)
+    if not rules.allow_different_samples:
+        lacking = comparison.pairing.only_baseline + comparison.pairing.relabelled
+        yield Outcome("samples", "every sample of the baseline", lacking == 0, value=lacking)

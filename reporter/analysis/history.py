@@ -1,0 +1,138 @@
+"""Runs side by side, from their cached summaries."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from reporter.analysis.curves import Curve
+from reporter.analysis.metrics import METRICS, metric_for
+from reporter.analysis.primary import default_primary
+from reporter.model.estimate import OVERALL, Estimate, Summary
+from reporter.model.notice import Notice
+from reporter.model.run import ParamValue, Run, changed_params
+
+_RECENT_CURVES = 4
+
+
+@dataclass(frozen=True)
+class Entry:
+    run: Run
+    summary: Summary
+
+    @property
+    def metrics(self) -> dict[str, Estimate]:
+        return self.summary[OVERALL].metrics
+
+    def value(self, key: str) -> float | None:
+        return self.metrics.get(key, Estimate()).value
+
+    def change_from(self, other: "Entry | None", key: str) -> float | None:
+        """The plain difference, and None across test sets or tasks, where it would mislead."""
+        if other is None or not self.is_comparable(other):
+            return None
+        old, new = other.value(key), self.value(key)
+        return None if old is None or new is None else new - old
+
+    def is_comparable(self, other: "Entry") -> bool:
+        return (self.run.test_set, self.run.criteria.positive) == (
+            other.run.test_set,
+            other.run.criteria.positive,
+        )
+
+
+@dataclass(frozen=True)
+class Listing:
+    entries: list[Entry]
+    notices: list[Notice] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A run against the one before it."""
+
+    entry: Entry
+    delta: float | None
+    new_test_set: bool
+    changed_params: dict[str, tuple[ParamValue, ParamValue]]
+
+
+@dataclass(frozen=True)
+class History:
+    """Oldest first. `best` is among the runs on the latest test set; `baseline` may be older than any step.
+
+    `curve_of` reads a run's samples, so it is called only when the curves are drawn.
+    """
+
+    experiment: str
+    primary: str
+    steps: list[Step]
+    best: Entry | None
+    baseline: Entry | None
+    notices: list[Notice]
+    curve_of: Callable[[Run], Curve | None]
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [step.entry for step in self.steps]
+
+    @property
+    def latest(self) -> Entry:
+        return self.steps[-1].entry
+
+    def recent_curves(self) -> dict[str, Curve]:
+        recent = [entry for entry in self.entries if entry.is_comparable(self.latest)][-_RECENT_CURVES:]
+        curves = {
+            entry.run.name: self.curve_of(entry.run) for entry in recent if entry.value("auc") is not None
+        }
+        return {name: curve for name, curve in curves.items() if curve is not None}
+
+
+def ranked(entries: Sequence[Entry], key: str) -> list[Entry]:
+    """Best first, newer before older among equals, and runs that lack the metric last."""
+
+    def badness(entry: Entry) -> float:
+        value = entry.value(key)
+        return float("inf") if value is None else -METRICS[key].gain(value)
+
+    return sorted(entries[::-1], key=badness)
+
+
+def build_history(
+    entries: Sequence[Entry],
+    baseline: Entry | None,
+    metric: str | None,
+    curve_of: Callable[[Run], Curve | None],
+) -> History:
+    latest = entries[-1]
+    binary = latest.run.is_binary
+    comparable = [entry for entry in entries if entry.is_comparable(latest)]
+    if metric is None:
+        primary = default_primary((entry.run.criteria.threshold for entry in comparable), binary=binary)
+    else:
+        primary = metric_for(metric, binary=binary).key
+    steps = [
+        Step(
+            entry,
+            entry.change_from(before, primary),
+            before is not None and not entry.is_comparable(before),
+            {} if before is None else changed_params(before.run, entry.run),
+        )
+        for before, entry in zip([None, *entries], entries, strict=False)
+    ]
+    notices = []
+    if breaks := sum(step.new_test_set for step in steps):
+        notices.append(Notice("test_set_changed", {"count": breaks}))
+    if len({_decided_by(entry.run) for entry in comparable}) > 1:
+        notices.append(Notice("history_rules_differ"))
+    if skipping := sum(entry.run.source.skipped > 0 for entry in entries):
+        notices.append(Notice("history_skipped_rows", {"count": skipping}))
+    best = ranked(comparable, primary)[0]
+    best_found = None if best.value(primary) is None else best
+    return History(latest.run.experiment, primary, steps, best_found, baseline, notices, curve_of)
+
+
+def _decided_by(run: Run) -> str:
+    if run.criteria.threshold_from:
+        return "another run"
+    if run.criteria.threshold is None:
+        return "predictions" if {"prediction", "probabilities"} & run.source.columns.keys() else "0.5"
+    return str(run.criteria.threshold)

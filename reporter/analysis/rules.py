@@ -1,0 +1,86 @@
+"""The gate's rules, read from their text."""
+
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from reporter.analysis.metrics import CLASS_METRICS, Metric, metric_named
+from reporter.errors import InputError
+from reporter.model.criteria import parse_number
+
+_OPERATORS: dict[str, Callable[[float, float], bool]] = {
+    "<=": operator.le,
+    "≤": operator.le,
+    ">=": operator.ge,
+    "≥": operator.ge,
+    "==": operator.eq,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_REQUIREMENT = re.compile(
+    rf"(?P<metric>[\w-]+)\s*(\[(?P<column>[^=]+)=(?P<value>.*)\])?\s*(?P<op>{'|'.join(_OPERATORS)})(?P<limit>[^<>=]+)"
+)
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """`column` is a slice column, "class", or None for the whole run. A `value` of "*" stands for each."""
+
+    text: str
+    metric: Metric
+    column: str | None
+    value: str
+    holds: Callable[[float], bool]
+
+    @classmethod
+    def parse(cls, text: str) -> "Requirement":
+        text = text.strip()
+        parts = _REQUIREMENT.fullmatch(text)
+        limit = parse_number(parts["limit"]) if parts else None
+        if parts is None or limit is None:
+            raise InputError(
+                f'--require {text!r} is not a rule. Write it in quotes, like "far <= 1%", '
+                '"recall[noise=*] >= 0.9" or "f1[class=pear] > 0.8".'
+            )
+        metric = metric_named(parts["metric"])
+        _check_range(f"--require {text!r}", metric, limit)
+        column = parts["column"] and parts["column"].strip()
+        if column == "class" and metric.key not in CLASS_METRICS:
+            raise InputError(f"--require {text!r}: a class has only {', '.join(CLASS_METRICS)}.")
+        compare = _OPERATORS[parts["op"]]
+        return cls(text, metric, column, (parts["value"] or "").strip(), lambda value: compare(value, limit))
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    metric: Metric
+    amount: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Tolerance":
+        key, _, amount_text = text.partition("=")
+        amount = parse_number(amount_text)
+        if amount is None or amount < 0:
+            raise InputError(f"--tolerate {text!r} needs a metric and an amount of 0 or more, like f1=0.01.")
+        metric = metric_named(key)
+        _check_range(f"--tolerate {text!r}", metric, amount)
+        return cls(metric, amount)
+
+
+@dataclass(frozen=True)
+class GateRules:
+    requirements: tuple[Requirement, ...] = ()
+    tolerances: tuple[Tolerance, ...] = ()
+    allow_regressions: bool = False
+    allow_different_samples: bool = False
+
+    @property
+    def slice_columns(self) -> tuple[str, ...]:
+        return tuple(rule.column for rule in self.requirements if rule.column and rule.column != "class")
+
+
+def _check_range(rule: str, metric: Metric, number: float) -> None:
+    """`far <= 5` would pass whatever the model does."""
+    if metric.unit == "rate" and number > 1:
+        raise InputError(f"{rule}: {metric.key} lies between 0 and 1. For a percentage, write {number:g}%.")

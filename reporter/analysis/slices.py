@@ -1,0 +1,126 @@
+"""Splitting samples by the values of a kept column."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.errors import InputError, suggest
+from reporter.model.arrow import as_text, to_arrow, to_numpy
+from reporter.model.estimate import Where
+from reporter.model.labels import natural_key
+from reporter.model.run import Run
+from reporter.model.samples import Floats, Rows, Samples
+
+MOST_VALUES = 1000
+_MOST_NUMBERS_KEPT_APART = 20
+_RANGES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Slicing:
+    """`codes` gives each row's place in `values`."""
+
+    column: str
+    values: tuple[str, ...]
+    codes: Rows
+
+    def where(self, code: int) -> Where:
+        return Where(slice_column=self.column, slice_value=self.values[code])
+
+    def groups(self) -> Iterator[tuple[Where, Rows]]:
+        ends = np.cumsum(np.bincount(self.codes, minlength=len(self.values)))
+        for code, rows in enumerate(np.split(np.argsort(self.codes, kind="stable"), ends[:-1])):
+            if len(rows):
+                yield self.where(code), rows
+
+
+def column_names(run: Run, samples: Samples) -> list[str]:
+    """What a run can be sliced by. The label column splits a binary run's negatives by their own class."""
+    return list(dict.fromkeys((*samples.columns, *run.source.columns.get("label", ()), "label")))
+
+
+def match_column(name: str, known: Sequence[str]) -> str | None:
+    """The column of that name; else the only one that differs from it by case, spacing or punctuation."""
+
+    def folded(text: str) -> str:
+        return "".join(filter(str.isalnum, text.casefold()))
+
+    near = [column for column in known if folded(column) == folded(name)]
+    return name if name in known else near[0] if len(near) == 1 else None
+
+
+def resolve_columns(names: Sequence[str], known: Sequence[str], owner: str) -> tuple[str, ...]:
+    columns = []
+    for name in names:
+        column = match_column(name, known)
+        if column is None:
+            raise InputError(f"--slice: {owner} has no column {name!r}. {suggest(name, known)}")
+        columns.append(column)
+    return tuple(dict.fromkeys(columns))
+
+
+def column_of(samples: Samples, name: str) -> pa.ChunkedArray:
+    if name in samples.columns:
+        return samples.columns[name]
+    return pa.chunked_array([pa.DictionaryArray.from_arrays(to_arrow(samples.labels), list(samples.classes))])
+
+
+def slice_together(name: str, columns: Sequence[pa.ChunkedArray]) -> list[Slicing]:
+    """One slicing for each run's column, all with the same values or ranges."""
+    chunks = [chunk for column in columns for chunk in as_text(column).chunks]
+    encoded = pc.dictionary_encode(pa.chunked_array(chunks, pa.large_string())).combine_chunks()
+    distinct = encoded.dictionary
+    rows = to_numpy(encoded.indices)
+    numbers = _as_numbers(distinct) if len(distinct) > _MOST_NUMBERS_KEPT_APART else None
+    if numbers is not None:
+        values, places = _ranges(numbers, rows)
+    elif len(distinct) > MOST_VALUES:
+        raise InputError(
+            f"--slice {name}: the column has {len(distinct):,} different values, and the limit is "
+            f"{MOST_VALUES:,}. Slice by a column that groups the samples."
+        )
+    else:
+        texts = distinct.to_pylist()
+        values = tuple(sorted(texts, key=natural_key))
+        place_of = {value: place for place, value in enumerate(values)}
+        places = np.array([place_of[text] for text in texts])
+    ends = np.cumsum([len(column) for column in columns])
+    return [Slicing(name, values, codes) for codes in np.split(places.astype(np.int16)[rows], ends[:-1])]
+
+
+def _as_numbers(texts: pa.Array) -> Floats | None:
+    """NaN stands for an empty cell. None when any other cell is not a number."""
+    tidy = pc.replace_substring(pc.utf8_trim_whitespace(texts), ",", ".")
+    try:
+        numbers = to_numpy(
+            pc.replace_substring_regex(tidy, "^(NA|N/A|null|None)?$", "nan").cast(pa.float64())
+        )
+    except pa.ArrowInvalid:
+        return None
+    return numbers if np.isfinite(numbers).any() else None
+
+
+def _ranges(numbers: Floats, rows: Rows) -> tuple[tuple[str, ...], Rows]:
+    """About equally full ranges with round edges, and the range of each distinct number."""
+    seen = numbers[rows]
+    seen = seen[np.isfinite(seen)]
+    lowest = seen.min()
+    cuts = np.unique(np.quantile(seen, np.arange(1, _RANGES) / _RANGES, method="higher"))
+    cuts = (
+        cuts[cuts > lowest]
+        if cuts[-1] > lowest
+        else np.array([np.min(seen[seen > lowest], initial=seen.max())])
+    )
+    edges = [float(cut) for cut in cuts]
+    for digits in range(2, 16):
+        rounded = [float(f"{cut:.{digits}g}") for cut in cuts]
+        if np.all(np.abs(rounded - cuts) <= np.diff(cuts, prepend=lowest).min() / 4):
+            edges = rounded
+            break
+    texts = [f"{edge:.15g}" for edge in edges]
+    names = (f"<{texts[0]}", *(f"[{low}, {high})" for low, high in pairwise(texts)), f"≥{texts[-1]}", "")
+    return names, np.where(np.isnan(numbers), len(names) - 1, np.searchsorted(edges, numbers, side="right"))

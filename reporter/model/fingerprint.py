@@ -1,0 +1,82 @@
+"""Hashes that tell whether two runs hold the same data, or were made on the same test set.
+
+Archives store these values, so a change to how they are computed would part old runs from new ones.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from reporter.model.arrow import as_text
+from reporter.model.samples import Samples
+
+_BLOCK_ROWS = 65_536
+_Words = NDArray[np.uint64]
+
+
+def fingerprint_test_set(samples: Samples) -> str:
+    """The same for the same ids and labels in any order; without ids, for the same sequence of labels."""
+    names = [hashlib.sha256(name.encode()).digest()[:8] for name in samples.classes]
+    class_hashes = np.frombuffer(b"".join(names), dtype="<u8")
+    total = 0
+    for start in range(0, len(samples), _BLOCK_ROWS):
+        labels = class_hashes[samples.labels[start : start + _BLOCK_ROWS]]
+        if samples.ids is None:
+            places = np.arange(start, start + len(labels), dtype=np.uint64)
+        else:
+            places = _text_hashes(samples.ids.slice(start, _BLOCK_ROWS))
+        total += int(_mixed(_mixed(places) ^ labels).sum())
+    return hashlib.sha256(f"{len(samples)}:{total % 2**64}".encode()).hexdigest()[:12]
+
+
+def content_hash(samples: Samples, settings: object) -> str:
+    """Covers every value of every sample, and `settings`, which is anything that JSON can hold."""
+    digest = hashlib.sha256(json.dumps([samples.classes, sorted(samples.columns), settings]).encode())
+    numbers = (samples.labels, samples.predictions, samples.scores, samples.probabilities, samples.durations)
+    for array in numbers:
+        digest.update(b"-" if array is None else array.dtype.name.encode())
+        for block in _blocks(array):
+            digest.update(block)
+    for column in (samples.ids, *(samples.columns[name] for name in sorted(samples.columns))):
+        digest.update(b"|")
+        for start in range(0, 0 if column is None else len(column), _BLOCK_ROWS):
+            assert column is not None
+            for part in _offsets_and_bytes(column.slice(start, _BLOCK_ROWS)):
+                digest.update(part.data)
+    return digest.hexdigest()
+
+
+def _blocks(array: NDArray[Any] | None) -> Iterator[memoryview]:
+    if array is not None:
+        step = max(1, 2**20 * len(array) // max(1, array.size))
+        for start in range(0, len(array), step):
+            yield np.ascontiguousarray(array[start : start + step]).data
+
+
+def _offsets_and_bytes(column: pa.ChunkedArray) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    text = as_text(column).combine_chunks()
+    _, offset_buffer, byte_buffer = text.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64, len(text) + 1, text.offset * 8)
+    return offsets - offsets[0], np.frombuffer(byte_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
+
+
+def _text_hashes(column: pa.ChunkedArray) -> _Words:
+    """Each text's bytes, weighted by their position in it and summed."""
+    offsets, data = _offsets_and_bytes(column)
+    lengths = np.diff(offsets)
+    weights = _mixed(np.arange(1, lengths.max() + 1, dtype=np.uint64))
+    sums = np.zeros(len(data) + 1, np.uint64)
+    np.cumsum(weights[np.arange(len(data)) - np.repeat(offsets[:-1], lengths)] * data, out=sums[1:])
+    return np.diff(sums[offsets])
+
+
+def _mixed(words: _Words) -> _Words:
+    """The SplitMix64 finaliser: each input bit reaches each output bit."""
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))
