@@ -1,0 +1,123 @@
+"""What the store needs from a database: transactions, and failures told in the user's terms."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import SQLAlchemyError, StatementError
+
+from reporter.errors import ArchiveError, InputError, ReporterError
+
+LOCK_WAIT_SECONDS = 300
+
+# `probe` reads what may be someone else's database. `define` writes, and may create or alter tables.
+Access = Literal["probe", "read", "write", "define"]
+Failure = Literal["damaged", "read-only", "full", "busy", "foreign", "bad-value", "other"]
+
+
+class ReadOnlyError(ArchiveError):
+    """The archive can be read but not written."""
+
+
+class DamageError(ArchiveError):
+    """Something stored does not read back. `problem` says what, without naming the run or the archive."""
+
+    def __init__(self, problem: str, message: str | None = None) -> None:
+        super().__init__(message or problem)
+        self.problem = problem
+
+
+class Database(ABC):
+    """Each transaction has a connection of its own, so nothing stays open between calls."""
+
+    driver_error: type[Exception]
+
+    def __init__(self, display: str) -> None:
+        self.display = display
+
+    @contextmanager
+    def transaction(self, access: Access) -> Iterator[Connection]:
+        """A reader sees one state of the archive throughout. Writers take turns."""
+        try:
+            with self._engine(access).begin() as connection:
+                self._begin(connection, access)
+                yield connection
+        except (SQLAlchemyError, self.driver_error, OSError, UnicodeEncodeError) as error:
+            cause = error.orig if isinstance(error, StatementError) and error.orig else error
+            # Not chained: a driver's exception may quote the address it was given.
+            raise self._explain(cause) from None
+
+    def missing(self) -> InputError:
+        return InputError(
+            f"There is no archive at {self.display}. Start one with `reporter record FILE`, "
+            "or name another with --archive."
+        )
+
+    def foreign(self) -> InputError:
+        return InputError(
+            f"{self.display} is not a reporter archive, and was left as it is. Name another with --archive."
+        )
+
+    def _explain(self, error: BaseException) -> ReporterError:
+        failure = "bad-value" if isinstance(error, UnicodeEncodeError) else self._classify(error)
+        reason = self._reason(error)
+        archive = f"archive {self.display}"
+        match failure:
+            case "foreign":
+                return self.foreign()
+            case "damaged":
+                advice = "Run `reporter verify`, and save what is whole with `reporter copy --to NEW.db`."
+                return DamageError(reason, f"The {archive} is damaged: {reason}. {advice}")
+            case "read-only":
+                return ReadOnlyError(f"The {archive} is read-only: {reason}. Nothing was changed.")
+            case "full":
+                return ArchiveError(
+                    f"Cannot write to the {archive}: {reason}. Nothing was changed. "
+                    "If the disk is full, make room and try again."
+                )
+            case "busy":
+                return ArchiveError(
+                    f"Another program has kept the {archive} locked for {LOCK_WAIT_SECONDS} seconds. "
+                    "Try again when it has finished."
+                )
+            case "bad-value":
+                return InputError(f"The {archive} cannot hold this name or text: {reason}.")
+            case "other":
+                return ArchiveError(f"Cannot use the {archive}: {reason}.")
+
+    def _reason(self, error: BaseException) -> str:
+        text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        return " ".join(text.partition("\n")[0].split()).rstrip(".")[:300]
+
+    @abstractmethod
+    def prepare(self, *, create: bool) -> None:
+        """Refuse a location that cannot hold an archive, or make room for a new one."""
+
+    @abstractmethod
+    def table_names(self, connection: Connection) -> set[str]:
+        """The tables and views, whoever made them."""
+
+    @abstractmethod
+    def insert_many(
+        self, connection: Connection, table: str, columns: Sequence[str], rows: list[tuple[object, ...]]
+    ) -> None:
+        """Insert plain numbers and text by the driver's fastest way."""
+
+    @abstractmethod
+    def back_up(self, connection: Connection, revision: str) -> str:
+        """Copy the archive, which `connection` has locked and not yet changed. Returns where the copy is."""
+
+    @abstractmethod
+    def integrity_problems(self, connection: Connection) -> list[str]:
+        """What the database finds wrong with its own structure."""
+
+    @abstractmethod
+    def _engine(self, access: Access) -> Engine: ...
+
+    @abstractmethod
+    def _begin(self, connection: Connection, access: Access) -> None: ...
+
+    @abstractmethod
+    def _classify(self, error: BaseException) -> Failure: ...

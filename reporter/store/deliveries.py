@@ -1,0 +1,22 @@
+"""The log of who was sent a run's report."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+
+from sqlalchemy import Connection, insert, select
+
+from reporter.model.run import Delivery
+from reporter.store.records import decoding
+from reporter.store.tables import DeliveryRow
+
+
+def write_deliveries(connection: Connection, key: int, deliveries: Sequence[Delivery]) -> None:
+    if deliveries:
+        connection.execute(insert(DeliveryRow), [{"run_id": key, **asdict(each)} for each in deliveries])
+
+
+def read_deliveries(connection: Connection, key: int) -> list[Delivery]:
+    columns = [DeliveryRow.__table__.columns[field.name] for field in fields(Delivery)]
+    query = select(*columns).where(DeliveryRow.run_id == key).order_by(DeliveryRow.id)
+    with decoding("deliveries"):
+        return [Delivery(*row) for row in connection.execute(query)]

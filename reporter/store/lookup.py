@@ -1,0 +1,147 @@
+"""From names and filters to the keys of runs. Only a failed look-up reads more than an index entry."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import count
+
+from sqlalchemy import Connection, exists, select
+
+from reporter.errors import InputError, quoted_list, suggest
+from reporter.model.labels import natural_key
+from reporter.model.run import Run
+from reporter.store.records import experiment_key
+from reporter.store.tables import BaselineRow, ExperimentRow, RunRow, TagRow
+
+_ALIASES = ("@latest", "@previous", "@baseline")
+_MOST_RUNS = 2**31 - 1
+_NAMES = select(RunRow.id, ExperimentRow.name, RunRow.name).join_from(RunRow, ExperimentRow)
+
+
+def experiment_names(connection: Connection) -> list[str]:
+    return sorted(connection.scalars(select(ExperimentRow.name)), key=natural_key)
+
+
+def paths(connection: Connection, key: int | None = None) -> dict[int, str]:
+    """`experiment/name` by key, in order of recording: of one run, or of all."""
+    query = _NAMES if key is None else _NAMES.where(RunRow.id == key)
+    return {found: f"{experiment}/{name}" for found, experiment, name in sorted(connection.execute(query))}
+
+
+def select_keys(
+    connection: Connection,
+    experiment: str | None,
+    *,
+    tags: Sequence[str] = (),
+    since: datetime | None = None,
+    last: int | None = None,
+) -> list[int]:
+    """Oldest first."""
+    query = select(RunRow.id).order_by(RunRow.evaluated_at.desc(), RunRow.id.desc())
+    if experiment is not None:
+        query = query.where(RunRow.experiment_id == _known_experiment(connection, experiment))
+    if since is not None:
+        query = query.where(RunRow.evaluated_at >= since)
+    for tag in tags:
+        query = query.where(exists().where(TagRow.run_id == RunRow.id, TagRow.name == tag))
+    if last is not None:
+        query = query.limit(min(max(last, 0), _MOST_RUNS))
+    return list(connection.scalars(query))[::-1]
+
+
+def resolve(connection: Connection, reference: str) -> int:
+    prefix, slash, name = reference.rpartition("/")
+    experiment = prefix if slash else None
+    if name.startswith("@"):
+        return _resolve_alias(connection, experiment, name)
+    query = _NAMES.where(RunRow.name == name)
+    if experiment is not None:
+        query = query.where(ExperimentRow.name == experiment)
+    matches = {f"{owner}/{name}": key for key, owner, _ in connection.execute(query)}
+    if not matches:
+        raise _unknown_run(connection, reference)
+    if len(matches) > 1:
+        raise InputError(f"Several runs are named {name!r}. Say which: {quoted_list(sorted(matches))}.")
+    return matches.popitem()[1]
+
+
+def baseline_key(connection: Connection, experiment: str) -> int | None:
+    query = select(BaselineRow.run_id).join(ExperimentRow).where(ExperimentRow.name == experiment)
+    return connection.scalar(query)
+
+
+def holder(connection: Connection, experiment: str, name: str) -> tuple[int, str] | None:
+    """The key and identity of the run that has this name."""
+    query = select(RunRow.id, RunRow.identity).join(ExperimentRow)
+    row = connection.execute(query.where(ExperimentRow.name == experiment, RunRow.name == name)).first()
+    return None if row is None else (row.id, row.identity)
+
+
+def current_key(connection: Connection, run: Run) -> int | None:
+    """The run's key, unless it has been deleted or was read from another archive."""
+    return run.key if holder(connection, run.experiment, run.name) == (run.key, run.identity) else None
+
+
+def place(connection: Connection, run: Run, *, rename: bool) -> tuple[str, int | None]:
+    """The name to record a run under, and its key if it is there already."""
+    name, numbers = run.name, count(2)
+    while taken := holder(connection, run.experiment, name):
+        key, identity = taken
+        if identity == run.identity:
+            return name, key
+        if not rename:
+            raise InputError(
+                f"The run {run.path} already exists, with other data or settings. Give another --name, "
+                f"or first remove it with `reporter delete {run.path}`."
+            )
+        name = f"{run.name}-{next(numbers)}"
+    return name, None
+
+
+def _resolve_alias(connection: Connection, experiment: str | None, alias: str) -> int:
+    if alias not in _ALIASES:
+        raise InputError(f"{alias!r} does not name a run. {suggest(alias, _ALIASES)}")
+    if experiment is None:
+        experiment = _only_experiment(connection, alias)
+    newest = select_keys(connection, experiment, last=2)
+    if alias == "@baseline":
+        if (key := baseline_key(connection, experiment)) is None:
+            raise InputError(
+                f"The experiment {experiment!r} has no baseline. "
+                f"Mark one with `reporter edit {experiment}/NAME --baseline`."
+            )
+        return key
+    steps_back = 1 if alias == "@latest" else 2
+    if len(newest) < steps_back:
+        raise InputError(f"The experiment {experiment!r} has too few runs for {alias}: only {len(newest)}.")
+    return newest[-steps_back]
+
+
+def _only_experiment(connection: Connection, alias: str) -> str:
+    names = experiment_names(connection)
+    if not names:
+        raise _unknown_run(connection, alias)
+    if len(names) > 1:
+        choices = quoted_list(f"{name}/{alias}" for name in names)
+        raise InputError(
+            f"The archive has several experiments, so {alias} is ambiguous. Say which: {choices}."
+        )
+    return names[0]
+
+
+def _known_experiment(connection: Connection, name: str) -> int:
+    if (key := experiment_key(connection, name)) is None:
+        raise InputError(f"There is no experiment {name!r}. {suggest(name, experiment_names(connection))}")
+    return key
+
+
+def _unknown_run(connection: Connection, reference: str) -> InputError:
+    known = list(paths(connection).values())[::-1]
+    if not known:
+        advice = "The archive is empty; add a run with `reporter record FILE`."
+    elif experiment_key(connection, reference) is not None:
+        advice = f"That is an experiment; its newest run is {reference}/@latest."
+    elif "/" in reference:
+        advice = suggest(reference, known)
+    else:
+        advice = suggest(reference, dict.fromkeys(path.rpartition("/")[2] for path in known))
+    return InputError(f"There is no run {reference!r}. {advice}")

@@ -1,0 +1,103 @@
+"""An archive in the current schema of a PostgreSQL database."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, cast
+
+import psycopg
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine
+from sqlalchemy.exc import ArgumentError
+
+from reporter.errors import InputError
+from reporter.store.database import LOCK_WAIT_SECONDS, Access, Database, Failure
+
+_WRITE_LOCK = int.from_bytes(b"reporter")
+_CONNECT_SECONDS = 10
+_BACKUP_PREFIX = "backup_"
+# By SQLSTATE, or by its class: the first two characters.
+_FAILURES: dict[str, Failure] = {
+    "22": "bad-value",
+    "25006": "read-only",
+    "42501": "read-only",
+    "53100": "full",
+    "54": "bad-value",
+    "55P03": "busy",
+    "XX": "damaged",
+}
+
+
+class PostgresDatabase(Database):
+    driver_error = psycopg.Error
+
+    def __init__(self, url: URL, display: str) -> None:
+        super().__init__(display)
+        self._password = url.password
+        options: dict[str, object] = {"client_encoding": "utf8"}
+        if "connect_timeout" not in url.query and "PGCONNECT_TIMEOUT" not in os.environ:
+            options["connect_timeout"] = _CONNECT_SECONDS
+        try:
+            self._server = create_engine(
+                url, poolclass=NullPool, connect_args=options, use_native_hstore=False
+            )
+        except (ArgumentError, ValueError) as error:
+            raise InputError(f"--archive {display}: {self._reason(error)}.") from None
+
+    def prepare(self, *, create: bool) -> None:
+        """Creating the database itself is left to its administrator."""
+
+    def table_names(self, connection: Connection) -> set[str]:
+        # Extensions such as pg_stat_statements put views of their own into every database.
+        query = """
+            SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+            WHERE nspname = current_schema() AND relkind IN ('r', 'p', 'v', 'm', 'f')
+            AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = pg_class.oid AND deptype = 'e')
+        """
+        return set(connection.exec_driver_sql(query).scalars())
+
+    def insert_many(
+        self, connection: Connection, table: str, columns: Sequence[str], rows: list[tuple[object, ...]]
+    ) -> None:
+        driver = cast("psycopg.Connection[Any]", connection.connection.driver_connection)
+        with (
+            driver.cursor() as cursor,
+            cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN") as copy,
+        ):
+            for row in rows:
+                copy.write_row(row)
+
+    def back_up(self, connection: Connection, revision: str) -> str:
+        # Beside the originals, which takes no right that the upgrade itself does not need.
+        quote = connection.dialect.identifier_preparer.quote
+        prefix = f"{_BACKUP_PREFIX}{revision}_"
+        query = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+        for table in connection.exec_driver_sql(query).scalars().all():
+            if not table.startswith(_BACKUP_PREFIX):
+                connection.exec_driver_sql(f"DROP TABLE IF EXISTS {quote(prefix + table)}")
+                connection.exec_driver_sql(f"CREATE TABLE {quote(prefix + table)} AS TABLE {quote(table)}")
+        return f"the tables named {prefix}*"
+
+    def integrity_problems(self, connection: Connection) -> list[str]:
+        """The server has no such check for an ordinary user; it reports a bad page when one is read."""
+        return []
+
+    def _engine(self, access: Access) -> Engine:
+        return self._server
+
+    def _begin(self, connection: Connection, access: Access) -> None:
+        if access in ("probe", "read"):
+            connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            return
+        # A stricter level would fix the writer's view before it had waited for the lock.
+        connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        connection.exec_driver_sql(f"SET LOCAL lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+
+    def _classify(self, error: BaseException) -> Failure:
+        if isinstance(error, psycopg.DataError):
+            return "bad-value"
+        state = getattr(error, "sqlstate", None) or ""
+        return _FAILURES.get(state) or _FAILURES.get(state[:2], "other")
+
+    def _reason(self, error: BaseException) -> str:
+        reason = super()._reason(error)
+        return reason.replace(self._password, "***") if self._password else reason

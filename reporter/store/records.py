@@ -1,0 +1,169 @@
+"""A run's record as rows: the run, its parameters and tags, and the baseline mark."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, delete, exists, insert, select, update
+
+from reporter.errors import InputError
+from reporter.model.criteria import Criteria
+from reporter.model.run import Run, Source
+from reporter.store.database import DamageError
+from reporter.store.tables import BaselineRow, ExperimentRow, ParamRow, RunRow, TagRow
+
+_KEYS_PER_QUERY = 500
+_SEALED_TEXT = ("name", "dataset", "test_set", "identity", "criteria", "source", "samples_sha256")
+_RECORDS = (
+    select(RunRow, ExperimentRow.name.label("experiment"), BaselineRow.run_id.label("baseline"))
+    .join(ExperimentRow, ExperimentRow.id == RunRow.experiment_id)
+    .outerjoin(BaselineRow, BaselineRow.run_id == RunRow.id)
+)
+
+
+def batches(keys: Sequence[int]) -> Iterator[Sequence[int]]:
+    """A statement takes a limited number of parameters."""
+    for start in range(0, len(keys), _KEYS_PER_QUERY):
+        yield keys[start : start + _KEYS_PER_QUERY]
+
+
+@contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """Stored values that no longer parse are damage, whichever parser notices."""
+    try:
+        yield
+    except (ValueError, TypeError, AttributeError, msgspec.ValidationError, InputError) as error:
+        raise DamageError(f"its {what} cannot be read ({error})") from None
+
+
+def insert_run(connection: Connection, run: Run, samples_sha256: str) -> int:
+    experiment_id = experiment_key(connection, run.experiment)
+    if experiment_id is None:
+        new_experiment = insert(ExperimentRow).values(name=run.experiment).returning(ExperimentRow.id)
+        experiment_id = connection.execute(new_experiment).scalar_one()
+    params = [(name, _to_json(value)) for name, value in run.params.items()]
+    row = {
+        "experiment_id": experiment_id,
+        "name": run.name,
+        "evaluated_at": run.evaluated_at,
+        "recorded_at": run.recorded_at,
+        "dataset": run.dataset,
+        "sample_count": run.sample_count,
+        "test_set": run.test_set,
+        "identity": run.identity,
+        "criteria": _to_json(asdict(run.criteria)),
+        "source": _to_json(asdict(run.source)),
+        "samples_sha256": samples_sha256,
+        "note": run.note or None,
+    }
+    row["record_sha256"] = _checksum(run.experiment, row, params)
+    key = connection.execute(insert(RunRow).returning(RunRow.id), row).scalar_one()
+    if params:
+        rows = [
+            {"run_id": key, "position": position, "name": name, "value": value}
+            for position, (name, value) in enumerate(params)
+        ]
+        connection.execute(insert(ParamRow), rows)
+    set_tags(connection, key, run.tags)
+    return key
+
+
+def read_runs(connection: Connection, keys: Sequence[int]) -> list[Run]:
+    """In the order of `keys`, less any that has been deleted."""
+    runs = {}
+    with decoding("record"):
+        for batch in batches(keys):
+            params, tags = _params(connection, batch), _tags(connection, batch)
+            for row in connection.execute(_RECORDS.where(RunRow.id.in_(batch))):
+                runs[row.id] = Run(
+                    experiment=row.experiment,
+                    name=row.name,
+                    evaluated_at=row.evaluated_at,
+                    recorded_at=row.recorded_at,
+                    criteria=msgspec.convert(json.loads(row.criteria), Criteria),
+                    source=msgspec.convert(json.loads(row.source), Source),
+                    sample_count=row.sample_count,
+                    test_set=row.test_set,
+                    identity=row.identity,
+                    dataset=row.dataset,
+                    params={name: json.loads(value) for name, value in params[row.id]},
+                    tags=tuple(tags[row.id]),
+                    note=row.note,
+                    is_baseline=row.baseline is not None,
+                    key=row.id,
+                )
+    return [runs[key] for key in keys if key in runs]
+
+
+def check_record(connection: Connection, key: int) -> None:
+    with decoding("record"):
+        row: Any = connection.execute(_RECORDS.where(RunRow.id == key)).mappings().one()
+        if _checksum(row["experiment"], row, _params(connection, [key])[key]) != row["record_sha256"]:
+            raise DamageError("its record does not match its checksum")
+
+
+def experiment_key(connection: Connection, name: str) -> int | None:
+    return connection.scalar(select(ExperimentRow.id).where(ExperimentRow.name == name))
+
+
+def set_note(connection: Connection, key: int, note: str) -> None:
+    connection.execute(update(RunRow).where(RunRow.id == key).values(note=note or None))
+
+
+def set_tags(connection: Connection, key: int, tags: Iterable[str]) -> None:
+    connection.execute(delete(TagRow).where(TagRow.run_id == key))
+    rows = [{"run_id": key, "position": place, "name": tag} for place, tag in enumerate(dict.fromkeys(tags))]
+    if rows:
+        connection.execute(insert(TagRow), rows)
+
+
+def set_baseline(connection: Connection, key: int, is_baseline: bool) -> None:
+    if not is_baseline:
+        connection.execute(delete(BaselineRow).where(BaselineRow.run_id == key))
+        return
+    experiment_id = connection.scalar(select(RunRow.experiment_id).where(RunRow.id == key))
+    connection.execute(delete(BaselineRow).where(BaselineRow.experiment_id == experiment_id))
+    connection.execute(insert(BaselineRow).values(experiment_id=experiment_id, run_id=key))
+
+
+def delete_run(connection: Connection, key: int) -> None:
+    experiment_id = connection.scalar(select(RunRow.experiment_id).where(RunRow.id == key))
+    connection.execute(delete(RunRow).where(RunRow.id == key))
+    in_use = exists().where(RunRow.experiment_id == experiment_id)
+    connection.execute(delete(ExperimentRow).where(ExperimentRow.id == experiment_id, ~in_use))
+
+
+def _params(connection: Connection, keys: Sequence[int]) -> dict[int, list[tuple[str, str]]]:
+    params = defaultdict(list)
+    query = select(ParamRow).where(ParamRow.run_id.in_(keys)).order_by(ParamRow.run_id, ParamRow.position)
+    for row in connection.execute(query):
+        params[row.run_id].append((row.name, row.value))
+    return params
+
+
+def _tags(connection: Connection, keys: Sequence[int]) -> dict[int, list[str]]:
+    tags = defaultdict(list)
+    query = select(TagRow).where(TagRow.run_id.in_(keys)).order_by(TagRow.run_id, TagRow.position)
+    for row in connection.execute(query):
+        tags[row.run_id].append(row.name)
+    return tags
+
+
+def _to_json(value: object) -> str:
+    # Not msgspec, which would turn an infinite parameter into null.
+    text = json.dumps(value, ensure_ascii=False)
+    # A file name that is not UTF-8 holds lone surrogates; this writes them as JSON escapes.
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _checksum(experiment: str, row: Mapping[str, Any], params: Sequence[tuple[str, str]]) -> str:
+    """Over the stored text, not the dataclasses, so that a field added to them later spoils no checksum."""
+    times = [row[column].astimezone(UTC).isoformat() for column in ("evaluated_at", "recorded_at")]
+    sealed = [experiment, *(row[column] for column in _SEALED_TEXT), row["sample_count"], times, params]
+    return hashlib.sha256(json.dumps(sealed).encode()).hexdigest()

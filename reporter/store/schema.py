@@ -1,0 +1,93 @@
+"""Recognising, creating and upgrading an archive. Only an upgrade imports Alembic."""
+
+import logging
+from importlib.resources import files
+
+from sqlalchemy import Connection, insert, select
+
+from reporter.errors import ArchiveError, OutputError
+from reporter.store.database import Database, ReadOnlyError
+from reporter.store.tables import Base, VersionRow
+
+# Every revision in migrations/versions, oldest first.
+REVISIONS: tuple[str, ...] = ("0001",)
+
+_log = logging.getLogger(__name__)
+
+
+def make_current(database: Database, *, create: bool) -> None:
+    """Leave an archive of the current revision, or raise and leave everything as it was."""
+    database.prepare(create=create)
+    with database.transaction("probe") as connection:
+        found = _recognise(database, connection)
+    if found == REVISIONS[-1]:
+        return
+    if found is None and not create:
+        raise database.missing()
+    try:
+        _create_or_upgrade(database)
+    except (ReadOnlyError, OutputError) as error:
+        if found is None:
+            raise
+        raise ArchiveError(
+            f"The archive {database.display} is from an older release and could not be upgraded. {error} "
+            "Open it once with the right to write, or work on a copy."
+        ) from None
+
+
+def require_current(database: Database, connection: Connection) -> None:
+    """Another release may have upgraded or replaced the archive since it was opened."""
+    if _known_revision(database, connection) != REVISIONS[-1]:
+        raise ArchiveError(f"The archive {database.display} was replaced by an older one. Open it again.")
+
+
+def migrate(connection: Connection, revision: str) -> None:
+    """Apply the revisions up to this one, inside the connection's transaction."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", _scripts().replace("%", "%%"))
+    command.upgrade(config, revision)
+
+
+def _scripts() -> str:
+    return str(files("reporter.migrations"))
+
+
+def _create_or_upgrade(database: Database) -> None:
+    with database.transaction("define") as connection:
+        # Look again: another process may have done the work while this one waited for the lock.
+        found = _recognise(database, connection)
+        if found == REVISIONS[-1]:
+            return
+        if found is None:
+            Base.metadata.create_all(connection, checkfirst=False)
+            connection.execute(insert(VersionRow).values(version_num=REVISIONS[-1]))
+            return
+        backup = database.back_up(connection, found)
+        migrate(connection, REVISIONS[-1])
+    _log.warning("Upgraded the archive %s. Its earlier state is kept in %s.", database.display, backup)
+
+
+def _recognise(database: Database, connection: Connection) -> str | None:
+    """The archive's revision, or None for an empty database."""
+    tables = database.table_names(connection)
+    if not tables:
+        return None
+    if VersionRow.__tablename__ not in tables:
+        raise database.foreign()
+    return _known_revision(database, connection)
+
+
+def _known_revision(database: Database, connection: Connection) -> str:
+    revision = connection.scalar(select(VersionRow.version_num))
+    if revision is None:
+        raise ArchiveError(f"The archive {database.display} is damaged: it has lost its version number.")
+    if revision not in REVISIONS:
+        raise ArchiveError(
+            f"The archive {database.display} is from a newer release of reporter (revision {revision}; this "
+            f"one knows up to {REVISIONS[-1]}). Upgrade the program: "
+            "pip install --upgrade classifier-reporter"
+        )
+    return revision

@@ -1,0 +1,107 @@
+"""An archive in one SQLite file. It keeps the rollback journal: with WAL, a copy would lose commits."""
+
+import shutil
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, NullPool, create_engine
+
+from reporter.errors import ArchiveError, InputError
+from reporter.files import replacing
+from reporter.store.database import LOCK_WAIT_SECONDS, Access, Database, Failure
+
+_FAILURES: dict[int, Failure] = {
+    sqlite3.SQLITE_BUSY: "busy",
+    sqlite3.SQLITE_CORRUPT: "damaged",
+    sqlite3.SQLITE_FULL: "full",
+    sqlite3.SQLITE_IOERR_WRITE: "full",
+    sqlite3.SQLITE_IOERR_READ: "damaged",
+    sqlite3.SQLITE_NOTADB: "foreign",
+    sqlite3.SQLITE_READONLY: "read-only",
+    sqlite3.SQLITE_TOOBIG: "bad-value",
+}
+
+
+class SqliteDatabase(Database):
+    driver_error = sqlite3.Error
+
+    def __init__(self, path: Path, display: str) -> None:
+        super().__init__(display)
+        self._path = path
+        self._engines = {
+            mode: create_engine("sqlite://", creator=partial(self._connect, mode), poolclass=NullPool)
+            for mode in ("ro", "rw")
+        }
+
+    def prepare(self, *, create: bool) -> None:
+        try:
+            if self._path.is_dir():
+                example = Path(self.display, "reporter.db")
+                raise InputError(f"{self.display} is a folder. Give --archive a file, such as {example}.")
+            if not self._path.exists():
+                if not create:
+                    raise self.missing()
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._connect("rwc").close()
+            # SQLite takes a file of one byte for an empty one, and would write over it.
+            if not self._path.is_file() or self._path.stat().st_size == 1:
+                raise self.foreign()
+        except (OSError, sqlite3.Error) as error:
+            raise ArchiveError(f"Cannot open the archive {self.display}: {self._reason(error)}.") from None
+
+    def table_names(self, connection: Connection) -> set[str]:
+        query = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+        return set(connection.exec_driver_sql(query).scalars())
+
+    def insert_many(
+        self, connection: Connection, table: str, columns: Sequence[str], rows: list[tuple[object, ...]]
+    ) -> None:
+        if rows:
+            names, places = ", ".join(columns), ", ".join("?" * len(columns))
+            connection.exec_driver_sql(f"INSERT INTO {table} ({names}) VALUES ({places})", rows)
+
+    def back_up(self, connection: Connection, revision: str) -> str:
+        backup = self._path.with_name(f"{self._path.name}.{revision}.bak")
+        # Through SQLite: closing a file opened any other way would release this process's lock on it.
+        with (
+            replacing(backup) as unfinished,
+            closing(self._connect("ro")) as source,
+            closing(sqlite3.connect(unfinished)) as copy,
+        ):
+            shutil.copymode(self._path, unfinished)
+            source.backup(copy)
+        return str(backup)
+
+    def integrity_problems(self, connection: Connection) -> list[str]:
+        found = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars()
+        problems = [" ".join(line.split()) for line in found if line != "ok"]
+        orphans = {row[0] for row in connection.exec_driver_sql("PRAGMA foreign_key_check")}
+        return problems + [f"rows of {table} refer to rows that are gone" for table in sorted(orphans)]
+
+    def _connect(self, mode: str) -> sqlite3.Connection:
+        # With an empty authority, so that a Windows share is read as a path.
+        address = self._path.as_uri().removeprefix("file://")
+        uri = f"file://{address if address.startswith('/') else '//' + address}?mode={mode}"
+        # Without an isolation level the driver leaves BEGIN to us, which makes DDL transactional.
+        return sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
+
+    def _engine(self, access: Access) -> Engine:
+        # Readers open for writing too, to roll back what a killed writer left. But such a connection
+        # would also merge another program's write-ahead log into that program's file.
+        has_log = access == "probe" and Path(f"{self._path}-wal").exists()
+        return self._engines["ro" if has_log else "rw"]
+
+    def _begin(self, connection: Connection, access: Access) -> None:
+        # Off for `define`: Alembic rebuilds a table by dropping it, which would cascade to its children.
+        connection.exec_driver_sql(f"PRAGMA foreign_keys = {'ON' if access == 'write' else 'OFF'}")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if access in ("write", "define") else "BEGIN")
+
+    def _classify(self, error: BaseException) -> Failure:
+        code = getattr(error, "sqlite_errorcode", None)
+        if code is None:
+            # The driver's own complaint, with no code, is about stored text that is not UTF-8.
+            return "damaged" if isinstance(error, sqlite3.OperationalError) else "other"
+        return _FAILURES.get(code) or _FAILURES.get(code & 0xFF, "other")

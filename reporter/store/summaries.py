@@ -1,0 +1,69 @@
+"""The cache of each run's estimates."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, delete, select, update
+
+from reporter.model.estimate import ANALYSIS_VERSION, OVERALL, Estimate, Measured, Summary, Where
+from reporter.store.database import Database
+from reporter.store.records import batches
+from reporter.store.tables import EstimateRow, PartRow, RunRow
+
+_OVERALL_PART = 0
+
+
+def write_summary(database: Database, connection: Connection, key: int, summary: Summary) -> None:
+    connection.execute(delete(EstimateRow).where(EstimateRow.run_id == key))
+    connection.execute(delete(PartRow).where(PartRow.run_id == key))
+    # PostgreSQL's text cannot hold NUL. Such a summary is computed whenever it is wanted.
+    version = None if any("\0" in (where.label or "") for where in summary) else ANALYSIS_VERSION
+    connection.execute(update(RunRow).where(RunRow.id == key).values(analysis_version=version))
+    if version is None:
+        return
+    parts: list[tuple[object, ...]] = []
+    estimates: list[tuple[object, ...]] = []
+    for position, (where, measured) in enumerate(summary.items()):
+        part = _OVERALL_PART if where == OVERALL else position + 1
+        names = (where.class_name, where.slice_column, where.slice_value)
+        parts.append((key, part, position, *names, int(measured.samples)))
+        estimates.extend(
+            (
+                key,
+                part,
+                place,
+                metric,
+                *map(_plain, (each.value, each.low, each.high)),
+                each.method,
+                each.reason,
+            )
+            for place, (metric, each) in enumerate(measured.metrics.items())
+        )
+    for table, rows in ((PartRow, parts), (EstimateRow, estimates)):
+        database.insert_many(connection, table.__tablename__, table.__table__.columns.keys(), rows)
+
+
+def read_summaries(connection: Connection, keys: Sequence[int], *, overall_only: bool) -> dict[int, Summary]:
+    """By key, for the runs whose cache this version of the analysis made."""
+    summaries: dict[int, Summary] = {}
+    for batch in batches(keys):
+        is_fresh = RunRow.analysis_version == ANALYSIS_VERSION
+        fresh = connection.scalars(select(RunRow.id).where(RunRow.id.in_(batch), is_fresh)).all()
+        parts = select(PartRow).where(PartRow.run_id.in_(fresh)).order_by(PartRow.run_id, PartRow.position)
+        estimates = select(EstimateRow).where(EstimateRow.run_id.in_(fresh))
+        estimates = estimates.order_by(EstimateRow.run_id, EstimateRow.part, EstimateRow.position)
+        if overall_only:
+            parts = parts.where(PartRow.part == _OVERALL_PART)
+            estimates = estimates.where(EstimateRow.part == _OVERALL_PART)
+        metrics: dict[tuple[int, int], dict[str, Estimate]] = {}
+        for key, part, _, metric, *estimate in connection.execute(estimates):
+            metrics.setdefault((key, part), {})[metric] = Estimate(*estimate)
+        for key, part, _, *where, sample_count in connection.execute(parts):
+            summaries.setdefault(key, {})[Where(*where)] = Measured(
+                sample_count, metrics.get((key, part), {})
+            )
+    return summaries
+
+
+def _plain(number: float | None) -> float | None:
+    # SQLite's driver would store a NumPy float32 as its raw bytes.
+    return None if number is None else float(number)
