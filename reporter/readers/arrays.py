@@ -1,0 +1,106 @@
+"""The arguments of `reporter.evaluate` as a table. Their roles are known, so no name is looked up."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from reporter.errors import InputError, quoted_list
+from reporter.readers import limits
+from reporter.readers.cells import to_text
+from reporter.readers.frames import column_title, is_frame, to_column
+from reporter.readers.labels import encode, spell
+from reporter.readers.options import ReadOptions
+from reporter.readers.roles import Roles, named_column
+from reporter.readers.table import Table, check_sizes, counted, free_name
+from reporter.readers.vectors import positional_classes
+
+NAME = "arrays"
+
+
+def arrays_table(
+    given: Mapping[str, Any], classes: Any, kept: Mapping[str, Any], options: ReadOptions
+) -> tuple[Table, Roles]:
+    """`given` holds y_true, and any of scores, predictions, ids and durations."""
+    if "scores" not in given and "predictions" not in given:
+        raise InputError("There is nothing to evaluate. Pass scores= or predictions=.")
+    columns = {
+        column_title(title): to_column(values, f"columns[{title!r}]") for title, values in kept.items()
+    }
+    matrix = _as_matrix(given.get("scores"))
+    names = {argument: free_name(argument, list(columns)) for argument in given}
+    if matrix is not None:
+        del names["scores"]
+    columns = {name: to_column(given[argument], argument) for argument, name in names.items()} | columns
+    table = Table(NAME, "frame", columns, counted(NAME, "position", 0))
+    by_class = {} if matrix is None else _class_columns(table, names["y_true"], matrix, classes)
+    if clash := [name for name in by_class if name in columns]:
+        raise InputError(f"scores and columns both have {quoted_list(clash)}. Rename one.")
+    table = replace(table, columns=columns | by_class)
+    for name, column in table.columns.items():
+        if len(column) != len(table):
+            argument = "scores" if name in by_class else name
+            raise InputError(f"y_true has {len(table):,} values but {argument} has {len(column):,}.")
+    check_sizes(table)
+    ids = (
+        (names["ids"],) if "ids" in names else tuple(named_column(table, name, "ids") for name in options.ids)
+    )
+    duration = options.duration and named_column(table, options.duration, "duration")
+    return table, Roles(
+        label=names["y_true"],
+        prediction=names.get("predictions"),
+        scores=(names["scores"],) if "scores" in names else (),
+        score_is_named="scores" in names,
+        ids=() if options.no_id else ids,
+        duration=names.get("durations", duration),
+        spare=tuple(by_class),
+        spare_are_probabilities=bool(by_class),
+        dropped=tuple(named_column(table, name, "drop") for name in options.drop),
+    )
+
+
+def _as_matrix(scores: Any) -> Any:
+    """The scores as a DataFrame or a 2-D array, if they have several columns."""
+    if scores is None or is_frame(scores):
+        return scores if scores is not None and scores.shape[1] > 1 else None
+    try:
+        array = np.asarray(scores)
+        if array.ndim == 1 and array.dtype == object and len(array) and np.ndim(array[0]) == 1:
+            array = np.stack(list(array))
+    except ValueError as error:
+        raise InputError(
+            "The rows of scores differ in length. Each needs a number for every class."
+        ) from error
+    return array if array.ndim == 2 and array.shape[1] > 1 else None
+
+
+def _class_columns(table: Table, label: str, matrix: Any, classes: Any) -> dict[str, pa.ChunkedArray]:
+    rows, width = matrix.shape
+    limits.CLASSES.check(width, "scores")
+    limits.PROBABILITIES.check(rows * width, "scores")
+    if classes is not None:
+        names = [spell(name) for name in to_text(to_column(classes, "classes")).to_pylist()]
+        if len(names) != width or len(set(names) - {""}) != width:
+            raise InputError(
+                f"scores has {width:,} columns, so classes= needs as many different names, "
+                f"not {quoted_list(names)}."
+            )
+        titles = [f"prob_{name}" for name in names]
+    elif is_frame(matrix) and list(matrix.columns) != list(range(width)):
+        titles = [column_title(title) for title in matrix.columns]
+        if len(set(titles)) < width:
+            raise InputError(f"scores has columns of the same name: {quoted_list(titles)}.")
+    else:
+        labels = encode(table, label, "y_true").present()
+        positions = positional_classes(width, labels)
+        if positions is None:
+            raise InputError(
+                f"scores has {width:,} columns with no names, and the labels ({quoted_list(labels)}) are not "
+                f"positions from 0 to {width - 1}. Name the class of each column, in order, with classes= "
+                "(in scikit-learn, classes=model.classes_)."
+            )
+        titles = [f"prob_{name}" for name in positions]
+    values = (column for _, column in matrix.items()) if is_frame(matrix) else matrix.T
+    return {title: to_column(column, "scores") for title, column in zip(titles, values, strict=True)}

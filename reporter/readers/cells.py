@@ -1,0 +1,90 @@
+"""Cells of any type as text, spelled the same whichever format they came from."""
+
+import json
+import math
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.readers.arrow import from_numpy, from_texts, text_scalar, to_numpy
+
+# White space, with the invisible characters that pasted text brings along.
+PADDING = " \t\r\n\v\f\u00a0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
+_EXACT_INTEGERS = 2**53
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+
+
+def cell_text(value: Any) -> str:
+    if isinstance(value, str):
+        return str.__str__(value)
+    if value is None:
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
+        return value.date().isoformat()
+    if isinstance(value, list | tuple | dict | np.ndarray):
+        named = {cell_text(key): item for key, item in value.items()} if isinstance(value, dict) else value
+        return json.dumps(named, ensure_ascii=False, default=_plain, skipkeys=True)
+    return str(value)
+
+
+def _plain(value: Any) -> Any:
+    return (
+        value.tolist()
+        if isinstance(value, np.ndarray | np.generic) and not isinstance(value, date)
+        else str(value)
+    )
+
+
+def from_values(values: Sequence[Any]) -> pa.ChunkedArray:
+    """Python objects as a column: numbers where that loses nothing, and text otherwise."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {np.float32}:
+        return pa.chunked_array([from_numpy(np.array(values, np.float32))])
+    if (
+        kinds & {float, np.float64}
+        and kinds <= {float, np.float64, int}
+        and all(abs(value) <= _EXACT_INTEGERS for value in values if type(value) is int)
+    ):
+        return pa.chunked_array([from_numpy(np.array(values, np.float64))])
+    return from_texts([cell_text(value) for value in values])
+
+
+def to_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The column as strings without outer spaces, and "" where a value is missing."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        parts = [to_text(pa.chunked_array([part.dictionary])).take(part.indices) for part in column.chunks]
+        texts = pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.string())
+    elif pa.types.is_floating(kind):
+        texts = _float_text(column)
+    elif is_text(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        texts = column.cast(pa.string())
+    else:
+        texts = from_texts([cell_text(value) for value in column.to_pylist()])
+    if texts.null_count:
+        texts = pc.fill_null(texts, text_scalar(""))
+    return pc.utf8_trim(texts, PADDING)
+
+
+def _float_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    values = to_numpy(column, np.nan)
+    values = values.astype(np.promote_types(values.dtype, np.float32), copy=False)
+    # Arrow would write a whole number of eleven digits, such as an id, with an exponent.
+    with np.errstate(invalid="ignore"):
+        whole = (np.abs(values) <= _EXACT_INTEGERS) & (values == np.floor(values))
+    integers = from_numpy(np.where(whole, values, 0).astype(np.int64)).cast(pa.string())
+    texts = pc.if_else(from_numpy(whole), integers, from_numpy(values).cast(pa.string()))
+    return pa.chunked_array([pc.if_else(from_numpy(np.isnan(values)), text_scalar(""), texts)])

@@ -1,0 +1,118 @@
+"""Class names: how they are spelled, and which spellings are one class."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.errors import quoted_list
+from reporter.model.labels import natural_key
+from reporter.model.notice import Notice
+from reporter.model.samples import Codes, Flags
+from reporter.readers import limits
+from reporter.readers.arrow import to_numpy
+from reporter.readers.cells import PADDING, to_text
+from reporter.readers.table import Table
+
+# 1.0, or 1.000e+00 as numpy.savetxt writes it. 01, 1.10 and 1e5 may be codes, and stay as they are.
+_WHOLE_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,29})\.0+|-?[0-9]\.[0-9]{1,20}[eE]\+[01][0-9]|\+1")
+_MISSING_WORDS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
+
+
+def spell(label: str, decimal_comma: bool = False) -> str:
+    text = unicodedata.normalize("NFC", label.strip(PADDING))
+    if text.lower() in ("true", "false"):
+        return text.lower()
+    number = text.replace(",", ".") if decimal_comma else text
+    if _WHOLE_NUMBER.fullmatch(number) and (value := Decimal(number)) == int(value):
+        return str(int(value))
+    return text
+
+
+def fold(label: str) -> str:
+    """What two labels share if they differ only by case, width or the spaces between their words."""
+    return spell(" ".join(unicodedata.normalize("NFKC", label).casefold().split()))
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A column of class names, as an index into `names` for each row. An empty cell is the name ""."""
+
+    names: list[str]
+    codes: Codes
+
+    def rows_of(self, name: str) -> Flags:
+        return np.array([other == name for other in self.names], np.bool_)[self.codes]
+
+    def present(self, rows: Flags | slice = slice(None)) -> list[str]:
+        """The classes that occur in these rows."""
+        counts = np.bincount(self.codes[rows], minlength=len(self.names))
+        return list(
+            dict.fromkeys(name for name, count in zip(self.names, counts, strict=True) if name and count)
+        )
+
+    def renamed(self, spellings: dict[str, str]) -> "Coded":
+        return Coded([spellings.get(name, name) for name in self.names], self.codes)
+
+    def indices_in(self, classes: Sequence[str], rows: Flags | slice) -> Codes:
+        index = {name: position for position, name in enumerate(classes)}
+        return np.array([index.get(name, -1) for name in self.names], np.int32)[self.codes[rows]]
+
+
+def encode(table: Table, column: str, option: str) -> Coded:
+    values = table.columns[column]
+    if pa.types.is_nested(values.type) or not (
+        pa.types.is_string(values.type) or pa.types.is_integer(values.type)
+    ):
+        values = to_text(values)
+    where = f"{table.name}, column {column!r},"
+    advice = f"If it does not hold classes, name the right column with {option}."
+    # The top of the column shows at little cost when it holds ids or measurements.
+    limits.CLASSES.check(len(pc.unique(values.slice(0, 4 * limits.CLASSES.most))) - 1, where, advice)
+    encoded = pc.dictionary_encode(values, null_encoding="encode")
+    if not len(encoded):
+        return Coded([], np.empty(0, np.int32))
+    distinct = pa.chunked_array([encoded.chunks[-1].dictionary])
+    limits.CLASSES.check(len(distinct) - 1, where, advice)
+    names = [spell(name, table.decimal_comma) for name in to_text(distinct).to_pylist()]
+    return Coded(names, to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks])))
+
+
+def folded_spellings(columns: Iterable[Coded]) -> dict[str, str]:
+    """One spelling for each group of lookalikes: the commonest in the first column that has any."""
+    chosen: dict[str, str] = {}
+    spellings = {}
+    for column in columns:
+        uses: dict[str, int] = defaultdict(int)
+        for name, count in zip(
+            column.names, np.bincount(column.codes, minlength=len(column.names)), strict=True
+        ):
+            uses[name] += int(count)
+        for _, _, name in sorted((-count, name != fold(name), name) for name, count in uses.items()):
+            spellings[name] = chosen.setdefault(fold(name), name)
+    return spellings
+
+
+def lookalikes(classes: Iterable[str]) -> list[list[str]]:
+    groups = defaultdict(list)
+    for name in classes:
+        groups[fold(name)].append(name)
+    return [sorted(group, key=natural_key) for group in groups.values() if len(group) > 1]
+
+
+def spelling_notices(classes: Sequence[str]) -> list[Notice]:
+    notices = []
+    if groups := lookalikes(classes):
+        named = "; ".join(quoted_list(group) for group in groups[:5]) + ("; ..." if len(groups) > 5 else "")
+        notices.append(Notice("labels_alike", {"labels": named}))
+    missing = [name for name in classes if name.lower() in _MISSING_WORDS]
+    others = [name for name in classes if name not in missing]
+    if missing and others and all(re.fullmatch(r"-?\d+|true|false", name) for name in others):
+        notices.append(Notice("missing_as_class", {"labels": quoted_list(missing)}))
+    return notices

@@ -1,0 +1,71 @@
+"""Parquet files."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+
+from reporter.errors import InputError
+from reporter.readers import limits
+from reporter.readers.arrow import chunked, from_numpy
+from reporter.readers.content import Content
+from reporter.readers.table import Progress, Table, counted, tidy_table
+
+_VALUES_IN_A_BATCH = 2**22
+
+
+def read_parquet(content: Content, progress: Progress) -> Table:
+    name, size = content.name, content.stream.seek(0, 2)
+    try:
+        file = pyarrow.parquet.ParquetFile(
+            content.stream, pre_buffer=False, buffer_size=2**16, page_checksum_verification=True
+        )
+        rows = file.metadata.num_rows
+        batches, done, unpacked = [], 0, 0
+        for batch in file.iter_batches(_batch_rows(name, file.metadata), use_threads=False):
+            batch.validate(full=True)
+            batches.append(batch)
+            done, unpacked = done + len(batch), unpacked + batch.nbytes
+            limits.UNPACKED_BYTES.check(unpacked, name)
+            progress(size * done // max(rows, done, 1), size)
+        table = pa.Table.from_batches(batches, file.schema_arrow)
+        columns = _range_index(table) + list(zip(table.column_names, table.columns, strict=True))
+    except MemoryError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise InputError(
+            f"{name} is not a whole Parquet file ({str(error).strip()}). Write or copy it again."
+        ) from error
+    # pandas writes its index last; other formats have it first.
+    columns.sort(key=lambda column: column[0] != "__index_level_0__")
+    header, values = [title for title, _ in columns], [column for _, column in columns]
+    return tidy_table(name, "parquet", header, values, counted(name, "row", 1))
+
+
+def _batch_rows(name: str, metadata: Any) -> int:
+    """Holds the footer to the limits before any data is read."""
+    limits.ROWS.check(metadata.num_rows, name)
+    limits.COLUMNS.check(metadata.num_columns, name)
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    limits.UNPACKED_BYTES.check(sum(group.total_byte_size for group in groups), name)
+    parts = [group.column(index) for group in groups for index in range(group.num_columns)]
+    fractions = sum(part.num_values for part in parts if part.physical_type in ("FLOAT", "DOUBLE"))
+    # A score and a duration for each row are no class probabilities.
+    limits.PROBABILITIES.check(fractions - 2 * metadata.num_rows, name)
+    values = sum(part.num_values for part in parts)
+    return int(min(max(_VALUES_IN_A_BATCH * metadata.num_rows // max(values, 1), 64), 2**16))
+
+
+def _range_index(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:
+    """pandas keeps an index of evenly spaced integers in the metadata alone, even when it is named id."""
+    try:
+        index = table.schema.pandas_metadata["index_columns"][0]
+        span = range(index["start"], index["stop"], index["step"])
+        if len(span) == len(table) and index["name"] not in table.column_names:
+            return [
+                (str(index["name"] or ""), chunked(from_numpy(np.arange(span.start, span.stop, span.step))))
+            ]
+    except (TypeError, LookupError, ValueError, OverflowError):
+        return []
+    return []

@@ -1,0 +1,75 @@
+"""The careful way through delimited text: line by line, keeping line numbers and doubting quotes."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reporter.readers import limits
+
+# Stands for any run of spaces and tabs.
+SPACES = " "
+
+
+class Record(NamedTuple):
+    """`line` counts from 1, and the record takes `span` lines."""
+
+    line: int
+    cells: list[str]
+    span: int = 1
+    has_stray_quote: bool = False
+
+
+def records(
+    lines: Sequence[str], delimiter: str, width: int | None = None, start: int = 0
+) -> Iterator[Record]:
+    """Each record that is not a blank line. `width`, the number of fields in a row, exposes stray quotes."""
+    # The module's own limit is lower than ours, and can only be set for the whole process.
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.CELL_BYTES.most))
+    index = start
+    while index < len(lines):
+        line = lines[index]
+        if '"' in line:
+            record = _quoted_record(lines, index, delimiter, width)
+            index += record.span
+            yield record
+            continue
+        index += 1
+        if line and not line.isspace():
+            yield Record(
+                index, re.split("[ \t]+", line.strip(" \t")) if delimiter == SPACES else line.split(delimiter)
+            )
+
+
+def _quoted_record(lines: Sequence[str], index: int, delimiter: str, width: int | None) -> Record:
+    cells, has_open_quote = _split_line(lines[index], delimiter)
+    if not has_open_quote:
+        return Record(index + 1, cells)
+    rest = (f"{lines[at]}\n" for at in range(index, len(lines)))
+    reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        joined = next(reader)
+    except csv.Error:
+        return Record(index + 1, cells, has_stray_quote=True)
+    spanned = lines[index : index + reader.line_num]
+    if len(cells) == width and (len(joined) != width or _are_whole_rows(spanned, delimiter, width)):
+        return Record(index + 1, cells, has_stray_quote=True)
+    return Record(index + 1, joined, reader.line_num)
+
+
+def _are_whole_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
+    """One damaged row among many must not hide the others, so most is enough."""
+    whole = [len(_split_line(line, delimiter)[0]) == width for line in lines if line.strip()]
+    return sum(whole) > 0.7 * len(whole) or (len(whole) > 2 and whole[-1] and sum(whole) > len(whole) / 2)
+
+
+def _split_line(line: str, delimiter: str) -> tuple[list[str], bool]:
+    """The fields of one line, and whether one opens a quote that the line does not close."""
+    mark = re.escape(delimiter)
+    if delimiter == SPACES:
+        pattern = r'[ \t]+(?:"((?:[^"]|"")*+)"(?![^ \t])|([^ \t]+))'
+    else:
+        pattern = rf'{mark}(?: *"((?:[^"]|"")*+)" *(?![^{mark}])|([^{mark}]*))'
+    fields = re.findall(pattern, delimiter + line)
+    cells = [bare or quoted.replace('""', '"') for quoted, bare in fields]
+    return cells, any(bare.lstrip(" ").startswith('"') and bare.count('"') % 2 for _, bare in fields)

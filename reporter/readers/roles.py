@@ -1,0 +1,155 @@
+"""Which column is the label, the prediction, the score and the id."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from reporter.errors import InputError, quoted_list, suggest
+from reporter.readers.options import ReadOptions
+from reporter.readers.table import Table
+
+
+def name_key(name: str) -> str:
+    """What is left of a name without its case, spacing and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+_NAMES = {
+    "label": "label labels y_true true_label true_labels truth target actual ground_truth gold gold_label obs "
+    "y_test true_class actual_label actual_class 标签 真实标签 实际 真实类别 实际标签 实际类别 真实值",
+    "prediction": "prediction predictions y_pred pred predicted predicted_label preds pred_label pred_class "
+    "predicted_class y_hat 预测 预测标签 预测类别 预测结果 预测值",
+    "score": "score scores y_score prob probability proba confidence probs probabilities y_prob y_proba "
+    "y_pred_proba pred_prob pred_proba predicted_probability logit logits 分数 得分 概率 预测概率 置信度",
+    # In order of preference.
+    "id": "id sample_id key utt utt_id filename path 编号 样本编号 文件名",
+}
+_KEYS = {role: [name_key(name) for name in names.split()] for role, names in _NAMES.items()}
+_ROLE_OF = {key: role for role, keys in _KEYS.items() for key in keys}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The part that each column of a table plays.
+
+    `scores` are the candidates, and `spare` columns may turn out to be class probabilities: only the classes
+    can settle either. `sliced` columns are kept even if they play a part, and `dropped` ones never are.
+    """
+
+    label: str
+    prediction: str | None = None
+    scores: tuple[str, ...] = ()
+    score_is_named: bool = False
+    ids: tuple[str, ...] = ()
+    duration: str | None = None
+    spare: tuple[str, ...] = ()
+    spare_are_probabilities: bool = False
+    sliced: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
+
+
+def role_of(name: str) -> str | None:
+    return _ROLE_OF.get(name_key(name))
+
+
+def count_roles(cells: Iterable[str], options: ReadOptions) -> int:
+    """How many roles these cells would fill if they were a header."""
+    named = [(options.label, "label"), (options.prediction, "prediction"), (options.score, "score")]
+    named += [(name, "id") for name in options.ids]
+    known = _ROLE_OF | {name_key(name): role for name, role in named if name}
+    return len({known.get(name_key(cell)) for cell in cells if 0 < len(cell) < 200} - {None})
+
+
+def columns_like(name: str, columns: Iterable[str]) -> list[str]:
+    names, key = list(columns), name_key(name)
+    return [name] if name in names else [other for other in names if key and name_key(other) == key]
+
+
+def named_column(table: Table, name: str, option: str) -> str:
+    found = columns_like(str(name), table.columns)
+    if not found:
+        raise InputError(
+            f"{option}: {table.name} has no column {name!r}. {suggest(str(name), table.columns)}"
+        )
+    if len(found) > 1:
+        raise InputError(f"{option} {name} fits {quoted_list(found)} in {table.name}. Spell it exactly.")
+    return found[0]
+
+
+def only_candidate(table: Table, role: str, candidates: Sequence[str]) -> str | None:
+    if len(candidates) > 1:
+        raise InputError(
+            f"{table.name}: each of the columns {quoted_list(candidates)} could be the {role}. "
+            f"Choose one, as in --{role} {_argument(candidates[0])}."
+        )
+    return candidates[0] if candidates else None
+
+
+def _argument(name: str) -> str:
+    return name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'
+
+
+def candidates(table: Table, role: str, options: ReadOptions) -> list[str]:
+    """The columns whose names suggest this role, and that no option has claimed."""
+    named = [options.label, options.prediction, options.score, options.duration, *options.ids, *options.drop]
+    claimed = {column for name in named if name for column in columns_like(str(name), table.columns)}
+    return [name for name in table.columns if role_of(name) == role and name not in claimed]
+
+
+def find_label(table: Table, options: ReadOptions) -> str:
+    if options.label is not None:
+        return named_column(table, options.label, "--label")
+    label = only_candidate(table, "label", candidates(table, "label", options))
+    if label is not None:
+        return label
+    if not table.columns:
+        raise InputError(f"{table.name} has no rows of data.")
+    advice = "Name it with --label, or give the labels in a second file with --labels-file."
+    if any(re.fullmatch(r"-?\d*[.,]\d+", name) for name in table.columns):
+        advice = "Those look like values: add a first line that names the columns, such as label,score."
+    raise InputError(
+        f"{table.name} has no column of true labels. Its columns are {quoted_list(table.columns, 12)}. {advice}"
+    )
+
+
+def find_ids(table: Table, options: ReadOptions) -> tuple[str, ...]:
+    if options.ids:
+        return tuple(dict.fromkeys(named_column(table, name, "--id") for name in options.ids))
+    sliced = _sliced(table, options)
+    found = [name for name in candidates(table, "id", options) if name not in sliced]
+    return (min(found, key=lambda name: _KEYS["id"].index(name_key(name))),) if found else ()
+
+
+def _sliced(table: Table, options: ReadOptions) -> tuple[str, ...]:
+    return tuple(column for name in options.slices for column in columns_like(name, table.columns))
+
+
+def find_roles(table: Table, options: ReadOptions) -> Roles:
+    label = find_label(table, options)
+    if options.prediction is not None:
+        prediction: str | None = named_column(table, options.prediction, "--prediction")
+    else:
+        prediction = only_candidate(table, "prediction", candidates(table, "prediction", options))
+    if options.score is not None:
+        scores = [named_column(table, options.score, "--score")]
+    else:
+        scores = candidates(table, "score", options)
+    if label == prediction or label in scores:
+        raise InputError(f"{table.name}: column {label!r} cannot be both the label and the model's output.")
+    ids = () if options.no_id else find_ids(table, options)
+    duration = None if options.duration is None else named_column(table, options.duration, "--duration")
+    sliced = _sliced(table, options)
+    dropped = tuple(named_column(table, name, "--drop") for name in options.drop)
+    taken = {label, prediction, duration, *scores, *ids, *sliced, *dropped}
+    return Roles(
+        label=label,
+        prediction=prediction,
+        scores=tuple(scores),
+        score_is_named=options.score is not None,
+        ids=ids,
+        duration=duration,
+        spare=tuple(name for name in table.columns if name not in taken),
+        sliced=sliced,
+        dropped=dropped,
+    )

@@ -1,0 +1,173 @@
+"""The raw table that every format gives: named columns, and where each row stands in its file."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.errors import InputError
+from reporter.model.notice import Notice
+from reporter.readers import limits
+from reporter.readers.arrow import Rows, from_texts, is_empty, take, to_flags, to_numpy
+from reporter.readers.cells import PADDING, is_text, to_text
+from reporter.readers.numbers import to_numbers
+
+# Gives a row's position for a message, such as "scores.csv, line 5".
+Place = Callable[[int], str]
+Progress = Callable[[int, int | None], None]
+
+EXAMPLES_SHOWN = 5
+_UNNAMED = re.compile(r"(Unnamed: \d+|__index_level_\d+__)?")
+
+
+@dataclass
+class Rejects:
+    """Rows that could not be made part of a table: how many, and what is wrong with the first few."""
+
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def add(self, fault: str) -> None:
+        self.count += 1
+        if len(self.examples) < EXAMPLES_SHOWN:
+            self.examples.append(fault)
+
+    def add_rows(self, rows: Rows, describe: Callable[[int], str]) -> None:
+        self.count += len(rows)
+        self.examples += [describe(int(row)) for row in rows[: EXAMPLES_SHOWN - len(self.examples)]]
+
+    def __add__(self, other: "Rejects") -> "Rejects":
+        return Rejects(self.count + other.count, [*self.examples, *other.examples][:EXAMPLES_SHOWN])
+
+
+@dataclass(frozen=True)
+class Table:
+    """`other_places` is for the columns that were joined from a second file."""
+
+    name: str
+    format: str
+    columns: dict[str, pa.ChunkedArray]
+    place: Place
+    rejects: Rejects = field(default_factory=Rejects)
+    notices: tuple[Notice, ...] = ()
+    decimal_comma: bool = False
+    other_places: dict[str, Place] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def cell(self, column: str, row: int) -> str:
+        return str(to_text(self.columns[column].slice(row, 1))[0].as_py())
+
+    def where(self, column: str, row: int) -> str:
+        return f"{self.other_places.get(column, self.place)(row)}, column {column!r}"
+
+    def take(self, rows: Rows) -> "Table":
+        return replace(
+            self,
+            columns={name: take(column, rows) for name, column in self.columns.items()},
+            place=moved(self.place, rows),
+            other_places={name: moved(place, rows) for name, place in self.other_places.items()},
+        )
+
+
+def moved(place: Place, rows: Rows) -> Place:
+    return lambda row: place(int(rows[row]))
+
+
+def counted(name: str, unit: str, first: int) -> Place:
+    return lambda row: f"{name}, {unit} {row + first}"
+
+
+def listed(name: str, unit: str, numbers: Sequence[int] | Rows) -> Place:
+    return lambda row: f"{name}, {unit} {numbers[row]}"
+
+
+def free_name(wanted: str, taken: Sequence[str]) -> str:
+    while wanted in taken:
+        wanted += "_"
+    return wanted
+
+
+def tidy_table(
+    name: str, format: str, header: Sequence[str], columns: Sequence[pa.ChunkedArray], place: Place
+) -> Table:
+    """A table without what carries nothing: empty rows and columns, repeated headers and row numbers."""
+    limits.COLUMNS.check(len(header), name)
+    header = ["" if _UNNAMED.fullmatch(title.strip(PADDING)) else title.strip(PADDING) for title in header]
+    for title, count in Counter(header).items():
+        if title and count > 1:
+            positions = " and ".join([str(at) for at, other in enumerate(header, 1) if other == title][:5])
+            raise InputError(f"{name}: columns {positions} are each named {title!r}. Rename or remove one.")
+    titles: dict[str, str] = {}
+    kept: dict[str, pa.ChunkedArray] = {}
+    for position, (title, column) in enumerate(zip(header, columns, strict=True), 1):
+        if title or not is_empty(to_text(column)).all():
+            key = title or free_name(f"column {position}" if kept else "index", [*header, *kept])
+            titles[key], kept[key] = title, column
+    table = Table(name, format, kept, place)
+    check_sizes(table)
+    if len(table):
+        idle = np.concatenate([_empty_rows(table), _repeated_headers(table, titles)])
+        if len(idle):
+            table = table.take(np.delete(np.arange(len(table)), idle))
+        first = next(iter(titles))
+        if not titles[first] and _numbers_the_rows(table.columns[first]):
+            del table.columns[first]
+    return table
+
+
+def check_sizes(table: Table) -> None:
+    limits.ROWS.check(len(table), table.name)
+    for name, column in table.columns.items():
+        if is_text(column.type) and any(chunk.nbytes > limits.CELL_BYTES.most for chunk in column.chunks):
+            sizes = to_numpy(pc.binary_length(column.cast(pa.string())))
+            if sizes.max() > limits.CELL_BYTES.most:
+                limits.CELL_BYTES.check(int(sizes.max()), table.where(name, int(sizes.argmax())))
+
+
+def _rows_where_all(table: Table, holds: Callable[[pa.ChunkedArray], Rows]) -> Rows:
+    """Each column is asked only about the rows that the columns before it left."""
+    first, *others = table.columns.values()
+    rows = holds(first)
+    for column in others:
+        if len(rows):
+            rows = rows[holds(take(column, rows))]
+    return rows
+
+
+def _empty_rows(table: Table) -> Rows:
+    def empty(column: pa.ChunkedArray) -> Rows:
+        if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
+            return np.flatnonzero(np.isnan(to_numbers(column)))
+        return np.flatnonzero(is_empty(to_text(column)))
+
+    return _rows_where_all(table, empty)
+
+
+def _repeated_headers(table: Table, titles: dict[str, str]) -> Rows:
+    if not all(is_text(column.type) for column in table.columns.values()):
+        return np.empty(0, np.int64)
+    known = from_texts(list(titles.values())).combine_chunks()
+    rows = _rows_where_all(table, lambda column: np.flatnonzero(to_flags(pc.is_in(to_text(column), known))))
+    header, in_order = list(titles.values()), sorted(titles.values())
+    cells = zip(*(to_text(take(column, rows)).to_pylist() for column in table.columns.values()), strict=True)
+    repeats = []
+    for row, row_cells in zip(rows, cells if len(rows) else (), strict=True):
+        if list(row_cells) == header:
+            repeats.append(row)
+        elif sorted(row_cells) == in_order:
+            raise InputError(
+                f"{table.place(int(row))}: the header comes again with its columns in another order. "
+                "Give every part of the file the same order."
+            )
+    return np.array(repeats, np.int64)
+
+
+def _numbers_the_rows(column: pa.ChunkedArray) -> bool:
+    numbers = to_numbers(column)
+    return bool(len(numbers) and numbers[0] in (0, 1) and (numbers[1:] == numbers[:-1] + 1).all())
