@@ -17,10 +17,6 @@ Access = Literal["probe", "read", "write", "define"]
 Failure = Literal["damaged", "read-only", "full", "busy", "foreign", "bad-value", "other"]
 
 
-class ReadOnlyError(ArchiveError):
-    """The archive can be read but not written."""
-
-
 class DamageError(ArchiveError):
     """Something stored does not read back. `problem` says what, without naming the run or the archive."""
 
@@ -44,7 +40,7 @@ class Database(ABC):
             with self._engine(access).begin() as connection:
                 self._begin(connection, access)
                 yield connection
-        except (SQLAlchemyError, self.driver_error, OSError, UnicodeEncodeError) as error:
+        except (SQLAlchemyError, self.driver_error, OSError, UnicodeError) as error:
             cause = error.orig if isinstance(error, StatementError) and error.orig else error
             # Not chained: a driver's exception may quote the address it was given.
             raise self._explain(cause) from None
@@ -68,10 +64,10 @@ class Database(ABC):
             case "foreign":
                 return self.foreign()
             case "damaged":
-                advice = "Run `reporter verify`, and save what is whole with `reporter copy --to NEW.db`."
+                advice = "Restore a backup, or save the runs that are whole with `reporter copy --to NEW.db`."
                 return DamageError(reason, f"The {archive} is damaged: {reason}. {advice}")
             case "read-only":
-                return ReadOnlyError(f"The {archive} is read-only: {reason}. Nothing was changed.")
+                return ArchiveError(f"The {archive} is read-only: {reason}. Nothing was changed.")
             case "full":
                 return ArchiveError(
                     f"Cannot write to the {archive}: {reason}. Nothing was changed. "

@@ -1,8 +1,9 @@
-"""From names and filters to the keys of runs. Only a failed look-up reads more than an index entry."""
+"""From names and filters to the keys of runs. Only a failed look-up reads every name."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import count
+from typing import NamedTuple
 
 from sqlalchemy import Connection, exists, select
 
@@ -15,6 +16,11 @@ from reporter.store.tables import BaselineRow, ExperimentRow, RunRow, TagRow
 _ALIASES = ("@latest", "@previous", "@baseline")
 _MOST_RUNS = 2**31 - 1
 _NAMES = select(RunRow.id, ExperimentRow.name, RunRow.name).join_from(RunRow, ExperimentRow)
+
+
+class Holder(NamedTuple):
+    key: int
+    identity: str
 
 
 def experiment_names(connection: Connection) -> list[str]:
@@ -69,11 +75,11 @@ def baseline_key(connection: Connection, experiment: str) -> int | None:
     return connection.scalar(query)
 
 
-def holder(connection: Connection, experiment: str, name: str) -> tuple[int, str] | None:
-    """The key and identity of the run that has this name."""
+def holder(connection: Connection, experiment: str, name: str) -> Holder | None:
+    """The run that has this name."""
     query = select(RunRow.id, RunRow.identity).join(ExperimentRow)
     row = connection.execute(query.where(ExperimentRow.name == experiment, RunRow.name == name)).first()
-    return None if row is None else (row.id, row.identity)
+    return None if row is None else Holder(row.id, row.identity)
 
 
 def current_key(connection: Connection, run: Run) -> int | None:
@@ -85,9 +91,8 @@ def place(connection: Connection, run: Run, *, rename: bool) -> tuple[str, int |
     """The name to record a run under, and its key if it is there already."""
     name, numbers = run.name, count(2)
     while taken := holder(connection, run.experiment, name):
-        key, identity = taken
-        if identity == run.identity:
-            return name, key
+        if taken.identity == run.identity:
+            return name, taken.key
         if not rename:
             raise InputError(
                 f"The run {run.path} already exists, with other data or settings. Give another --name, "

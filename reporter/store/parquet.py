@@ -133,7 +133,8 @@ def _to_parquet(kind: str, numbers: dict[str, NDArray[Any]], texts: dict[str, pa
             encodings[name] = "BYTE_STREAM_SPLIT"
     for name, column in texts.items():
         arrays[name] = _writable_text(column)
-        if not pa.types.is_dictionary(arrays[name].type) and not _repeats(column[:_PROBE_VALUES].to_pylist()):
+        # Arrow cannot read the delta encoding back as a dictionary.
+        if not pa.types.is_dictionary(column.type) and not _repeats(column[:_PROBE_VALUES].to_pylist()):
             encodings[name] = "DELTA_BYTE_ARRAY"
     schema = pa.schema([pa.field(name, array.type, nullable=False) for name, array in arrays.items()])
     sink = pa.BufferOutputStream()

@@ -54,7 +54,7 @@ def insert_run(connection: Connection, run: Run, samples_sha256: str) -> int:
         "evaluated_at": run.evaluated_at,
         "recorded_at": run.recorded_at,
         "dataset": run.dataset,
-        "sample_count": run.sample_count,
+        "sample_count": int(run.sample_count),
         "test_set": run.test_set,
         "identity": run.identity,
         "criteria": _to_json(asdict(run.criteria)),
@@ -103,7 +103,9 @@ def read_runs(connection: Connection, keys: Sequence[int]) -> list[Run]:
 
 def check_record(connection: Connection, key: int) -> None:
     with decoding("record"):
-        row: Any = connection.execute(_RECORDS.where(RunRow.id == key)).mappings().one()
+        row: Any = connection.execute(_RECORDS.where(RunRow.id == key)).mappings().first()
+        if row is None:
+            raise DamageError("its record is missing")
         if _checksum(row["experiment"], row, _params(connection, [key])[key]) != row["record_sha256"]:
             raise DamageError("its record does not match its checksum")
 
@@ -157,7 +159,7 @@ def _tags(connection: Connection, keys: Sequence[int]) -> dict[int, list[str]]:
 
 def _to_json(value: object) -> str:
     # Not msgspec, which would turn an infinite parameter into null.
-    text = json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False, default=lambda numpy_scalar: numpy_scalar.item())
     # A file name that is not UTF-8 holds lone surrogates; this writes them as JSON escapes.
     return text.encode(errors="backslashreplace").decode()
 

@@ -1,12 +1,14 @@
 """Recognising, creating and upgrading an archive. Only an upgrade imports Alembic."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 
 from sqlalchemy import Connection, insert, select
 
-from reporter.errors import ArchiveError, OutputError
-from reporter.store.database import Database, ReadOnlyError
+from reporter.errors import ArchiveError, ReporterError
+from reporter.store.database import Access, Database
 from reporter.store.tables import Base, VersionRow
 
 # Every revision in migrations/versions, oldest first.
@@ -26,19 +28,22 @@ def make_current(database: Database, *, create: bool) -> None:
         raise database.missing()
     try:
         _create_or_upgrade(database)
-    except (ReadOnlyError, OutputError) as error:
+    except ReporterError as error:
         if found is None:
             raise
         raise ArchiveError(
             f"The archive {database.display} is from an older release and could not be upgraded. {error} "
-            "Open it once with the right to write, or work on a copy."
+            "An upgrade needs the right to write, and room for a backup."
         ) from None
 
 
-def require_current(database: Database, connection: Connection) -> None:
-    """Another release may have upgraded or replaced the archive since it was opened."""
-    if _known_revision(database, connection) != REVISIONS[-1]:
-        raise ArchiveError(f"The archive {database.display} was replaced by an older one. Open it again.")
+@contextmanager
+def transaction(database: Database, access: Access) -> Iterator[Connection]:
+    """A transaction on the current schema. Another release may have changed it since it was opened."""
+    with database.transaction(access) as connection:
+        if _known_revision(database, connection) != REVISIONS[-1]:
+            raise ArchiveError(f"The archive {database.display} was replaced by an older one. Open it again.")
+        yield connection
 
 
 def migrate(connection: Connection, revision: str) -> None:
@@ -81,7 +86,7 @@ def _recognise(database: Database, connection: Connection) -> str | None:
 
 
 def _known_revision(database: Database, connection: Connection) -> str:
-    revision = connection.scalar(select(VersionRow.version_num))
+    revision: str | None = connection.scalar(select(VersionRow.version_num))
     if revision is None:
         raise ArchiveError(f"The archive {database.display} is damaged: it has lost its version number.")
     if revision not in REVISIONS:

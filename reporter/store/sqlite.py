@@ -86,7 +86,10 @@ class SqliteDatabase(Database):
         address = self._path.as_uri().removeprefix("file://")
         uri = f"file://{address if address.startswith('/') else '//' + address}?mode={mode}"
         # Without an isolation level the driver leaves BEGIN to us, which makes DDL transactional.
-        return sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
+        connection = sqlite3.connect(uri, uri=True, timeout=LOCK_WAIT_SECONDS, isolation_level=None)
+        # One damaged byte then fails one run's checksum, not every query that passes it.
+        connection.text_factory = partial(str, encoding="utf-8", errors="replace")
+        return connection
 
     def _engine(self, access: Access) -> Engine:
         # Readers open for writing too, to roll back what a killed writer left. But such a connection
@@ -100,8 +103,8 @@ class SqliteDatabase(Database):
         connection.exec_driver_sql("BEGIN IMMEDIATE" if access in ("write", "define") else "BEGIN")
 
     def _classify(self, error: BaseException) -> Failure:
-        code = getattr(error, "sqlite_errorcode", None)
-        if code is None:
-            # The driver's own complaint, with no code, is about stored text that is not UTF-8.
-            return "damaged" if isinstance(error, sqlite3.OperationalError) else "other"
+        # The driver cannot even decode SQLite's complaint when that quotes a damaged schema.
+        if isinstance(error, UnicodeDecodeError):
+            return "damaged"
+        code = getattr(error, "sqlite_errorcode", 0)
         return _FAILURES.get(code) or _FAILURES.get(code & 0xFF, "other")

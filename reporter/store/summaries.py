@@ -1,12 +1,14 @@
 """The cache of each run's estimates."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sqlalchemy import Connection, delete, select, update
 
 from reporter.model.estimate import ANALYSIS_VERSION, OVERALL, Estimate, Measured, Summary, Where
-from reporter.store.database import Database
+from reporter.store.database import DamageError, Database
 from reporter.store.records import batches
+from reporter.store.schema import transaction
 from reporter.store.tables import EstimateRow, PartRow, RunRow
 
 _OVERALL_PART = 0
@@ -42,14 +44,25 @@ def write_summary(database: Database, connection: Connection, key: int, summary:
         database.insert_many(connection, table.__tablename__, table.__table__.columns.keys(), rows)
 
 
-def read_summaries(connection: Connection, keys: Sequence[int], *, overall_only: bool) -> dict[int, Summary]:
-    """By key, for the runs whose cache this version of the analysis made."""
+def readable_summaries(database: Database, keys: Sequence[int], *, overall_only: bool) -> dict[int, Summary]:
+    """By key, for the runs whose cache is undamaged and was made by this version of the analysis."""
+    with suppress(DamageError), transaction(database, "read") as connection:
+        return _read(connection, keys, overall_only)
+    summaries = {}
+    for key in keys:
+        with suppress(DamageError), transaction(database, "read") as connection:
+            summaries.update(_read(connection, [key], overall_only))
+    return summaries
+
+
+def _read(connection: Connection, keys: Sequence[int], overall_only: bool) -> dict[int, Summary]:
     summaries: dict[int, Summary] = {}
     for batch in batches(keys):
         is_fresh = RunRow.analysis_version == ANALYSIS_VERSION
         fresh = connection.scalars(select(RunRow.id).where(RunRow.id.in_(batch), is_fresh)).all()
-        parts = select(PartRow).where(PartRow.run_id.in_(fresh)).order_by(PartRow.run_id, PartRow.position)
-        estimates = select(EstimateRow).where(EstimateRow.run_id.in_(fresh))
+        parts = select(*PartRow.__table__.columns).where(PartRow.run_id.in_(fresh))
+        parts = parts.order_by(PartRow.run_id, PartRow.position)
+        estimates = select(*EstimateRow.__table__.columns).where(EstimateRow.run_id.in_(fresh))
         estimates = estimates.order_by(EstimateRow.run_id, EstimateRow.part, EstimateRow.position)
         if overall_only:
             parts = parts.where(PartRow.part == _OVERALL_PART)

@@ -11,6 +11,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     MetaData,
+    PrimaryKeyConstraint,
     String,
     Text,
     TypeDecorator,
@@ -54,8 +55,9 @@ class VersionRow(Base):
     """Alembic's table, in the shape that Alembic gives it."""
 
     __tablename__ = "reporter_version"
+    __table_args__ = (PrimaryKeyConstraint("version_num", name="reporter_version_pkc"),)
 
-    version_num: Mapped[str] = mapped_column(String(32), primary_key=True)
+    version_num: Mapped[str] = mapped_column(String(32))
 
 
 class ExperimentRow(Base):

@@ -1,15 +1,32 @@
-"""Runs, samples and summaries for the store's tests."""
+"""Runs, samples and summaries for the store's tests, and a way into an archive that bypasses the store."""
 
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 import pyarrow as pa
+from sqlalchemy import NullPool, create_engine
 
 from reporter.model.criteria import Criteria
 from reporter.model.estimate import OVERALL, Estimate, Measured, Where
 from reporter.model.run import Delivery, Run, Source
 from reporter.model.samples import Samples
+
+PASSWORD = "s3cret-w0rd"
+
+
+def engine(location):
+    is_url = location.startswith("postgresql:")
+    url = location.replace("postgresql:", "postgresql+psycopg:") if is_url else f"sqlite:///{location}"
+    return create_engine(url, poolclass=NullPool)
+
+
+def execute(location, *statements):
+    """The rows of the last statement."""
+    with engine(location).begin() as connection:
+        for statement in statements:
+            result = connection.exec_driver_sql(statement)
+        return [tuple(row) for row in result] if result.returns_rows else None
 
 
 def day(number):

@@ -1,0 +1,54 @@
+"""Reading a whole archive back against its checksums."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from reporter.store import lookup, records
+from reporter.store.chunks import read_chunks
+from reporter.store.database import DamageError, Database
+from reporter.store.deliveries import read_deliveries
+from reporter.store.schema import transaction
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`run` is `experiment/name`, or the archive's location for damage to the database's own structure."""
+
+    run: str
+    problem: str | None
+
+
+def verify_archive(database: Database) -> list[Verdict]:
+    """A verdict on each run in order of recording, then one on the archive if its structure is bad."""
+    verdicts = []
+    try:
+        with transaction(database, "read") as connection:
+            paths = lookup.paths(connection)
+        for key, path in paths.items():
+            verdicts += _verify_run(database, key, path)
+        with transaction(database, "read") as connection:
+            problem = "; ".join(database.integrity_problems(connection))
+    except DamageError as damage:
+        problem = damage.problem
+    return [*verdicts, Verdict(database.display, problem)] if problem else verdicts
+
+
+def _verify_run(database: Database, key: int, path: str) -> list[Verdict]:
+    """In a transaction of its own, so that writers need not wait for the whole archive."""
+    try:
+        with transaction(database, "read") as connection:
+            was_deleted = not lookup.paths(connection, key)
+            if not was_deleted:
+                _read_back(connection, key)
+    except DamageError as damage:
+        return [Verdict(path, damage.problem)]
+    return [] if was_deleted else [Verdict(path, None)]
+
+
+def _read_back(connection: Connection, key: int) -> None:
+    records.check_record(connection, key)
+    records.read_runs(connection, [key])
+    for _ in read_chunks(connection, key):
+        pass
+    read_deliveries(connection, key)
