@@ -12,6 +12,7 @@ from reporter.errors import InputError
 from reporter.readers import limits
 from reporter.readers.arrow import chunked, from_numpy
 from reporter.readers.cells import cell_text, from_values
+from reporter.readers.records import Record
 from reporter.readers.table import Table, counted, tidy_table
 
 if TYPE_CHECKING:
@@ -44,6 +45,12 @@ def read_frame(frame: DataFrame, name: str = "DataFrame") -> Table:
         [*(column for _, column in levels), *columns],
         counted(name, "position", 0),
     )
+
+
+def frame_records(frame: DataFrame) -> list[Record]:
+    """The header and each row as text, with the index first, as in a table of counts."""
+    rows = [(frame.index.name, *frame.columns), *frame.itertuples(name=None)]
+    return [Record(number, [cell_text(_plain(cell)) for cell in row]) for number, row in enumerate(rows, 1)]
 
 
 def to_column(values: Any, argument: str) -> pa.ChunkedArray:

@@ -35,8 +35,13 @@ class Header:
         count = sum(
             _filled(row.cells) >= width and len(row.cells) == len(self.record.cells) for row in self.above
         )
-        details = {"file": PurePath(file).name, "count": count, "line": self.record.line}
-        return (Notice("rows_above_header", {**details}),) if count else ()  # type: ignore[dict-item]
+        if not count:
+            return ()
+        return (
+            Notice(
+                "rows_above_header", {"file": PurePath(file).name, "count": count, "line": self.record.line}
+            ),
+        )
 
 
 def _filled(cells: Sequence[str]) -> int:

@@ -62,8 +62,10 @@ class OutputReader:
         if found.predictions is None and found.scores is None and found.probabilities is None:
             raise self._nothing_to_judge()
         if self._partial and "score" not in found.columns:
-            details = {"columns": quoted_list(self._partial.values(), 3), "classes": self._uncovered()}
-            found.notices.append(Notice("probabilities_incomplete", {**details}))
+            columns = quoted_list(self._partial.values(), 3)
+            found.notices.append(
+                Notice("probabilities_incomplete", {"columns": columns, "classes": self._uncovered()})
+            )
         return found
 
     def _read_classes(self) -> None:
@@ -113,7 +115,7 @@ class OutputReader:
         # A test set of one class on which the model is always wrong.
         if len(found.classes) == 2 and not lookalikes(found.classes):
             partners = {fold(recognised_positive([name]) or "") for name in found.classes}
-            if len(partners) == 1 and "" not in partners or self._options.positive in found.classes:
+            if (len(partners) == 1 and "" not in partners) or self._options.positive in found.classes:
                 return
         advice = "Write both in the same way, or name other columns with --label, --prediction or --score."
         if {fold(name) for name in true} & {fold(name) for name in predicted}:

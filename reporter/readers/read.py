@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import pyarrow as pa
+
+from reporter.errors import InputError
 from reporter.readers.arrays import arrays_table
 from reporter.readers.assemble import Reading, assemble
-from reporter.readers.content import open_content
-from reporter.readers.delimited import read_delimited
-from reporter.readers.frames import read_frame
-from reporter.readers.json_files import looks_like_json, read_json
+from reporter.readers.formats import checked, read_outputs, read_truth
+from reporter.readers.join import join_labels
+from reporter.readers.layouts import LAYOUTS
 from reporter.readers.options import ReadOptions
-from reporter.readers.parquet import read_parquet
 from reporter.readers.roles import find_roles
 from reporter.readers.table import Progress
-from reporter.readers.text import decode
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -27,17 +28,31 @@ __all__ = ["Reading", "read", "read_arrays"]
 def read(
     source: str | os.PathLike[str] | DataFrame, options: ReadOptions, progress: Progress | None = None
 ) -> Reading:
-    progress = progress or (lambda done, total: None)
-    if not isinstance(source, str | os.PathLike):
-        table = read_frame(source)
-        return assemble(table, find_roles(table, options), options)
-    with open_content(source, progress) as content:
-        if content.kind == "parquet":
-            table = read_parquet(content, progress)
-        else:
-            text = decode(content, options.encoding)
-            table = (read_json if looks_like_json(text) else read_delimited)(text, options, progress)
-    return assemble(table, find_roles(table, options), options, content.sha256)
+    """Read a file, standard input ("-") or a DataFrame. `progress` is told the bytes done and their total."""
+    try:
+        return _read(source, checked(options), progress or (lambda done, total: None))
+    except MemoryError as error:
+        name = source if isinstance(source, str | os.PathLike) else "The DataFrame"
+        raise InputError(
+            f"{name} is past the limit of this machine's memory. Save it with fewer columns or rows."
+        ) from error
+    finally:
+        # Arrow would keep the raw table's memory for itself, and the analysis needs it.
+        pa.default_memory_pool().release_unused()
+
+
+def _read(source: str | os.PathLike[str] | DataFrame, options: ReadOptions, progress: Progress) -> Reading:
+    table, sha256 = read_outputs(source, options, progress)
+    if layout := LAYOUTS.get(table.format):
+        options = replace(options, ids=options.ids or layout.ids)
+        if options.labels_file is None and "label" not in table.columns:
+            raise InputError(
+                f"{table.name} holds scores but no labels. Give the file of lines like "
+                f"{layout.keys[0].written!r} with --labels-file."
+            )
+    if options.labels_file is not None:
+        table, options = join_labels(table, read_truth(options.labels_file, options), options)
+    return assemble(table, find_roles(table, options), options, sha256)
 
 
 def read_arrays(

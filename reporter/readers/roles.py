@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from reporter.errors import InputError, quoted_list, suggest
+from reporter.readers.cells import to_text
 from reporter.readers.options import ReadOptions
 from reporter.readers.table import Table
 
@@ -106,7 +107,9 @@ def find_label(table: Table, options: ReadOptions) -> str:
     if not table.columns:
         raise InputError(f"{table.name} has no rows of data.")
     advice = "Name it with --label, or give the labels in a second file with --labels-file."
-    if any(re.fullmatch(r"-?\d*[.,]\d+", name) for name in table.columns):
+    if set(table.columns) & set(to_text(next(iter(table.columns.values()))[:100]).to_pylist()):
+        advice = "If it is a table of counts, add --format confusion. Otherwise name the labels with --label."
+    elif any(re.fullmatch(r"-?\d*[.,]\d+", name) for name in table.columns):
         advice = "Those look like values: add a first line that names the columns, such as label,score."
     raise InputError(
         f"{table.name} has no column of true labels. Its columns are {quoted_list(table.columns, 12)}. {advice}"
