@@ -2,17 +2,20 @@
 
 import shutil
 import sqlite3
+import time
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, NullPool, create_engine
+from sqlalchemy.exc import OperationalError
 
 from reporter.errors import ArchiveError, InputError
 from reporter.files import replacing
 from reporter.store.database import LOCK_WAIT_SECONDS, Access, Database, Failure
 
+_TURN_MILLISECONDS = 250
 _FAILURES: dict[int, Failure] = {
     sqlite3.SQLITE_BUSY: "busy",
     sqlite3.SQLITE_CORRUPT: "damaged",
@@ -100,7 +103,24 @@ class SqliteDatabase(Database):
     def _begin(self, connection: Connection, access: Access) -> None:
         # Off for `define`: Alembic rebuilds a table by dropping it, which would cascade to its children.
         connection.exec_driver_sql(f"PRAGMA foreign_keys = {'ON' if access == 'write' else 'OFF'}")
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if access in ("write", "define") else "BEGIN")
+        if access in ("write", "define"):
+            self._wait_for_lock(connection, "BEGIN IMMEDIATE")
+        else:
+            connection.exec_driver_sql("BEGIN")
+            self._wait_for_lock(connection, "PRAGMA schema_version")
+
+    def _wait_for_lock(self, connection: Connection, locking_statement: str) -> None:
+        """In short turns, because Ctrl-C has no effect while SQLite itself waits."""
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {_TURN_MILLISECONDS}").close()
+        while True:
+            try:
+                connection.exec_driver_sql(locking_statement).close()
+                break
+            except OperationalError as error:
+                if self._classify(error.orig or error) != "busy" or time.monotonic() > deadline:
+                    raise
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}").close()
 
     def _classify(self, error: BaseException) -> Failure:
         # The driver cannot even decode SQLite's complaint when that quotes a damaged schema.

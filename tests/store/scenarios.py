@@ -47,7 +47,7 @@ def record_at_once(location):
 
     def read():
         start.wait()
-        while not finished.wait(0.01):
+        while not finished.wait(0.1):
             with suppress(InputError):  # no archive yet
                 check_newest_runs(Store(location))
         check_newest_runs(Store(location))

@@ -6,8 +6,9 @@ from tests.store import known_archive
 from tests.store.builders import add, execute
 
 
-def test_listing_imports_nothing_heavy(store, location, scenario):
-    add(store)
+def test_listing_imports_nothing_heavy(new_location, scenario):
+    location = new_location("sqlite")
+    add(Store(location, create=True))
     modules = set(scenario("modules_of_listing", location).stdout.split())
     assert modules & {"sqlalchemy", "alembic", "numpy", "pyarrow", "pandas"} == {"sqlalchemy"}
 

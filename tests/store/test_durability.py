@@ -80,6 +80,16 @@ def test_many_processes_record_at_once_into_a_new_archive_while_one_reads(locati
     assert not any(verdict.problem for verdict in store.verify())
 
 
+def test_a_writer_gives_up_on_a_lock_that_is_never_released(store, backend, monkeypatch):
+    add(store)
+    module = "sqlite" if backend == "sqlite" else "postgres"
+    with store._database.transaction("write"):
+        monkeypatch.setattr(f"reporter.store.{module}.LOCK_WAIT_SECONDS", 0.01)
+        assert len(store.runs()) == 1
+        with pytest.raises(ArchiveError, match="locked"):
+            add(store, "wake/v2")
+
+
 def test_a_read_only_archive_can_be_read_but_not_written(store, location, backend, scenario):
     add(store)
     prefix = []

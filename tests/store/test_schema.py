@@ -58,7 +58,7 @@ def structure(location):
             options = []
         return options, {
             table: [repr(aspect(table)) for aspect in (*aspects, found.get_indexes, found.get_columns)]
-            for table in found.get_table_names()
+            for table in sorted(found.get_table_names())
         }
 
 
