@@ -89,4 +89,5 @@ def _usual_range(roc: Roc) -> tuple[float, float]:
         for share in (0.001, 0.999)
         if counts[-1]
     ]
-    return max(min(ends), -1e300), min(max(ends), 1e300)
+    low, high = np.clip((min(ends), max(ends)), -1e300, 1e300)
+    return float(low), float(high)

@@ -1,6 +1,6 @@
 """The change in each metric between two runs, with the test that suits it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -44,12 +44,21 @@ def measure_deltas(
     else:
         assert isinstance(first, MulticlassEvidence) and isinstance(second, MulticlassEvidence)
         tester = _MulticlassTester((first, second), paired)
+    if paired:
+        differing = {"scores": len(first), "decisions": tester.differing_decisions()}
+        least_p = {kind: tests.least_paired_p(count) for kind, count in differing.items()}
+    else:
+        least_p = dict.fromkeys(("scores", "decisions"), tests.least_independent_p(len(first), len(second)))
     deltas = {}
     for key, old in before.items():
         new = after[key]
         if old.value is not None and new.value is not None:
             delta = new.value - old.value
             difference = tester.test(METRICS[key], delta)
+            if difference is not None:
+                # On a handful of samples a z test claims more than any exact test could.
+                least = least_p["scores" if METRICS[key].test in ("auc", "eer") else "decisions"]
+                difference = replace(difference, p=max(difference.p, least))
             deltas[key] = Delta(
                 old.value, new.value, delta, difference, _verdict(METRICS[key], delta, difference)
             )
@@ -84,6 +93,12 @@ class _MulticlassTester:
         return tests.independent_rates(
             first.confusion.correct, len(first), second.confusion.correct, len(second)
         )
+
+    def differing_decisions(self) -> int:
+        first, second = self.runs
+        code_of = {name: code for code, name in enumerate(first.classes)}
+        as_first = np.array([code_of.get(name, -1) for name in second.classes], np.int32)
+        return int(np.count_nonzero(first.predicted != as_first[second.predicted]))
 
     def _macro_f1_variance(self) -> float:
         if not self.paired:
@@ -121,6 +136,9 @@ class _BinaryTester:
         if any(run.is_fitted for run in self.runs):
             return self._refitted(metric, delta)
         return self._proportion(metric) if metric.test == "proportion" else self._jackknife(metric, delta)
+
+    def differing_decisions(self) -> int:
+        return int(np.count_nonzero(self.runs[0].accepted != self.runs[1].accepted))
 
     @property
     def _smaller_class(self) -> int:

@@ -116,11 +116,12 @@ def _ranges(numbers: Floats, rows: Rows) -> tuple[tuple[str, ...], Rows]:
         else np.array([np.min(seen[seen > lowest], initial=seen.max())])
     )
     edges = [float(cut) for cut in cuts]
+    leeway = np.diff(cuts / 4, prepend=lowest / 4).min()
     for digits in range(2, 16):
         rounded = [float(f"{cut:.{digits}g}") for cut in cuts]
-        if np.all(np.abs(rounded - cuts) <= np.diff(cuts, prepend=lowest).min() / 4):
+        if np.all(np.abs(rounded - cuts) <= leeway):
             edges = rounded
             break
-    texts = [f"{edge:.15g}" for edge in edges]
+    texts = [repr(edge + 0.0).removesuffix(".0") for edge in edges]
     names = (f"<{texts[0]}", *(f"[{low}, {high})" for low, high in pairwise(texts)), f"≥{texts[-1]}", "")
     return names, np.where(np.isnan(numbers), len(names) - 1, np.searchsorted(edges, numbers, side="right"))

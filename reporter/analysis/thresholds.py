@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Context
 
+import numpy as np
+
 from reporter.errors import InputError
 from reporter.model.criteria import ThresholdRule
 from reporter.stats.intervals import Z
@@ -47,9 +49,10 @@ def short_threshold(roc: Roc, point: int, sign: int) -> float:
     """A real point's threshold, cut to the fewest digits (3 or more) that keep its decisions."""
     exact = roc.thresholds[point]
     below = roc.thresholds[point + 1] if point + 1 < len(roc.thresholds) else -math.inf
+    lowest = float(np.finfo(exact.dtype).min)
     for digits in range(3, 17):
         cut = float(Context(digits, ROUND_FLOOR).create_decimal(str(exact)))
-        if below < exact.dtype.type(cut) <= exact:
+        if cut >= lowest and below < exact.dtype.type(cut) <= exact:
             return sign * cut + 0.0
     return sign * float(exact) + 0.0
 

@@ -47,6 +47,16 @@ def fisher_p(hits_a: int, n_a: int, hits_b: int, n_b: int) -> float:
     return min(1.0, float(weights[logs <= logs[hits_a - first] + 1e-7].sum() / weights.sum()))
 
 
+def least_paired_p(differing: int) -> float:
+    """The p of an exact test when every sample on which two runs differ speaks for the same run."""
+    return mcnemar_p(differing, 0)
+
+
+def least_independent_p(n_a: int, n_b: int) -> float:
+    """The p of an exact test when one run gets every sample right and the other none."""
+    return fisher_p(0, n_a, n_b, n_b)
+
+
 def paired_rates(gained: int, lost: int, n: int) -> Difference:
     """Exact McNemar, with Bonett and Price's interval."""
     up, down = (gained + 1) / (n + 2), (lost + 1) / (n + 2)

@@ -1,0 +1,110 @@
+"""Data at the edges gives finite numbers or a ReporterError, and never a NumPy warning."""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reporter.analysis.comparison import compare_runs
+from reporter.errors import ReporterError
+from tests.analysis.builders import evaluate, make_run, make_samples, numbers_in
+
+RULES = [None, "0.5", "-1e308", "1e308", "eer", "f1", "far=0", "far=0.5", "frr=0", "frr=1", "fa_per_hour=1"]
+
+
+def extremes(width):
+    limits = np.finfo(width)
+    return np.array([0, 0.5, 1, limits.smallest_subnormal, limits.max, limits.min, limits.max * 0.9], width)
+
+
+def assert_within(value, low, high, key):
+    assert low is None or (low <= value <= high and low < high), key
+
+
+def assert_sound(evaluation):
+    assert all(map(math.isfinite, numbers_in(evaluation)))
+    for measured in evaluation.summary().values():
+        for key, estimate in measured.metrics.items():
+            assert (estimate.value is None) == (estimate.reason is not None), key
+            assert_within(estimate.value, estimate.low, estimate.high, key)
+    if evaluation.histogram is not None:
+        assert (np.diff(evaluation.histogram.edges) >= 0).all()
+        assert min(evaluation.histogram.positives.min(), evaluation.histogram.negatives.min()) >= 0
+
+
+def assert_sound_comparison(comparison):
+    assert all(map(math.isfinite, numbers_in([comparison.deltas, comparison.changes])))
+    assert comparison.verdict == "inconclusive"
+    assert comparison.regressions == []
+    for key, delta in comparison.deltas.items():
+        if delta.difference is not None:
+            assert 0 <= delta.difference.p <= 1
+            assert_within(delta.delta, delta.difference.low, delta.difference.high, key)
+    assert len(comparison.worst_broken()) <= 10
+
+
+@st.composite
+def tiny_runs(draw, binary, labels=None):
+    random = np.random.default_rng(draw(st.integers(0, 2**32)))
+    classes = ("0", "1") if binary else "abcdef"[: draw(st.sampled_from([1, 2, 6]))]
+    if labels is None:
+        labels = random.integers(len(classes), size=draw(st.integers(1, 3)))
+    classes = classes if binary else "abcdef"[: max(len(classes), labels.max() + 1)]
+    pool = extremes(draw(st.sampled_from([np.float32, np.float64])))
+    pool = random.choice(pool[: draw(st.sampled_from([4, 7]))], draw(st.integers(1, 4)))
+    shapes = {"scores": len(labels)} if binary else {}
+    shapes["probabilities"] = len(labels), len(classes)
+    outputs = {name: random.choice(pool, shape) for name, shape in shapes.items()}
+    outputs["predictions"] = random.integers(len(classes), size=len(labels))
+    kind = draw(st.sampled_from(["scores"] * 3 * binary + ["probabilities", "predictions"]))
+    samples = make_samples(
+        labels,
+        classes=classes,
+        durations=random.choice([0, 1.5], len(labels)),
+        noise=random.choice(["car", ""], len(labels)),
+        **{kind: outputs[kind]},
+    )
+    return samples, {
+        "positive": "1" if binary else None,
+        "threshold": draw(st.sampled_from(RULES)) if binary else None,
+        "lower_is_positive": draw(st.booleans()),
+        "slices": ("noise",),
+    }
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@settings(max_examples=150)
+@given(st.data())
+def test_any_tiny_run(binary, data):
+    samples, criteria = data.draw(tiny_runs(binary))
+    with suppress(ReporterError):
+        assert_sound(evaluate(samples, **criteria))
+
+
+@pytest.mark.parametrize("binary", [True, False])
+@settings(max_examples=150)
+@given(st.data(), st.booleans())
+def test_any_two_tiny_runs(binary, data, paired):
+    before, old = data.draw(tiny_runs(binary))
+    after, new = data.draw(tiny_runs(binary, before.labels if paired else None))
+    with suppress(ReporterError):
+        assert_sound_comparison(compare_runs(make_run(**old), before, make_run("v2", **new), after))
+
+
+@pytest.mark.parametrize("score", [*extremes(np.float32), *extremes(np.float64)], ids=repr)
+def test_all_scores_tied(score):
+    evaluation = evaluate(make_samples([0, 1] * 5, np.full(10, score)))
+    assert_sound(evaluation)
+    assert (evaluation.card.metrics["auc"].value, evaluation.card.metrics["eer"].value) == (0.5, 0.5)
+
+
+@pytest.mark.parametrize("width", [np.float32, np.float64])
+@pytest.mark.parametrize("lowest", [-1, 0.5])
+def test_many_huge_scores(width, lowest):
+    scores = np.linspace(lowest, 1, 600).astype(width) * np.finfo(width).max
+    evaluation = evaluate(make_samples(np.arange(600) >= 300, scores))
+    assert_sound(evaluation)
+    assert evaluation.card.metrics["accuracy"].value == 1
