@@ -50,12 +50,14 @@ def to_flags(values: pa.Array | pa.ChunkedArray) -> Flags:
 def from_texts(texts: Sequence[str]) -> pa.ChunkedArray:
     chunks = []
     for start in range(0, len(texts), _TEXTS_IN_A_CHUNK):
-        encoded = [
-            text.encode(errors="backslashreplace") for text in texts[start : start + _TEXTS_IN_A_CHUNK]
-        ]
-        ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-        buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
-        chunks.append(pa.Array.from_buffers(pa.large_string(), len(encoded), buffers).cast(pa.string()))
+        part = texts[start : start + _TEXTS_IN_A_CHUNK]
+        if (joined := "".join(part)).isascii():
+            data, sizes = joined.encode(), map(len, part)
+        else:
+            encoded = [text.encode(errors="backslashreplace") for text in part]
+            data, sizes = b"".join(encoded), map(len, encoded)
+        buffers = [None, pa.py_buffer(np.cumsum([0, *sizes], dtype=np.int64)), pa.py_buffer(data)]
+        chunks.append(pa.Array.from_buffers(pa.large_string(), len(part), buffers).cast(pa.string()))
     return pa.chunked_array(chunks, pa.string())
 
 

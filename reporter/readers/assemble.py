@@ -22,6 +22,7 @@ from reporter.readers.outputs import OutputReader, Outputs
 from reporter.readers.positive import recognised_positive
 from reporter.readers.roles import Roles
 from reporter.readers.table import Table
+from reporter.readers.totals import mark_total_row
 
 _DUPLICATE_ADVICE = (
     "If another column tells these rows apart, name both with --id twice. Otherwise use --no-id."
@@ -39,6 +40,7 @@ class Reading:
 
 def assemble(table: Table, roles: Roles, options: ReadOptions, sha256: str | None = None) -> Reading:
     faults = Faults(table)
+    mark_total_row(table, faults)
     ids = durations = None
     if roles.ids:
         ids = make_ids(table, roles.ids)

@@ -1,47 +1,62 @@
 """A table of counts, true classes down and predicted ones across, as the samples that it stands for."""
 
 import re
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from reporter.errors import InputError
+from reporter.model.criteria import parse_number
 from reporter.model.notice import Notice
 from reporter.model.samples import Counts
 from reporter.readers import limits
 from reporter.readers.arrow import from_texts, take
 from reporter.readers.cells import PADDING
 from reporter.readers.faults import shown
-from reporter.readers.header import possible_delimiters
+from reporter.readers.header import LINES_SEARCHED, possible_delimiters
 from reporter.readers.labels import spell
 from reporter.readers.options import ReadOptions
-from reporter.readers.records import SPACES, Record, records
+from reporter.readers.records import Record, records
 from reporter.readers.roles import name_key, role_of
 from reporter.readers.table import Table, counted
 from reporter.readers.text import Text
+from reporter.readers.totals import TOTAL_WORDS
 
-_COUNT = re.compile(r"([0-9]{1,15})(?:[.,]0{1,2})?|([1-9][0-9]{0,2}(?:[,.' \u00a0\u202f][0-9]{3}){1,4})")
-_TOTALS = {"all", "total", "totals", "sum", "grandtotal", "support", "合计", "总计", "总数"}
+_GROUPED = re.compile(r"[1-9][0-9]{0,2}([,.' ][0-9]{3})+")
 
 
 def split_counts(text: Text, options: ReadOptions) -> list[Record]:
-    """By the delimiter that gives the most counts."""
+    """By the delimiter under which the header fits the rows best."""
     lines = text.data.decode().split("\n")
     delimiters = possible_delimiters(lines, options)
 
-    def counts_found(delimiter: str) -> int:
-        return sum(
-            _count(cell) is not None for row in records(lines[:200], delimiter) for cell in row.cells[1:]
-        )
+    # Spaces come last, so that they win only where nothing else does as well.
+    delimiter = max(delimiters, key=lambda mark: _find_header(_filled(records(lines, mark)))[1])
+    return list(records(lines, delimiter))
 
-    delimiter = max([mark for mark in delimiters if mark != SPACES] or delimiters, key=counts_found)
-    return list(records(lines, delimiter if counts_found(delimiter) else SPACES))
+
+def _filled(rows: Iterable[Record]) -> list[Record]:
+    trimmed = (row._replace(cells=[cell.strip(PADDING) for cell in row.cells]) for row in rows)
+    return [row for row in trimmed if any(row.cells)]
+
+
+def _find_header(rows: Sequence[Record]) -> tuple[int, int]:
+    """The position of the first row that names the most of the rows below it, and how many it names."""
+    names = [spell(next(filter(None, row.cells))) for row in rows]
+    named = [
+        len({*map(spell, row.cells)} & {*names[at + 1 :]}) for at, row in enumerate(rows[:LINES_SEARCHED])
+    ]
+    return (named.index(max(named)), max(named)) if rows else (0, 0)
 
 
 def _count(cell: str) -> int | None:
-    match = _COUNT.fullmatch(cell.strip(PADDING))
-    return int(re.sub(r"\D", "", match[1] or match[2])) if match else None
+    text = unicodedata.normalize("NFKC", cell)
+    number = parse_number(re.sub(r"\D", "", text) if _GROUPED.fullmatch(text) else text.replace(",", "."))
+    if number is None or "%" in text or not number.is_integer() or not 0 <= number < 2**53:
+        return None
+    return int(number)
 
 
 def confusion_table(name: str, rows: Sequence[Record], notices: tuple[Notice, ...] = ()) -> Table:
@@ -56,12 +71,14 @@ def confusion_table(name: str, rows: Sequence[Record], notices: tuple[Notice, ..
             raise InputError(f"{name}: more than one {kind} is named {twice[0]!r}.")
     if role_of(re.split(r"[/\\]", corner)[0]) == "prediction":
         raise InputError(
-            f"{name}, line {header.line}: {corner!r} suggests that the rows are predictions. The true classes "
+            f"{name}, line {header.line}: {corner!r} suggests that the rows are predictions. True classes "
             "must run down and the predicted ones across: transpose the table, or empty that cell if they do."
         )
     counts = np.array([_row_of_counts(name, row, predicted) for row in body], np.int64)
     counts = _without_total(_without_total(counts, true).T, predicted).T
     limits.ROWS.check(int(counts.sum(dtype=np.float64)), name)
+    if empty := sum(row.cells.count("") for row in body):
+        notices = (*notices, Notice("empty_counts", {"count": empty}))
     down, across = np.nonzero(counts)
     columns = {
         "label": take(from_texts(true), np.repeat(down.astype(np.int16), counts[down, across])),
@@ -72,17 +89,8 @@ def confusion_table(name: str, rows: Sequence[Record], notices: tuple[Notice, ..
 
 def _header_and_body(name: str, rows: Sequence[Record]) -> tuple[Record, list[Record]]:
     """Without title rows, and without empty rows and columns."""
-    rows = [row._replace(cells=[cell.strip(PADDING) for cell in row.cells]) for row in rows]
-    rows = [row for row in rows if any(row.cells)]
-    # Titles have no counts, so the header is above the first row that has some, unless its classes are numbers.
-    start = next(
-        (at for at, row in enumerate(rows) if any(_count(cell) is not None for cell in row.cells[1:])), 0
-    )
-    names_below = {spell(next(filter(None, row.cells))) for row in rows[start + 1 :]}
-    titles = {spell(cell) for cell in rows[start].cells[1:] if cell} if rows else set()
-    own_name = spell(next(filter(None, rows[start].cells))) if rows else ""
-    if start and (not titles & names_below or own_name in map(spell, rows[start - 1].cells[1:])):
-        start -= 1
+    rows = _filled(rows)
+    start, _ = _find_header(rows)
     if len(rows) < start + 2:
         raise InputError(
             f"{name} is no table of counts. It needs a header of classes and a row for each class."
@@ -122,6 +130,8 @@ def _row_of_counts(name: str, row: Record, predicted: Sequence[str]) -> list[int
 
 def _without_total(counts: Counts, names: Sequence[str]) -> Counts:
     is_total = (
-        len(counts) > 1 and name_key(names[-1]) in _TOTALS and (counts[:-1].sum(axis=0) == counts[-1]).all()
+        len(counts) > 1
+        and name_key(names[-1]) in TOTAL_WORDS
+        and (counts[:-1].sum(axis=0) == counts[-1]).all()
     )
     return counts[:-1] if is_total else counts

@@ -17,6 +17,7 @@ import numpy as np
 
 from reporter.errors import InputError
 from reporter.readers import limits
+from reporter.readers.lines import count_byte
 from reporter.readers.table import Progress
 
 _BLOCK = 2**20
@@ -38,7 +39,7 @@ _UNREADABLE = {
 
 @dataclass(frozen=True)
 class Content:
-    """An open file, unpacked. `kind` is parquet, xlsx or text; `sha256` is of the bytes as they were given."""
+    """An open file, unpacked. `kind` is parquet, xlsx or text; `sha256` is of the bytes as given."""
 
     name: str
     stream: BinaryIO
@@ -48,14 +49,17 @@ class Content:
 
 @contextmanager
 def open_content(path: str | os.PathLike[str], progress: Progress) -> Iterator[Content]:
-    name = "stdin" if path == "-" else os.fsdecode(path).encode(errors="replace").decode()
+    is_piped = os.fspath(path) == "-"
+    name = "stdin" if is_piped else os.fsdecode(path).encode(errors="replace").decode()
     try:
-        if path == "-":
+        if is_piped:
             if sys.stdin is None or sys.stdin.isatty():
                 raise InputError("Nothing is piped to standard input. Give the name of a file.")
             yield _content(name, _drain(name, sys.stdin.buffer, progress), progress)
             return
-        with Path(path).expanduser().open("rb") as file:
+        # Not just any tilde: Excel's lock files are named ~$book.xlsx.
+        located = Path(path).expanduser() if Path(path).parts[:1] == ("~",) else Path(path)
+        with located.open("rb") as file:
             status = os.fstat(file.fileno())
             limits.UNPACKED_BYTES.check(status.st_size, name)
             yield _content(
@@ -108,6 +112,8 @@ def _unpack(name: str, packed: BinaryIO, progress: Progress) -> BinaryIO:
             while block := unpacked.read(_BLOCK):
                 gauge.add(block)
                 progress(gauge.size, None)
+                # Touches no memory, but fails as soon as the whole could not be held.
+                np.empty(gauge.size, np.uint8)
             unpacked.seek(0)
             return io.BytesIO(unpacked.read(gauge.size))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -137,15 +143,7 @@ class _Gauge:
         self._lines += lines
         # The header and a few title rows are no samples.
         limits.ROWS.check(self._lines - 100, self._name)
-        self._line_bytes = 0 if lines else self._line_bytes + len(block)
-        where = f"{self._name}, line {self._lines + 1},"
-        if self._has_rows_as_lines:
-            limits.LINE_BYTES.check(self._line_bytes, where)
-
-
-def count_byte(data: bytes, byte: bytes) -> int:
-    """Several times faster than bytes.count."""
-    values = np.frombuffer(data, np.uint8)
-    return sum(
-        int(np.count_nonzero(values[at : at + _BLOCK] == ord(byte))) for at in range(0, len(data), _BLOCK)
-    )
+        # A JSON document may be one long line, but its values still end.
+        ends = lines or (not self._has_rows_as_lines and b"," in block)
+        self._line_bytes = 0 if ends else self._line_bytes + len(block)
+        limits.LINE_BYTES.check(self._line_bytes, f"{self._name}, line {self._lines + 1},")

@@ -1,47 +1,43 @@
 """CSV, TSV and the like. PyArrow reads regular text; anything else goes the careful way."""
 
+import codecs
 import re
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from itertools import islice
 from pathlib import PurePath
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from reporter.model.notice import Notice
 from reporter.readers.arrow import Rows, from_texts, matches, one_value
-from reporter.readers.content import count_byte
 from reporter.readers.faults import shown
 from reporter.readers.header import find_dialect
+from reporter.readers.lines import count_byte, filled_lines, listed_in_parts, pieces
 from reporter.readers.options import ReadOptions
 from reporter.readers.records import SPACES, records
-from reporter.readers.table import Place, Progress, Rejects, Table, counted, listed, tidy_table
+from reporter.readers.table import Progress, Rejects, Table, tidy_table
 from reporter.readers.text import Text
 
-_PIECE_BYTES = 2**25
-_CELLS_IN_A_BATCH = 2**18
+_CELLS_IN_A_BATCH = 2**16
 
 
 @dataclass(frozen=True)
-class Body:
-    """The text below a header, which ends on line `header_end`."""
-
-    text: Text
+class Dialect:
     delimiter: str
     header: list[str]
-    header_end: int
 
 
 @dataclass(frozen=True)
 class Parsed:
+    """Some rows of a file. `lines` has the line number of each."""
+
     columns: list[pa.ChunkedArray]
-    place: Place
+    lines: Sequence[int] | Rows
     rejects: Rejects = field(default_factory=Rejects)
-    notices: tuple[Notice, ...] = ()
+    stray_lines: Sequence[int] = ()
 
 
 def read_delimited(text: Text, options: ReadOptions, progress: Progress) -> Table:
@@ -50,54 +46,73 @@ def read_delimited(text: Text, options: ReadOptions, progress: Progress) -> Tabl
     # numpy.savetxt writes its header as a comment.
     if delimiter == SPACES and names[0] == "#":
         names = names[1:]
-    body = Body(text, delimiter, names, header.record.line + header.record.span - 1)
-    parsed = parse_quickly(body, progress) or parse_carefully(body, progress)
+    parts = list(
+        _parse(text, Dialect(delimiter, names), header.record.line + header.record.span - 1, progress)
+    )
+    columns = [
+        pa.chunked_array([chunk for part in parts for chunk in part.columns[position].chunks], pa.string())
+        for position in range(len(names))
+    ]
+    notices = [*text.notices, *header.notices(text.name)]
+    if strays := [line for part in parts for line in part.stray_lines]:
+        file = PurePath(text.name).name
+        notices.append(Notice("stray_quote", {"file": file, "line": strays[0], "count": len(strays)}))
+    place = listed_in_parts(text.name, [part.lines for part in parts])
     return replace(
-        tidy_table(text.name, "csv", names, parsed.columns, parsed.place),
-        rejects=parsed.rejects,
-        notices=(*text.notices, *header.notices(text.name), *parsed.notices),
+        tidy_table(text.name, "csv", names, columns, place),
+        rejects=sum((part.rejects for part in parts), Rejects()),
+        notices=tuple(notices),
         decimal_comma=delimiter == ";",
     )
 
 
-def parse_quickly(body: Body, progress: Progress) -> Parsed | None:
-    """None unless each line is one whole row, quoted so plainly that there is only one way to read it."""
-    data, start = body.text.data, 0
-    for _ in range(body.header_end):
+def _parse(text: Text, dialect: Dialect, lines_done: int, progress: Progress) -> Iterator[Parsed]:
+    """Piece by piece, so that one ragged row in millions slows only its own piece."""
+    data, start = text.data, 0
+    for _ in range(lines_done):
         start = data.find(b"\n", start) + 1 or len(data)
-    if start == len(data) or len(body.header) < 2 or not body.delimiter.isascii():
-        return None
-    names = [str(position) for position in range(len(body.header))]
-    reading = pyarrow.csv.ReadOptions(
-        column_names=names, block_size=max(2**20, 2**15 * min(len(names), 2**9))
-    )
-    parsing = pyarrow.csv.ParseOptions(delimiter=body.delimiter)
-    as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False)
-    tables = []
-    for begin, end in pieces(data, start):
-        piece = memoryview(data)[begin:end]
-        if (body.delimiter == SPACES or data.find(b'"', begin, end) >= 0) and not _is_regular(
-            piece, body.delimiter
-        ):
-            return None
-        try:
-            tables.append(pyarrow.csv.read_csv(pa.py_buffer(piece), reading, parsing, as_text))
-        except pa.ArrowInvalid:
-            return None
+    for begin, end in pieces(data, start, widened=min(len(dialect.header) // 32 + 1, 16)):
+        piece = data[begin:end]
+        if (dialect.delimiter == SPACES or b'"' in piece) and not _is_regular(piece, dialect.delimiter):
+            # From here on a cell may span lines, and so pieces.
+            lines = data[begin:].decode().split("\n")
+            for part, line in parse_carefully(text.name, lines, lines_done, dialect):
+                yield part
+                progress(begin + (len(data) - begin) * line // len(lines), len(data))
+            break
+        if quick := parse_quickly(piece, lines_done, dialect):
+            yield quick
+        else:
+            yield from (
+                part
+                for part, _ in parse_carefully(text.name, piece.decode().split("\n"), lines_done, dialect)
+            )
+        lines_done += count_byte(piece, b"\n")
         progress(end, len(data))
-    table = pa.concat_tables(tables)
-    return Parsed(table.columns, place_of_lines(body.text, body.header_end, len(table)))
+    progress(len(data), len(data))
 
 
-def pieces(data: bytes, start: int) -> Iterator[tuple[int, int]]:
-    """Ranges of whole lines, so that progress can be told between them."""
-    while start < len(data):
-        end = data.find(b"\n", start + _PIECE_BYTES) + 1 or len(data)
-        yield start, end
-        start = end
+def parse_quickly(piece: bytes, lines_done: int, dialect: Dialect) -> Parsed | None:
+    """None unless each line is empty or one whole row."""
+    if len(dialect.header) < 2 or not dialect.delimiter.isascii() or piece.startswith(codecs.BOM_UTF8):
+        return None
+    names = [str(position) for position in range(len(dialect.header))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(piece),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, len(piece) // 4)),
+            pyarrow.csv.ParseOptions(delimiter=dialect.delimiter),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return Parsed(table.columns, filled_lines(piece, lines_done, len(table)))
 
 
-def _is_regular(piece: memoryview, delimiter: str) -> bool:
+def _is_regular(piece: bytes, delimiter: str) -> bool:
+    """Whether no cell spans lines, and all are quoted so plainly that there is one way to read them."""
+    if not delimiter.isascii():
+        return False
     mark, quoted = f"\\x{ord(delimiter):02x}", r'"(?:[^"\n]|"")*"'
     if delimiter == SPACES:
         cell = rf'(?:{quoted}|[^" \t\n][^ \t\n]*)'
@@ -107,54 +122,34 @@ def _is_regular(piece: memoryview, delimiter: str) -> bool:
     return bool(matches(one_value(piece, pa.large_binary()), rf"\A{line}(?:\n{line})*\z")[0])
 
 
-def place_of_lines(text: Text, skipped: int, row_count: int) -> Place:
-    """For rows that are the lines after the first `skipped`, empty lines aside."""
-    if count_byte(text.data, b"\n") + (not text.data.endswith(b"\n")) == skipped + row_count:
-        return counted(text.name, "line", skipped + 1)
-
-    @cache
-    def numbers() -> Rows:
-        ends = np.flatnonzero(np.frombuffer(text.data + b"\n", np.uint8) == ord("\n"))
-        filled = np.flatnonzero(np.diff(ends, prepend=-1) > 1) + 1
-        return filled[filled > skipped]
-
-    return lambda row: f"{text.name}, line {numbers()[row]}"
-
-
-def parse_carefully(body: Body, progress: Progress) -> Parsed:
-    name, width, size = body.text.name, len(body.header), len(body.text.data)
+def parse_carefully(
+    name: str, lines: list[str], lines_done: int, dialect: Dialect
+) -> Iterator[tuple[Parsed, int]]:
+    """Batches of rows, each with the number of `lines` used up."""
+    width = len(dialect.header)
     # Columns at the end that have no name need not be in every row.
-    needed = max((position for position, title in enumerate(body.header, 1) if title.strip()), default=width)
-    lines = body.text.data.decode().split("\n")
-    found = records(lines, body.delimiter, width, body.header_end)
-    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
-    line_numbers, stray_lines, rejects = array("q"), [], Rejects()
+    needed = max(
+        (position for position, title in enumerate(dialect.header, 1) if title.strip()), default=width
+    )
+    found = records(lines, dialect.delimiter, width)
     while batch := list(islice(found, max(_CELLS_IN_A_BATCH // width, 256))):
-        rows = []
+        rows, line_numbers, stray_lines, rejects = [], array("q"), [], Rejects()
         for line, cells, _, has_stray_quote in batch:
             if needed <= len(cells) <= width:
                 rows.append(cells + [""] * (width - len(cells)) if len(cells) < width else cells)
-                line_numbers.append(line)
+                line_numbers.append(lines_done + line)
                 if has_stray_quote:
-                    stray_lines.append(line)
+                    stray_lines.append(lines_done + line)
             elif "".join(cells).strip():
-                rejects.add(f"{name}, line {line}: {_wrong_width(cells, body)}: {shown(lines[line - 1])}")
-        for column, texts in zip(chunks, zip(*rows, strict=True), strict=False):
-            column += from_texts(texts).chunks
-        progress(size * batch[-1].line // len(lines), size)
-    progress(size, size)
-    notices = []
-    if stray_lines:
-        file = PurePath(name).name
-        notices.append(
-            Notice("stray_quote", {"file": file, "line": stray_lines[0], "count": len(stray_lines)})
-        )
-    columns = [pa.chunked_array(column, pa.string()) for column in chunks]
-    return Parsed(columns, listed(name, "line", line_numbers), rejects, tuple(notices))
+                fault = f"{_wrong_width(cells, dialect)}: {shown(lines[line - 1])}"
+                rejects.add(f"{name}, line {lines_done + line}: {fault}")
+        columns = [from_texts([row[position] for row in rows]) for position in range(width)]
+        yield Parsed(columns, line_numbers, rejects, stray_lines), batch[-1].line
 
 
-def _wrong_width(cells: list[str], body: Body) -> str:
-    fault = f"{len(cells)} field{'' if len(cells) == 1 else 's'} where the header has {len(body.header)}"
-    if len(cells) > len(body.header) and body.delimiter == "," and re.search(r"\b0,\d\d", ",".join(cells)):
+def _wrong_width(cells: list[str], dialect: Dialect) -> str:
+    width = len(dialect.header)
+    fault = f"{len(cells)} field{'' if len(cells) == 1 else 's'} where the header has {width}"
+    if len(cells) > width and dialect.delimiter == "," and re.search(r"\b0,\d\d", ",".join(cells)):
         return f"{fault} (a number with a decimal comma needs quotes)"
     return fault

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -75,6 +76,8 @@ def to_column(values: Any, argument: str) -> pa.ChunkedArray:
         if array.dtype.kind in "biuf" and array.dtype.itemsize <= 8:
             return chunked(from_numpy(array))
         values = array
+    if isinstance(values, list) and all(isinstance(value, list) and len(value) == 1 for value in values):
+        values = [value[0] for value in values]
     if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
         raise InputError(f"{argument} must be a list, an array or a Series, not {type(values).__name__}.")
     return from_values([_plain(value) for value in values])
@@ -89,11 +92,8 @@ def _plain(value: Any) -> Any:
 
 def _from_pandas(values: Any) -> pa.ChunkedArray:
     """Objects go one by one, since a column of them may mix types or hold integers beyond 64 bits."""
-    categories = getattr(values.dtype, "categories", None)
-    if values.dtype != object and (categories is None or categories.dtype.kind in "biuf"):
-        if values.dtype.kind in "biuf" or categories is not None or "str" in str(values.dtype):
-            try:
-                return chunked(pa.array(values, from_pandas=True))
-            except (pa.ArrowException, TypeError, ValueError):
-                pass
+    stored = getattr(values.dtype, "categories", values).dtype
+    if stored.kind in "biuf" or "str" in str(stored):
+        with suppress(pa.ArrowException, TypeError, ValueError):
+            return chunked(pa.array(values, from_pandas=True))
     return from_values([_plain(value) for value in values])

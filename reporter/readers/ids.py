@@ -5,12 +5,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from reporter.errors import InputError
-from reporter.readers.arrow import is_empty, take, text_scalar, to_flags, to_numpy
+from reporter.readers.arrow import is_empty, take, text_scalar, to_numpy
 from reporter.readers.cells import to_text
 from reporter.readers.faults import shown
 from reporter.readers.table import Table
+
+_BYTES_HASHED = 256
+_ODD_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_LOW_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 def make_ids(table: Table, columns: Sequence[str]) -> pa.ChunkedArray:
@@ -25,7 +30,9 @@ def make_ids(table: Table, columns: Sequence[str]) -> pa.ChunkedArray:
 
 def refuse_duplicates(ids: pa.ChunkedArray, where: Callable[[int], str], advice: str) -> None:
     """Empty ids are no duplicates: those rows are invalid for another reason."""
-    if to_flags(pc.less(ids[:-1], ids[1:])).all() or pc.count_distinct(ids).as_py() == len(ids):
+    hashes = np.concatenate([np.empty(0, np.uint64), *map(_hashes, ids.chunks)])
+    hashes.sort()
+    if (hashes[1:] != hashes[:-1]).all():
         return
     codes = to_numpy(pa.chunked_array([chunk.indices for chunk in pc.dictionary_encode(ids).chunks]))
     first_rows = np.unique(codes, return_index=True)[1][codes]
@@ -37,3 +44,20 @@ def refuse_duplicates(ids: pa.ChunkedArray, where: Callable[[int], str], advice:
             f"{where(row)}: duplicate id {shown(value)}, first seen at {where(int(first_rows[row]))}.{count} "
             f"{advice}"
         )
+
+
+def _hashes(texts: pa.Array) -> NDArray[np.uint64]:
+    """Of each text's length and last bytes. Sorting these is quicker and leaner than a table of ids."""
+    if not len(texts):
+        return np.empty(0, np.uint64)
+    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1, 4 * texts.offset)
+    padded = bytes(8) + memoryview(texts.buffers()[2] or b"")[offsets[0] : offsets[-1]]
+    # Element i is the eight bytes that end at offset i.
+    words = np.ndarray(len(padded) - 7, ">u8", padded, strides=(1,))
+    ends, lengths = offsets[1:] - offsets[0], np.diff(offsets)
+    hashes = lengths.astype(np.uint64)
+    for done in range(0, min(int(lengths.max()), _BYTES_HASHED), 8):
+        left = np.clip(lengths - done, 0, 8)
+        mixed = (hashes * _ODD_MIXER ^ words[np.maximum(ends - done, 0)] & _LOW_BYTES[left]) * _ODD_MIXER
+        hashes = np.where(left > 0, mixed ^ (mixed >> np.uint64(32)), hashes)
+    return hashes

@@ -21,8 +21,8 @@ _DUPLICATE_ADVICE = "The files are joined by id, so each must occur once. --id c
 
 
 def join_labels(outputs: Table, truth: Table, options: ReadOptions) -> tuple[Table, ReadOptions]:
-    """The rows of `outputs` that have a partner, with its columns, and options that name the joined columns."""
-    label = find_label(truth, replace(options, prediction=None, score=None))
+    """The rows of `outputs` that have a partner, with its columns, and options that name them."""
+    label = find_label(truth, ReadOptions(label=options.label))
     own_keys, truth_keys = _keys(outputs, truth, options)
     own_ids, truth_ids = _ids(outputs, own_keys), _ids(truth, truth_keys)
     partners = to_numpy(pc.index_in(own_ids, truth_ids.combine_chunks()), -1)
@@ -30,7 +30,8 @@ def join_labels(outputs: Table, truth: Table, options: ReadOptions) -> tuple[Tab
     paired = np.flatnonzero(partners >= 0)
     if not len(paired):
         raise InputError(
-            f"{outputs.name} and {truth.name} share no id. The first has {quoted_list(own_ids[:2].to_pylist())} "
+            f"{outputs.name} and {truth.name} share no id. "
+            f"The first has {quoted_list(own_ids[:2].to_pylist())} "
             f"and the second {quoted_list(truth_ids[:2].to_pylist())}. Name the column to join by with --id."
         )
     unlabelled = _lonely(outputs, own_ids, np.flatnonzero(partners < 0), f"has no label in {truth.name}")
@@ -95,7 +96,7 @@ def _lonely(table: Table, ids: pa.ChunkedArray, rows: Rows, fault: str) -> Rejec
 def _settle_own_labels(
     outputs: Table, truth: Table, label: str, options: ReadOptions
 ) -> tuple[Table, ReadOptions]:
-    """A label column among the outputs is a copy of the truth, or, as in a contest's submission, a prediction."""
+    """A label column among the outputs is a copy of the truth or, as in contests, a prediction."""
     unclaimed = replace(options, label=None)
     claimed = [options.prediction, options.score, *options.drop]
     own = columns_like(label, outputs.columns) or candidates(outputs, "label", unclaimed)

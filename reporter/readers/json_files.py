@@ -11,15 +11,18 @@ import pyarrow.json
 
 from reporter.errors import InputError
 from reporter.readers import limits
+from reporter.readers.arrow import matches, one_value
 from reporter.readers.cells import cell_text, from_values
-from reporter.readers.delimited import pieces, place_of_lines
 from reporter.readers.faults import shown
+from reporter.readers.lines import count_byte, filled_lines, listed_in_parts, pieces
 from reporter.readers.options import ReadOptions
 from reporter.readers.roles import count_roles
 from reporter.readers.table import Place, Progress, Rejects, Table, counted, listed, tidy_table
 from reporter.readers.text import Text
 
 _ARROW_TYPES = {str: pa.string(), bool: pa.bool_(), int: pa.int64(), float: pa.float64()}
+# Not JSON, but passed over in telling the format, so that the refusal can name their line.
+_REMARKS = rb"\s*+(?:(?:#|//|```).*+\s*+)*+"
 _SHAPES = (
     'Give a list of records such as {"label": 1, "score": 0.9}, or an object with a list for each column.'
 )
@@ -44,7 +47,7 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unique_keys)
 
 
 def looks_like_json(text: Text) -> bool:
-    return bool(re.match(rb'\s*(\{\s*["}\']|\[\s*[\[{\]])', text.data))
+    return bool(re.match(_REMARKS + rb"""(\{\s*["}']|\[\s*[\[{\]])""", text.data))
 
 
 def read_json(text: Text, options: ReadOptions, progress: Progress) -> Table:
@@ -59,10 +62,12 @@ def read_json(text: Text, options: ReadOptions, progress: Progress) -> Table:
 
 
 def _has_a_record_a_line(text: Text) -> bool:
-    """Judged by the first lines, any one of which may be damaged."""
-    if not re.match(rb"\s*\{", text.data):
+    """Whether an object opens a line straight after a line that is whole, or that was cut short."""
+    opening = re.match(_REMARKS + rb"(?=\{)", text.data)
+    if not opening:
         return False
-    return bool(re.search(rb"(?m)(\}[ \t]*\n\s*|^\{.*[^,\[:\s]\n)\{.*\}[ \t]*$", text.data[: 2**22]))
+    following = re.compile(rb"\}[ \t]*\n\s*[^\s,\]}]|[^,\[:\s]\n\{")
+    return bool(following.search(text.data, opening.end(), 2**22))
 
 
 def read_lines_quickly(text: Text, progress: Progress) -> Table | None:
@@ -71,22 +76,24 @@ def read_lines_quickly(text: Text, progress: Progress) -> Table | None:
         first = _DECODER.decode(text.first_lines(1)[0])
         schema = pa.schema({key: _arrow_type(value) for key, value in first.items()})
         parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="error")
-        tables = []
-        for begin, end in pieces(text.data, 0):
-            piece = pa.py_buffer(memoryview(text.data)[begin:end])
-            # PyArrow crashes on a block that opens with null.
-            if re.search(rb"\n[^{\n]", piece) or not text.data.startswith((b"{", b"\n"), begin):
+        tables, lines, lines_done = [], [], 0
+        for begin, end in pieces(text.data):
+            piece = text.data[begin:end]
+            # PyArrow accepts more than one object a line, and crashes on a block that opens with null.
+            if not matches(one_value(piece, pa.large_binary()), r"\A(\{.*\})?(\n(\{.*\})?)*\z")[0]:
                 return None
             tables.append(pyarrow.json.read_json(pa.BufferReader(piece), parse_options=parsing))
+            lines.append(filled_lines(piece, lines_done, len(tables[-1])))
+            if len(tables[-1]) != piece.count(b"\n{") + piece.startswith(b"{"):
+                return None
+            lines_done += count_byte(piece, b"\n")
             progress(end, len(text.data))
         table = pa.concat_tables(tables)
         table.validate(full=True)
     except (ValueError, KeyError, AttributeError, pa.ArrowException):
         return None
-    if len(table) != text.data.count(b"\n{") + 1:
-        return None
     return tidy_table(
-        text.name, "jsonl", table.column_names, table.columns, place_of_lines(text, 0, len(table))
+        text.name, "jsonl", table.column_names, table.columns, listed_in_parts(text.name, lines)
     )
 
 
@@ -98,7 +105,7 @@ def _arrow_type(value: Any) -> pa.DataType:
 
 def read_lines_carefully(text: Text, progress: Progress) -> Table:
     rows, line_numbers, rejects, number = [], [], Rejects(), 0
-    for begin, end in pieces(text.data, 0):
+    for begin, end in pieces(text.data):
         for line in text.data[begin:end].decode().removesuffix("\n").split("\n"):
             number += 1
             if not line.strip():
@@ -135,10 +142,11 @@ def _read_document(text: Text, options: ReadOptions) -> Table:
         document = _DECODER.decode(source)
     except json.JSONDecodeError as error:
         near = shown(source[error.pos : error.pos + 30].partition("\n")[0])
-        raise InputError(
-            f"{name}, line {error.lineno}, column {error.colno}: not JSON ({error.msg}) at {near}. "
-            "If the file has a record on each line, add --format jsonl."
-        ) from error
+        advice = (
+            " If the file has a record on each line, add --format jsonl." if error.msg == "Extra data" else ""
+        )
+        where = f"{name}, line {error.lineno}, column {error.colno}"
+        raise InputError(f"{where}: not JSON ({error.msg}) at {near}.{advice}") from error
     except ValueError as error:
         raise InputError(f"{name}: {error}.") from error
     if _is_list_of(dict, document):

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.errors import quoted_list
+from reporter.errors import InputError, quoted_list
 from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.samples import Codes, Flags
@@ -22,6 +22,7 @@ from reporter.readers.table import Table
 
 # 1.0, or 1.000e+00 as numpy.savetxt writes it. 01, 1.10 and 1e5 may be codes, and stay as they are.
 _WHOLE_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,29})\.0+|-?[0-9]\.[0-9]{1,20}[eE]\+[01][0-9]|\+1")
+_SEVERAL_LABELS = re.compile(r"""\[([01][01., ]*|["'].*["'])?\]""")
 _MISSING_WORDS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 
 
@@ -67,9 +68,7 @@ class Coded:
 
 def encode(table: Table, column: str, option: str) -> Coded:
     values = table.columns[column]
-    if pa.types.is_nested(values.type) or not (
-        pa.types.is_string(values.type) or pa.types.is_integer(values.type)
-    ):
+    if not (pa.types.is_string(values.type) or pa.types.is_integer(values.type)):
         values = to_text(values)
     where = f"{table.name}, column {column!r},"
     advice = f"If it does not hold classes, name the right column with {option}."
@@ -81,6 +80,11 @@ def encode(table: Table, column: str, option: str) -> Coded:
     distinct = pa.chunked_array([encoded.chunks[-1].dictionary])
     limits.CLASSES.check(len(distinct) - 1, where, advice)
     names = [spell(name, table.decimal_comma) for name in to_text(distinct).to_pylist()]
+    if len(names) > 1 and all(_SEVERAL_LABELS.fullmatch(name) for name in names if name):
+        raise InputError(
+            f"{where} holds lists such as {max(names)[:60]}, but each sample must have one class. "
+            "For one-hot rows, give their argmax."
+        )
     return Coded(names, to_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks])))
 
 

@@ -19,8 +19,8 @@ from reporter.readers.arrow import (
     to_flags,
     to_numpy,
 )
-from reporter.readers.delimited import pieces
 from reporter.readers.faults import shown
+from reporter.readers.lines import pieces
 from reporter.readers.roles import role_of
 from reporter.readers.table import Rejects, Table, check_sizes, listed
 from reporter.readers.text import Text
@@ -92,7 +92,7 @@ class _Lines:
 
 def _split(text: Text) -> _Lines:
     chunks = []
-    for begin, end in pieces(text.data, 0):
+    for begin, end in pieces(text.data):
         piece = memoryview(text.data)[begin : end - (text.data[end - 1] == ord("\n"))]
         chunks.append(pc.split_pattern(one_value(piece, pa.large_string()), "\n").flatten().cast(pa.string()))
     lines = pc.utf8_trim_whitespace(pa.chunked_array(chunks))
@@ -185,18 +185,18 @@ def _score_list(text: Text) -> Table:
 
 def layout_hint(text: Text) -> str | None:
     """A sentence on the layout that a file looks like, if it has no header and looks like one."""
-    rows = [line.split() for line in text.first_lines(_LINES_SNIFFED) if line.strip() and line[0] != "#"]
+    lines = text.first_lines(_LINES_SNIFFED)
+    rows = [line.split() for line in lines if line.strip() and line[0] != "#"]
+    words = re.split(r"[\s,;|]+", " ".join(line[:200] for line in lines))
     # The word target names a column, but is also a value in trials.
-    if not rows or any(
-        role_of(word) and word != "target" for word in re.split(r"[\s,;|]+", " ".join(rows[0]))
-    ):
+    if not rows or any(role_of(word) and word.lower() != "target" for word in words):
         return None
 
     def fits(shape: Shape) -> bool:
         return shape.fits(rows[0]) and sum(map(shape.fits, rows)) >= 0.8 * len(rows)
 
     if len(rows[0]) == 1 and fits(Shape("score")):
-        return "It looks like a list of scores: give the genuine scores as the file, and the others with --impostors."
+        return "It looks like a list of scores: give genuine ones as the file, the others with --impostors."
     for name, layout in LAYOUTS.items():
         if layout.keys and fits(layout.keys[0]):
             return (

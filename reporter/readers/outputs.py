@@ -8,7 +8,7 @@ from reporter.errors import InputError, quoted_list
 from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.samples import Floats
-from reporter.readers.confidence import meaning_of
+from reporter.readers.confidence import Meaning, meaning_of
 from reporter.readers.faults import Faults, shown
 from reporter.readers.labels import Coded, encode, fold, folded_spellings, lookalikes
 from reporter.readers.numbers import is_numeric, to_numbers
@@ -49,6 +49,8 @@ class OutputReader:
         found = self._found
         self._read_classes()
         self._read_probabilities()
+        if found.predictions is None and found.probabilities is None:
+            self._read_lone_score()
         if self._options.positive is None:
             found.positive = recognised_positive(found.classes)
         else:
@@ -155,6 +157,16 @@ class OutputReader:
         else:
             self._partial = by_class
 
+    def _read_lone_score(self) -> None:
+        """Read before the positive class is chosen, so that a row with no score adds no class."""
+        found = self._found
+        if found.scores is None and (column := only_candidate(self._table, "score", self._score_candidates)):
+            found.scores, found.columns["score"] = self._faults.numbers(column), (column,)
+        if not (self._options.skip_invalid and self._faults.valid.any()):
+            self._faults.settle(skip_invalid=False)
+        if self._faults.count:
+            found.classes = sorted(found.labels.present(self._faults.valid), key=natural_key)
+
     def _uncovered(self) -> str:
         return quoted_list((name for name in self._found.classes if name not in self._partial), 5)
 
@@ -164,7 +176,8 @@ class OutputReader:
             return
         if found.probabilities is not None and not self._roles.score_is_named:
             # The probabilities say it all, and a confidence beside them may be the winner's.
-            self._score_candidates = [name for name in self._score_candidates if name == "score"]
+            exported = len(found.classes) == 2 and "score" in self._score_candidates
+            self._score_candidates = ["score"] if exported else []
         column = only_candidate(self._table, "score", self._score_candidates) or self._partial.get(positive)
         if column is None:
             return
@@ -186,7 +199,7 @@ class OutputReader:
             return
         found.scores, found.columns["score"] = self._faults.numbers(column), (column,)
 
-    def _meaning(self, column: str, positive: str) -> str:
+    def _meaning(self, column: str, positive: str) -> Meaning:
         found = self._found
         if found.predictions is not None:
             accepted = found.predictions.rows_of(positive)
@@ -227,10 +240,19 @@ class OutputReader:
     def _nothing_to_judge(self) -> InputError:
         table = self._table
         if self._partial:
+            labels = self._found.labels
+            uncovered = np.array([bool(name) and name not in self._partial for name in labels.names])[
+                labels.codes
+            ]
+            seen = f", first seen at {table.place(int(uncovered.argmax()))}" if uncovered.any() else ""
+            advice = (
+                "Add a column for each class, or name one column with --score and its class with --positive."
+            )
+            if lookalikes(self._found.classes):
+                advice = "Some labels differ only by case or width: --fold-labels joins them."
             return InputError(
                 f"{table.name} has probabilities in {quoted_list(self._partial.values(), 3)} but none for "
-                f"{self._uncovered()}. Add a column for each class, or name one column with --score and its "
-                "class with --positive."
+                f"{self._uncovered()}{seen}. {advice}"
             )
         return InputError(
             f"{table.name} has no column of predictions or scores. Its columns are "

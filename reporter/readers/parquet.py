@@ -1,5 +1,6 @@
 """Parquet files."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from reporter.readers.arrow import chunked, from_numpy
 from reporter.readers.content import Content
 from reporter.readers.table import Progress, Table, counted, tidy_table
 
-_VALUES_IN_A_BATCH = 2**22
+_VALUES_IN_A_BATCH = 2**20
+_COLUMNS_AT_ONCE = 16
 
 
 def read_parquet(content: Content, progress: Progress) -> Table:
@@ -21,19 +23,11 @@ def read_parquet(content: Content, progress: Progress) -> Table:
         file = pyarrow.parquet.ParquetFile(
             content.stream, pre_buffer=False, buffer_size=2**16, page_checksum_verification=True
         )
-        rows = file.metadata.num_rows
-        batches, done, unpacked = [], 0, 0
-        for batch in file.iter_batches(_batch_rows(name, file.metadata), use_threads=False):
-            batch.validate(full=True)
-            batches.append(batch)
-            done, unpacked = done + len(batch), unpacked + batch.nbytes
-            limits.UNPACKED_BYTES.check(unpacked, name)
-            progress(size * done // max(rows, done, 1), size)
-        table = pa.Table.from_batches(batches, file.schema_arrow)
+        table = _read_columns(name, file, lambda share: progress(int(size * share), size))
         columns = _range_index(table) + list(zip(table.column_names, table.columns, strict=True))
     except MemoryError:
         raise
-    except (pa.ArrowException, OSError, ValueError) as error:
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(
             f"{name} is not a whole Parquet file ({str(error).strip()}). Write or copy it again."
         ) from error
@@ -41,6 +35,29 @@ def read_parquet(content: Content, progress: Progress) -> Table:
     columns.sort(key=lambda column: column[0] != "__index_level_0__")
     header, values = [title for title, _ in columns], [column for _, column in columns]
     return tidy_table(name, "parquet", header, values, counted(name, "row", 1))
+
+
+def _read_columns(name: str, file: Any, tell_share: Callable[[float], None]) -> pa.Table:
+    """A few columns at a time: decoding a thousand side by side takes several times their size."""
+    schema, batch_rows = file.schema_arrow, _batch_rows(name, file.metadata)
+    if len(set(schema.names)) < len(schema.names):
+        # Refused further on, as in every format.
+        return schema.empty_table()
+    columns, cells, unpacked = [], 0, 0
+    for start in range(0, len(schema), _COLUMNS_AT_ONCE):
+        names = schema.names[start : start + _COLUMNS_AT_ONCE]
+        batches = []
+        for batch in file.iter_batches(batch_rows, columns=names, use_threads=False):
+            batch.validate(full=True)
+            batches.append(batch)
+            cells, unpacked = cells + len(batch) * len(names), unpacked + batch.nbytes
+            limits.UNPACKED_BYTES.check(unpacked, name)
+            tell_share(cells / max(file.metadata.num_rows * len(schema), cells, 1))
+        columns += [
+            pa.chunked_array([batch[title] for batch in batches], schema.field(title).type) for title in names
+        ]
+    pa.default_memory_pool().release_unused()
+    return pa.Table.from_arrays(columns, schema=schema)
 
 
 def _batch_rows(name: str, metadata: Any) -> int:
@@ -53,8 +70,10 @@ def _batch_rows(name: str, metadata: Any) -> int:
     fractions = sum(part.num_values for part in parts if part.physical_type in ("FLOAT", "DOUBLE"))
     # A score and a duration for each row are no class probabilities.
     limits.PROBABILITIES.check(fractions - 2 * metadata.num_rows, name)
-    values = sum(part.num_values for part in parts)
-    return int(min(max(_VALUES_IN_A_BATCH * metadata.num_rows // max(values, 1), 64), 2**16))
+    values_in_a_cell = sum(part.num_values for part in parts) / max(
+        metadata.num_rows * metadata.num_columns, 1
+    )
+    return int(min(max(_VALUES_IN_A_BATCH / max(values_in_a_cell, 1), 64), 2**16))
 
 
 def _range_index(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:

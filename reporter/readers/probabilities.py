@@ -121,6 +121,8 @@ def _trimmed(table: Table, family: Family, classes: Sequence[str]) -> tuple[Fami
     names, known_classes = np.array(list(family.columns), object), set(classes)
     top = _top(table, list(family.columns.values()))
     known = np.array([name in known_classes for name in names])
+    # One-hot labels sum to 1 as well.
+    may_be_labels = family.is_weak and np.isin(top[:, known], (0, 1)).all()
     fractions = known | ~((top < 0) | (top > 1)).any(axis=0)
     # Next to the known columns, as a model writes them.
     runs = np.cumsum(~fractions)
@@ -128,7 +130,9 @@ def _trimmed(table: Table, family: Family, classes: Sequence[str]) -> tuple[Fami
     choices = [known, fractions, beside] if family.affix == "*" else [fractions, known]
     for chosen in choices:
         if chosen.sum() > 1 and _sum_to_one(top[:, chosen]):
-            return Family(family.affix, {name: family.columns[name] for name in names[chosen]}), True
+            return Family(
+                family.affix, {name: family.columns[name] for name in names[chosen]}
+            ), not may_be_labels
     if family.affix == "*":
         return Family("*", {name: family.columns[name] for name in names[known]}), False
     return family, False

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from reporter.errors import InputError
+from reporter.readers import limits
 from reporter.readers.arrays import arrays_table
 from reporter.readers.assemble import Reading, assemble
 from reporter.readers.formats import checked, read_outputs, read_truth
@@ -34,7 +35,8 @@ def read(
     except MemoryError as error:
         name = source if isinstance(source, str | os.PathLike) else "The DataFrame"
         raise InputError(
-            f"{name} is past the limit of this machine's memory. Save it with fewer columns or rows."
+            f"{name} is past the limit of this machine's memory (on any machine, the limits are "
+            f"{limits.ROWS.wording} and {limits.UNPACKED_BYTES.wording}). Save it with fewer columns or rows."
         ) from error
     finally:
         # Arrow would keep the raw table's memory for itself, and the analysis needs it.
@@ -51,7 +53,10 @@ def _read(source: str | os.PathLike[str] | DataFrame, options: ReadOptions, prog
                 f"{layout.keys[0].written!r} with --labels-file."
             )
     if options.labels_file is not None:
-        table, options = join_labels(table, read_truth(options.labels_file, options), options)
+        # Of two workbooks, --sheet speaks of the first.
+        sheet = None if table.format == "xlsx" else options.sheet
+        truth = read_truth(options.labels_file, replace(options, sheet=sheet))
+        table, options = join_labels(table, truth, options)
     return assemble(table, find_roles(table, options), options, sha256)
 
 

@@ -20,13 +20,11 @@ class Record(NamedTuple):
     has_stray_quote: bool = False
 
 
-def records(
-    lines: Sequence[str], delimiter: str, width: int | None = None, start: int = 0
-) -> Iterator[Record]:
+def records(lines: Sequence[str], delimiter: str, width: int | None = None) -> Iterator[Record]:
     """Each record that is not a blank line. `width`, the number of fields in a row, exposes stray quotes."""
     # The module's own limit is lower than ours, and can only be set for the whole process.
     csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.CELL_BYTES.most))
-    index = start
+    index = 0
     while index < len(lines):
         line = lines[index]
         if '"' in line:

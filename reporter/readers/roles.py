@@ -17,8 +17,8 @@ def name_key(name: str) -> str:
 
 
 _NAMES = {
-    "label": "label labels y_true true_label true_labels truth target actual ground_truth gold gold_label obs "
-    "y_test true_class actual_label actual_class 标签 真实标签 实际 真实类别 实际标签 实际类别 真实值",
+    "label": "label labels y_true true_label true_labels truth target actual ground_truth gold gold_label "
+    "obs y_test true_class actual_label actual_class 标签 真实标签 实际 真实类别 实际标签 实际类别 真实值",
     "prediction": "prediction predictions y_pred pred predicted predicted_label preds pred_label pred_class "
     "predicted_class y_hat 预测 预测标签 预测类别 预测结果 预测值",
     "score": "score scores y_score prob probability proba confidence probs probabilities y_prob y_proba "
@@ -51,6 +51,9 @@ class Roles:
 
 
 def role_of(name: str) -> str | None:
+    # prob_a is the probability of class a, not proba.
+    if re.fullmatch(r"(?i)\W*(prob|pred|score|logit)[\W_]+[as]\W*", name):
+        return None
     return _ROLE_OF.get(name_key(name))
 
 
@@ -112,7 +115,8 @@ def find_label(table: Table, options: ReadOptions) -> str:
     elif any(re.fullmatch(r"-?\d*[.,]\d+", name) for name in table.columns):
         advice = "Those look like values: add a first line that names the columns, such as label,score."
     raise InputError(
-        f"{table.name} has no column of true labels. Its columns are {quoted_list(table.columns, 12)}. {advice}"
+        f"{table.name} has no column of true labels. "
+        f"Its columns are {quoted_list(table.columns, 12)}. {advice}"
     )
 
 

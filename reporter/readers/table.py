@@ -111,13 +111,12 @@ def tidy_table(
             titles[key], kept[key] = title, column
     table = Table(name, format, kept, place)
     check_sizes(table)
+    _drop_row_numbers(table, titles)
     if len(table):
         idle = np.concatenate([_empty_rows(table), _repeated_headers(table, titles)])
         if len(idle):
             table = table.take(np.delete(np.arange(len(table)), idle))
-        first = next(iter(titles))
-        if not titles[first] and _numbers_the_rows(table.columns[first]):
-            del table.columns[first]
+            _drop_row_numbers(table, titles)
     return table
 
 
@@ -168,6 +167,9 @@ def _repeated_headers(table: Table, titles: dict[str, str]) -> Rows:
     return np.array(repeats, np.int64)
 
 
-def _numbers_the_rows(column: pa.ChunkedArray) -> bool:
-    numbers = to_numbers(column)
-    return bool(len(numbers) and numbers[0] in (0, 1) and (numbers[1:] == numbers[:-1] + 1).all())
+def _drop_row_numbers(table: Table, titles: dict[str, str]) -> None:
+    """An unnamed first column that only counts the rows, as pandas and R write it."""
+    if len(table) and not titles[first := next(iter(titles))]:
+        numbers = to_numbers(table.columns[first])
+        if numbers[0] in (0, 1) and (numbers[1:] == numbers[:-1] + 1).all():
+            del table.columns[first], titles[first]

@@ -80,7 +80,7 @@ def _transcode(name: str, data: bytes, encoding: str) -> bytes:
     except UnicodeDecodeError as error:
         line = len(re.findall(r"\r\n?|\n", data[: error.start].decode(encoding, "replace"))) + 1
         raise InputError(
-            f"{name}, line {line}: the bytes {data[error.start : error.end].hex(' ')} are not {encoding} text. "
+            f"{name}, line {line}: the bytes {data[error.start : error.end].hex(' ')} are not {encoding}. "
             "The file is damaged, mixes encodings, or needs another --encoding, such as gb18030 or cp1252."
         ) from error
     except ValueError as error:
@@ -101,13 +101,14 @@ def _guess(data: bytes) -> str:
     broken = as_utf8.count("\ufffd")
     intact = len(re.findall(r"[^\0-\x7f]", as_utf8)) - broken
     chinese = _share_of_common_chinese(sample)
-    if intact >= broken * (4 if chinese >= 0.7 else 1):
+    # Some GBK is valid UTF-8 by chance.
+    if intact >= broken * (1 if chinese is None else 4):
         return "utf-8"
-    if chinese >= 0.7:
+    if (chinese or 0) >= 0.7:
         return "gb18030"
     # Western text has an accented letter here and there; other scripts have whole words of such bytes.
     runs = re.findall(rb"[\x80-\xff]+", sample)
-    if sum(len(run) for run in runs if len(run) > 2) < sum(map(len, runs)) / 3:
+    if (chinese or 0) < 0.3 and sum(len(run) for run in runs if len(run) > 2) < sum(map(len, runs)) / 3:
         return "windows-1252"
     from charset_normalizer import from_bytes
 
@@ -118,11 +119,11 @@ def _guess(data: bytes) -> str:
     return best.encoding if best else "gb18030"
 
 
-def _share_of_common_chinese(sample: bytes) -> float:
-    """The share of foreign characters that GB2312 has, not counting those inside a Latin word."""
+def _share_of_common_chinese(sample: bytes) -> float | None:
+    """The share of foreign characters that GB2312 has, outside Latin words. None if this is not GBK."""
     text = sample.decode("gb18030", "replace")
     foreign = re.findall(r"[^\0-\x7f]", text)
     if not foreign or "\ufffd" in text[:-1]:
-        return 0.0
+        return None
     common = len("".join(foreign).encode("gb2312", "ignore")) // 2
     return (common - len(re.findall(r"[A-Za-z][^\0-\x7f](?=[a-z])", text))) / len(foreign)

@@ -58,7 +58,7 @@ def read_vectors(
         keys, matrix = None, _from_lists(table, _split_lists(texts))
     width = matrix.shape[1]
     faults.add(
-        ~np.isfinite(matrix).all(axis=1),
+        np.logical_not(np.isfinite(matrix).all(axis=1)),
         column,
         lambda value: f"{shown(value)} does not hold {width} finite numbers, one for each class",
     )
@@ -69,7 +69,8 @@ def read_vectors(
         raise InputError(
             f"{table.name}, column {column!r}: the lists of {width} numbers do not say which class each is "
             f"for, and the classes ({quoted_list(classes)}) are not positions from 0 to {width - 1}. Write "
-            f'objects such as {{"{classes[0]}": 0.9, ...}} or a column for each class, or use --drop {column}.'
+            f'objects such as {{"{classes[0]}": 0.9, ...}} or a column for each class, '
+            f"or leave the column out with --drop {column}."
         )
     if missing := sorted(set(classes) - set(names)):
         raise InputError(
