@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from reporter.errors import ArchiveError, DeliveryError, InputError, OutputError, ReporterError
 
 if TYPE_CHECKING:
-    from reporter.archive import Archive, evaluate
+    from reporter.archive import Archive
+    from reporter.in_memory import evaluate
     from reporter.report import Report
 
 __version__ = "0.1.0"
@@ -22,7 +23,7 @@ __all__ = [
 ]
 
 # Imported on first use, so that `reporter --help` loads neither NumPy nor SQLAlchemy.
-_LAZY = {"Archive": "reporter.archive", "evaluate": "reporter.archive", "Report": "reporter.report"}
+_LAZY = {"Archive": "reporter.archive", "evaluate": "reporter.in_memory", "Report": "reporter.report"}
 
 
 def __getattr__(name: str) -> Any:

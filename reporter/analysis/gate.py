@@ -34,6 +34,7 @@ class Outcome:
     reason: str | None = None
     skipped: bool = False
     change: Change | None = None
+    limit: float | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,9 @@ def _require(rule: Requirement, evaluation: Evaluation) -> Iterator[Outcome]:
         estimate = metrics.get(key, Estimate(reason="not_measured"))
         passed = estimate.value is not None and rule.holds(estimate.value)
         judged += 1
-        yield Outcome("require", rule.text, passed, key, estimate.value, where, estimate.reason)
+        yield Outcome(
+            "require", rule.text, passed, key, estimate.value, where, estimate.reason, limit=rule.limit
+        )
     if not judged:
         where = Where(rule.value) if rule.column == "class" else Where(None, rule.column, rule.value)
         yield Outcome("require", rule.text, False, key, None, where, "no_samples")
@@ -107,8 +110,11 @@ def _tolerate(tolerance: Tolerance, comparison: Comparison) -> Outcome:
         reasons = (
             side.card.metrics[metric.key].reason for side in (comparison.candidate, comparison.baseline)
         )
-        return Outcome("tolerate", rule, False, metric.key, reason=next(filter(None, reasons)))
-    return Outcome("tolerate", rule, -metric.gain(delta) <= tolerance.amount + _ROUNDING, metric.key, delta)
+        return Outcome(
+            "tolerate", rule, False, metric.key, reason=next(filter(None, reasons)), limit=tolerance.amount
+        )
+    passed = -metric.gain(delta) <= tolerance.amount + _ROUNDING
+    return Outcome("tolerate", rule, passed, metric.key, delta, limit=tolerance.amount)
 
 
 def _against_baseline(rules: GateRules, comparison: Comparison) -> Iterator[Outcome]:

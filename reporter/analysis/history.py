@@ -42,6 +42,7 @@ class Entry:
 @dataclass(frozen=True)
 class Listing:
     entries: list[Entry]
+    sorted_by: str | None = None
     notices: list[Notice] = field(default_factory=list)
 
 
@@ -93,7 +94,8 @@ def ranked(entries: Sequence[Entry], key: str) -> list[Entry]:
         value = entry.value(key)
         return float("inf") if value is None else -METRICS[key].gain(value)
 
-    return sorted(entries[::-1], key=badness)
+    newest_first = entries[::-1]
+    return sorted(newest_first, key=badness)
 
 
 def build_history(

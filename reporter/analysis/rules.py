@@ -31,6 +31,7 @@ class Requirement:
     metric: Metric
     column: str | None
     value: str
+    limit: float
     holds: Callable[[float], bool]
 
     @classmethod
@@ -49,7 +50,9 @@ class Requirement:
         if column == "class" and metric.key not in CLASS_METRICS:
             raise InputError(f"--require {text!r}: a class has only {', '.join(CLASS_METRICS)}.")
         compare = _OPERATORS[parts["op"]]
-        return cls(text, metric, column, (parts["value"] or "").strip(), lambda value: compare(value, limit))
+        return cls(
+            text, metric, column, (parts["value"] or "").strip(), limit, lambda value: compare(value, limit)
+        )
 
 
 @dataclass(frozen=True)

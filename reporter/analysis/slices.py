@@ -53,12 +53,14 @@ def match_column(name: str, known: Sequence[str]) -> str | None:
     return name if name in known else near[0] if len(near) == 1 else None
 
 
-def resolve_columns(names: Sequence[str], known: Sequence[str], owner: str) -> tuple[str, ...]:
+def resolve_columns(
+    names: Sequence[str], known: Sequence[str], owner: str, option: str = "--slice"
+) -> tuple[str, ...]:
     columns = []
     for name in names:
         column = match_column(name, known)
         if column is None:
-            raise InputError(f"--slice: {owner} has no column {name!r}. {suggest(name, known)}")
+            raise InputError(f"{option}: {owner} has no column {name!r}. {suggest(name, known)}")
         columns.append(column)
     return tuple(dict.fromkeys(columns))
 

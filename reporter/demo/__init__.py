@@ -1,0 +1,1 @@
+"""Simulated runs, and a tour of every report made from them."""

@@ -75,4 +75,4 @@ class Delivery:
 def changed_params(before: Run, after: Run) -> dict[str, tuple[ParamValue, ParamValue]]:
     """The old and new value of each parameter that differs; None where a run lacks it."""
     both = {key: (before.params.get(key), after.params.get(key)) for key in before.params | after.params}
-    return {key: (old, new) for key, (old, new) in both.items() if old != new}
+    return {key: (old, new) for key, (old, new) in both.items() if str(old) != str(new)}

@@ -1,0 +1,1 @@
+"""From results to pages, files and terminal text."""

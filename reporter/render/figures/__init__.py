@@ -1,0 +1,1 @@
+"""Figures as data. Pages draw them as SVG, and `Report.figure` with matplotlib."""

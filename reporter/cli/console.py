@@ -1,0 +1,77 @@
+"""Printing. Results go to standard output; errors, warnings and progress to standard error."""
+
+import json
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+from reporter.render.text import printable
+
+_QUIET_SECONDS = 0.7
+_WIDTH_IN_A_PIPE = 140
+
+
+def say(message: str) -> None:
+    typer.echo(printable(message), err=True)
+
+
+def complain(kind: str, message: str) -> None:
+    label = typer.style(f"{kind}:", fg="red" if kind == "Error" else "yellow", bold=True)
+    typer.echo(f"{label} " + "\n".join(map(printable, message.split("\n"))), err=True)
+
+
+class LogPrinter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.WARNING:
+            complain("Warning", record.getMessage())
+        else:
+            say(record.getMessage())
+
+
+def print_json(document: dict[str, Any]) -> None:
+    unicode = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
+    print(json.dumps(document, indent=2, ensure_ascii=not unicode, allow_nan=False))
+
+
+def print_rich(renderable: object) -> None:
+    import os
+
+    from rich.console import Console
+
+    piped = not sys.stdout.isatty() and "COLUMNS" not in os.environ
+    console = Console(width=_WIDTH_IN_A_PIPE if piped else None, highlight=False)
+    with console.capture() as captured:
+        console.print(renderable)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(captured.get().encode(encoding, "replace").decode(encoding), end="", flush=True)
+
+
+@contextmanager
+def reading_progress() -> Iterator[Callable[[int, int | None], None] | None]:
+    """A bar that appears once a read has taken a while, and only in a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress
+
+    bar = Progress(
+        "{task.description}", BarColumn(), DownloadColumn(), console=Console(stderr=True), transient=True
+    )
+    task, started = bar.add_task("Reading", total=None), time.monotonic()
+
+    def advance(done: int, total: int | None) -> None:
+        if time.monotonic() - started > _QUIET_SECONDS:
+            bar.start()
+            bar.update(task, completed=done, total=total)
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,77 @@
+"""Seeded, simulated model outputs. No real model or recording is behind them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+NOISES = ("quiet", "car", "street", "music")
+FRUITS = ("apple", "banana", "pear", "watermelon", "other")
+_CLIPS = 6000
+_PHOTOS = 2000
+
+
+@dataclass(frozen=True)
+class Version:
+    name: str
+    date: str
+    params: dict[str, object]
+    frame: pd.DataFrame
+
+
+def wake_word_versions() -> Iterator[Version]:
+    """Six detectors. v5 is better than v4 overall and misses more over music; v6 mends that."""
+    # How far wake words stand out in each of NOISES, and how far other sounds stand back.
+    plans = (
+        ("2026-01-12", {"model": "cnn-small", "lr": 0.01, "augment": "none"}, (2.3, 1.5, 1.3, 1.2), 2.0),
+        ("2026-02-09", {"model": "cnn-small", "lr": 0.003, "augment": "none"}, (2.4, 1.6, 1.4, 1.3), 2.05),
+        ("2026-03-16", {"model": "cnn-small", "lr": 0.003, "augment": "noise"}, (2.4, 1.9, 1.8, 1.6), 2.1),
+        ("2026-04-20", {"model": "crnn", "lr": 0.003, "augment": "noise"}, (2.4, 1.8, 1.7, 1.8), 2.2),
+        ("2026-05-18", {"model": "conformer", "lr": 0.001, "augment": "noise"}, (3.0, 2.6, 2.5, 1.05), 2.75),
+        (
+            "2026-06-22",
+            {"model": "conformer", "lr": 0.001, "augment": "noise+music"},
+            (3.0, 2.6, 2.5, 2.2),
+            2.8,
+        ),
+    )
+    clips = np.random.default_rng(1)
+    said = clips.random(_CLIPS) < 0.35
+    noise = clips.choice(len(NOISES), _CLIPS, p=(0.35, 0.27, 0.26, 0.12))
+    seconds = np.where(said, 1.5, clips.uniform(20, 70, _CLIPS).round(1))
+    difficulty = clips.normal(size=_CLIPS)
+    for number, (date, params, standing_out, standing_back) in enumerate(plans, start=1):
+        luck = np.random.default_rng(100 + number).normal(size=_CLIPS)
+        evidence = (
+            np.where(said, np.take(standing_out, noise), -standing_back) + 0.9 * difficulty + 0.55 * luck
+        )
+        columns = {
+            "id": [f"clip-{clip:04d}" for clip in range(_CLIPS)],
+            "label": np.where(said, "wake", "other"),
+            "score": (1 / (1 + np.exp(-1.6 * evidence))).round(6),
+            "noise": np.take(NOISES, noise),
+            "seconds": seconds,
+        }
+        yield Version(f"v{number}", date, dict(params), pd.DataFrame(columns))
+
+
+def fruit_versions() -> Iterator[Version]:
+    """Two classifiers. v2 is better overall and takes more pears for apples."""
+    photos = np.random.default_rng(2)
+    fruit = photos.choice(len(FRUITS), _PHOTOS, p=(0.26, 0.22, 0.16, 0.14, 0.22))
+    dim = photos.random(_PHOTOS) < 0.3
+    looks = photos.normal(size=(_PHOTOS, len(FRUITS)))
+    plans = (("2026-03-02", "resnet18", 2.6, 0.5), ("2026-05-11", "convnext-tiny", 3.7, 2.9))
+    for number, (date, model, skill, pear_as_apple) in enumerate(plans, start=1):
+        logits = 0.9 * looks + 0.45 * np.random.default_rng(200 + number).normal(size=looks.shape)
+        logits[np.arange(_PHOTOS), fruit] += skill - 0.6 * dim
+        logits[fruit == FRUITS.index("pear"), FRUITS.index("apple")] += pear_as_apple
+        odds = np.exp(2 * logits)
+        frame = pd.DataFrame(
+            (odds / odds.sum(axis=1, keepdims=True)).round(6), columns=[f"prob_{name}" for name in FRUITS]
+        )
+        frame.insert(0, "id", [f"photo-{photo:04d}" for photo in range(_PHOTOS)])
+        frame.insert(1, "label", np.take(FRUITS, fruit))
+        frame["light"] = np.where(dim, "dim", "daylight")
+        yield Version(f"v{number}", date, {"model": model}, frame)

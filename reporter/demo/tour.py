@@ -1,0 +1,104 @@
+"""The demo: record the simulated runs, and write each kind of report."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reporter.archive import Archive
+from reporter.demo.simulate import fruit_versions, wake_word_versions
+from reporter.errors import OutputError
+from reporter.files import write_whole
+from reporter.report import Report
+
+_LOG = logging.getLogger(__name__)
+
+
+def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, str]]:
+    """Yields each thing that it has written, with a line about it."""
+    with _quiet_archive():
+        archive = _record(folder, location)
+        yield folder / "data", "The simulated files that were recorded."
+        wake = {"lang": "en", "vocabulary": "wake-word"}
+        run, versus = archive.report("wake/v6"), archive.compare("wake/v4", "wake/v5")
+        gate = archive.check(
+            "wake/v5", baseline="wake/@baseline", require=["far <= 1%", "recall[noise=*] >= 0.9"]
+        )
+        tour: list[tuple[str, Report, dict[str, str], tuple[str, ...], str]] = [
+            ("wake-run", run, wake, (".pdf", ".html", ".json"), "One run. The HTML has a threshold slider."),
+            ("wake-run-zh", run, wake | {"lang": "zh"}, (".pdf", ".html"), "The same in Chinese."),
+            (
+                "wake-comparison",
+                versus,
+                wake,
+                (".pdf", ".html", ".md", ".eml"),
+                "Better overall, and worse in one slice.",
+            ),
+            ("wake-history", archive.history("wake"), wake, (".pdf", ".html"), "Six versions over time."),
+            ("wake-check", gate, wake, (".html", ".xml"), "A gate that catches the broken slice."),
+            ("fruit-run", archive.report("fruit/v2"), {"lang": "en"}, (".pdf", ".html"), "Five classes."),
+            (
+                "fruit-comparison",
+                archive.compare("fruit/v1", "fruit/v2"),
+                {"lang": "en"},
+                (".pdf", ".html"),
+                "One class broke.",
+            ),
+        ]
+        told: set[str] = set()
+        for stem, report, wording, forms, about in tour:
+            worded, written = report.worded(**wording), []
+            for form in forms:
+                try:
+                    written.append(worded.save(folder / f"{stem}{form}"))
+                except OutputError as error:
+                    if form not in (".pdf", ".eml") or isinstance(error.__cause__, PermissionError):
+                        raise
+                    if str(error) not in told:
+                        told.add(str(error))
+                        _LOG.warning("Skipped %s%s. %s", stem, form, error)
+            others = ", ".join(path.suffix for path in written[1:])
+            yield written[0], f"{about} Also as {others}." if others else about
+        yield (
+            archive.site(folder / "site", lang="en", title="Simulated experiments"),
+            "The whole archive as a site.",
+        )
+
+
+@contextmanager
+def _quiet_archive() -> Iterator[None]:
+    logger = logging.getLogger("reporter.archive")
+    level = logger.level
+    logger.setLevel(logging.WARNING)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+def _record(folder: Path, location: str | None) -> Archive:
+    archive = Archive(location or folder / "demo.db")
+    # The user's own settings for experiments that happen to have these names must not shape the demo.
+    archive._settings = replace(archive._settings, experiments={})
+    for experiment, versions, dataset, column in (
+        ("wake", wake_word_versions(), "simulated clips", "noise"),
+        ("fruit", fruit_versions(), "simulated photos", "light"),
+    ):
+        for version in versions:
+            path = folder / "data" / f"{experiment}-{version.name}.csv"
+            write_whole(path, version.frame.to_csv(index=False, lineterminator="\n").encode())
+            archive.record(
+                path,
+                experiment=experiment,
+                name=version.name,
+                date=version.date,
+                params=version.params,
+                dataset=dataset,
+                slices=[column],
+                positive="wake" if experiment == "wake" else None,
+                duration="seconds" if experiment == "wake" else None,
+            )
+    archive.edit("wake/v4", baseline=True, tags=["shipped"])
+    return archive

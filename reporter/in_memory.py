@@ -1,0 +1,66 @@
+"""A report straight from arrays, with no archive."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from reporter.analysis.evaluation import evaluate_run
+from reporter.errors import InputError
+from reporter.readers.read import read_arrays
+from reporter.recording import criteria_of, new_run, read_options
+from reporter.report import Origin, Report
+from reporter.settings import load_settings
+
+
+def evaluate(
+    y_true: Any,
+    *,
+    scores: Any = None,
+    predictions: Any = None,
+    classes: Sequence[Any] | None = None,
+    ids: Any = None,
+    durations: Any = None,
+    slices: Mapping[str, Any] | None = None,
+    positive: object = None,
+    lower_is_positive: bool = False,
+    threshold: str | float | None = None,
+    p_target: float | None = None,
+    negative_hours: float | None = None,
+    skip_invalid: bool = False,
+    fold_labels: bool = False,
+    name: str = "evaluation",
+    dataset: str | None = None,
+) -> Report:
+    """Evaluate lists, NumPy arrays or Series, matched by position.
+
+    `scores` has one number for each sample, or a column for each of `classes` (as `predict_proba` gives).
+    `slices` maps a name to a value for each sample, and `durations` are seconds.
+    """
+    if slices is not None and not hasattr(slices, "items"):
+        raise InputError("slices must map a name to a value for each sample, such as {'noise': noise}.")
+    columns = {} if slices is None else {str(column): values for column, values in slices.items()}
+    options = {
+        "experiment": "default",
+        "name": name,
+        "dataset": dataset,
+        "positive": positive,
+        "lower_is_positive": lower_is_positive,
+        "threshold": threshold,
+        "slices": tuple(columns),
+        "p_target": p_target,
+        "negative_hours": negative_hours,
+        "skip_invalid": skip_invalid,
+        "fold_labels": fold_labels,
+    }
+    asked = {key: value for key, value in options.items() if value is not None}
+    reading = read_arrays(
+        y_true,
+        scores=scores,
+        predictions=predictions,
+        classes=classes,
+        ids=ids,
+        columns=columns,
+        durations=durations,
+        options=read_options(asked),
+    )
+    run = new_run(reading, asked, criteria_of(asked), None, name)
+    return Report(evaluate_run(run, reading.samples), Origin(load_settings(), run.name))

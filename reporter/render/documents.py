@@ -1,0 +1,225 @@
+"""Results as the JSON that scripts rely on. Add keys as needed; rename and remove none."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+from reporter.analysis.changes import Change
+from reporter.analysis.comparison import Comparison
+from reporter.analysis.deltas import Delta
+from reporter.analysis.evaluation import Evaluation
+from reporter.analysis.gate import Check
+from reporter.analysis.history import Entry, History, Listing
+from reporter.model.estimate import Estimate, Where
+from reporter.model.run import Run
+from reporter.render.words import Words
+
+SCHEMA = 1
+Document = dict[str, Any]
+Result = Evaluation | Comparison | History | Listing | Check
+
+
+def document(result: Result, words: Words) -> Document:
+    match result:
+        case Evaluation():
+            kind, body = "run", _evaluation(result)
+        case Comparison():
+            kind, body = "comparison", _comparison(result)
+        case History():
+            kind, body = "history", _history(result)
+        case Listing():
+            kind, body = "list", {"runs": [_entry(entry) for entry in result.entries]}
+        case Check():
+            kind, body = "check", _check(result)
+    warnings = [{"code": notice.code, "message": words.notice(notice)} for notice in result.notices]
+    return {"schema": SCHEMA, "kind": kind, **body, "warnings": warnings}
+
+
+def verification(problems: Mapping[str, str | None], structure: str | None) -> Document:
+    """From each run's problem, if any, and that of the database itself."""
+    return {
+        "schema": SCHEMA,
+        "kind": "verify",
+        "passed": structure is None and not any(problems.values()),
+        "problem": structure,
+        "runs": [
+            {"run": run, "passed": problem is None, "problem": problem} for run, problem in problems.items()
+        ],
+        "warnings": [],
+    }
+
+
+def _time(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _run(run: Run) -> Document:
+    return {
+        "experiment": run.experiment,
+        "name": run.name,
+        "evaluated_at": _time(run.evaluated_at),
+        "recorded_at": _time(run.recorded_at),
+        "dataset": run.dataset,
+        "params": dict(run.params),
+        "tags": list(run.tags),
+        "note": run.note,
+        "is_baseline": run.is_baseline,
+    }
+
+
+def _metrics(metrics: Mapping[str, Estimate]) -> Document:
+    return {key: dict(vars(estimate)) for key, estimate in metrics.items()}
+
+
+def _where(where: Where) -> Document:
+    return {
+        "where": where.label,
+        "class": where.class_name,
+        "slice_column": where.slice_column,
+        "slice_value": where.slice_value,
+    }
+
+
+def _evaluation(evaluation: Evaluation) -> Document:
+    run, card = evaluation.run, evaluation.card
+    confusion: dict[str, dict[str, int]] = {}
+    for (true, predicted), count in card.confusion.cells().items():
+        confusion.setdefault(true, {})[predicted] = count
+    return {
+        "run": _run(run),
+        "task": "binary" if run.is_binary else "multiclass",
+        "samples": card.samples,
+        "skipped": run.source.skipped,
+        "test_set": run.test_set,
+        "source": {
+            "name": run.source.name,
+            "format": run.source.format,
+            "sha256": run.source.sha256,
+            "columns": {role: list(names) for role, names in run.source.columns.items()},
+        },
+        "classes": list(card.per_class),
+        "positive": run.criteria.positive,
+        "threshold": card.threshold.value if card.threshold else None,
+        "threshold_rule": str(card.threshold.rule) if card.threshold else None,
+        "threshold_from": run.criteria.threshold_from,
+        "lower_is_positive": run.criteria.lower_is_positive,
+        "p_target": run.criteria.p_target if run.is_binary else None,
+        "negative_hours": card.negative_hours,
+        "counts": card.counts._asdict() if card.counts else None,
+        "confusion": confusion,
+        "metrics": _metrics(card.metrics),
+        "per_class": {
+            name: {
+                "support": result.counts.positives,
+                "counts": result.counts._asdict(),
+                "metrics": _metrics(result.metrics),
+            }
+            for name, result in card.per_class.items()
+        },
+        "slices": [
+            {
+                **_where(part.where),
+                "samples": part.samples,
+                "counts": part.counts._asdict() if part.counts else None,
+                "metrics": _metrics(part.metrics),
+            }
+            for part in evaluation.slices
+        ],
+        "operating_points": [
+            {
+                "rule": str(point.threshold.rule),
+                "threshold": point.threshold.value,
+                "enough_data": point.threshold.needed is None,
+                "counts": point.counts._asdict(),
+                "metrics": _metrics(point.metrics),
+            }
+            for point in evaluation.operating_points
+        ],
+        "deliveries": [asdict(sent) | {"sent_at": _time(sent.sent_at)} for sent in evaluation.deliveries],
+    }
+
+
+def _delta(delta: Delta) -> Document:
+    test = asdict(delta.difference) if delta.difference else dict.fromkeys(("low", "high", "p", "test"))
+    return {
+        "baseline": delta.baseline,
+        "candidate": delta.candidate,
+        "delta": delta.delta,
+        **test,
+        "verdict": delta.verdict,
+    }
+
+
+def _change(change: Change) -> Document:
+    fields = ("samples", "baseline", "candidate", "delta", "low", "high", "p", "verdict")
+    return {
+        "metric": change.metric,
+        **_where(change.where),
+        **{name: getattr(change, name) for name in fields},
+    }
+
+
+def _comparison(comparison: Comparison) -> Document:
+    sides = {"baseline": comparison.baseline, "candidate": comparison.candidate}
+    pairing = ("by", "shared", "only_baseline", "only_candidate", "relabelled")
+    return {
+        **{role: _run(side.run) for role, side in sides.items()},
+        "pairing": {name: getattr(comparison.pairing, name) for name in pairing},
+        "thresholds": {
+            role: side.card.threshold and side.card.threshold.value for role, side in sides.items()
+        },
+        "primary": comparison.primary,
+        "verdict": comparison.verdict,
+        "deltas": {key: _delta(delta) for key, delta in comparison.deltas.items()},
+        "fixed": None if comparison.fixed is None else len(comparison.fixed),
+        "broken": None if comparison.broken is None else len(comparison.broken),
+        "regressions": [_change(change) for change in comparison.regressions],
+        "improvements": [_change(change) for change in comparison.improvements],
+        "breakdown": [_change(change) for change in comparison.changes],
+    }
+
+
+def _entry(entry: Entry) -> Document:
+    run = entry.run
+    return {
+        "run": _run(run),
+        "samples": run.sample_count,
+        "skipped": run.source.skipped,
+        "test_set": run.test_set,
+        "metrics": _metrics(entry.metrics),
+    }
+
+
+def _history(history: History) -> Document:
+    return {
+        "experiment": history.experiment,
+        "primary": history.primary,
+        "best": history.best and history.best.run.name,
+        "baseline": history.baseline and history.baseline.run.name,
+        "runs": [
+            _entry(step.entry) | {"delta": step.delta, "new_test_set": step.new_test_set}
+            for step in history.steps
+        ],
+    }
+
+
+def _check(check: Check) -> Document:
+    return {
+        "run": _run(check.evaluation.run),
+        "passed": check.passed,
+        "rules": [
+            {
+                "rule": outcome.rule,
+                "type": outcome.kind,
+                "metric": outcome.metric,
+                **_where(outcome.where),
+                "value": outcome.value,
+                "reason": outcome.reason,
+                "passed": outcome.passed,
+                "skipped": outcome.skipped,
+            }
+            for outcome in check.outcomes
+        ],
+        "comparison": check.comparison and _comparison(check.comparison),
+    }

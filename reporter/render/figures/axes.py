@@ -1,0 +1,80 @@
+"""Axes: their range, their ticks, and where a value falls along them."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reporter.model.samples import Floats
+from reporter.render.numbers import MINUS
+
+_DEVIATE_TICKS = (0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6, 0.5, 0.9, 0.99, 0.05, 0.2, 0.02, 0.8, 0.005, 0.002)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A log or normal-deviate axis has no zero, so anything under `low` is drawn at `low`."""
+
+    title: str
+    low: float
+    high: float
+    ticks: tuple[tuple[float, str], ...]
+    scale: Literal["linear", "log", "deviate"] = "linear"
+
+    def drawable(self, values: ArrayLike) -> Floats:
+        numbers = np.asarray(values, dtype=float)
+        if self.scale == "linear":
+            return numbers
+        return np.asarray(np.clip(numbers, self.low, 1 - 1e-9 if self.scale == "deviate" else None))
+
+    def straightened(self, values: ArrayLike) -> Floats:
+        from scipy.special import ndtri
+
+        numbers = np.asarray(values, dtype=float)
+        return np.asarray({"linear": np.positive, "log": np.log, "deviate": ndtri}[self.scale](numbers))
+
+    def place(self, values: ArrayLike) -> Floats:
+        """From 0 at `low` to 1 at `high`."""
+        low, high = self.straightened((self.low, self.high))
+        return np.asarray((self.straightened(self.drawable(values)) - low) / (high - low))
+
+
+def _round_step(span: float) -> float:
+    power = 10.0 ** math.floor(math.log10(span / 5))
+    return next(power * factor for factor in (1, 2, 5, 10) if span / (power * factor) <= 5.001)
+
+
+def linear_axis(title: str, low: float, high: float, *, percent: bool = False) -> Axis:
+    """Widened to round ends."""
+    if high - low <= 1e-12 * max(abs(low), abs(high), 1e-200):
+        margin = 0.01 if percent else abs(low) / 100 or 0.5
+        low, high = low - margin, high + margin
+    if percent:
+        low, high = max(0.0, low), min(1.0, high)
+    step = _round_step(high - low)
+    values = [
+        index * step for index in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
+    ]
+    labels = (f"{value * 100:.10g}%" if percent else f"{value:.13g}".replace("-", MINUS) for value in values)
+    return Axis(title, values[0], values[-1], tuple(zip(values, labels, strict=True)))
+
+
+def deviate_axis(title: str, samples: int, high: float) -> Axis:
+    """Its low end stands for no errors at all, a little under one error in this many samples."""
+    bare = Axis(title, min(0.4 / samples, high / 4), high, (), "deviate")
+    ticks = {bare.low: "0"}
+    for value in _DEVIATE_TICKS:
+        if bare.low < value <= high and np.abs(bare.place(list(ticks)) - bare.place(value)).min() > 0.13:
+            ticks[value] = f"{value * 100:g}%"
+    return Axis(title, bare.low, high, tuple(sorted(ticks.items())), "deviate")
+
+
+def log_axis(title: str, smallest: float, high: float) -> Axis:
+    """Its low end stands for zero."""
+    low = smallest / 2.5
+    high = max(high, 10 * low)
+    powers = range(math.ceil(math.log10(low * 2)), math.floor(math.log10(high)) + 1)
+    ticks = [(10.0**power, f"{10.0**power:,.10g}") for power in powers[:: 1 + len(powers) // 6]]
+    return Axis(title, low, high, ((low, "0"), *ticks), "log")

@@ -1,0 +1,123 @@
+"""Figures of error curves, for one run or several on one plot."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reporter.analysis.confusion import BinaryCounts
+from reporter.model.samples import Floats
+from reporter.render import numbers
+from reporter.render.colours import ACCENT, INK
+from reporter.render.figures.axes import Axis, deviate_axis, linear_axis, log_axis
+from reporter.render.figures.chart import Chart, Line, Marker, guide
+from reporter.render.words import Words
+from reporter.stats.roc import Roc
+
+# A figure's x and y from TP and FP, for a run's whole curve or for the one point where it operates.
+Projection = Callable[["Trace", Floats, Floats], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One curve. `counts` is where it operates, and `label` is empty when it has the plot to itself."""
+
+    roc: Roc
+    label: str = ""
+    colour: str = ACCENT
+    dashes: str = ""
+    counts: BinaryCounts | None = None
+    eer: float | None = None
+    hours: float | None = None
+
+
+def _marks(traces: Sequence[Trace], project: Projection, words: Words) -> tuple[list[Line], list[Marker]]:
+    lines, markers = [], []
+    for trace in traces:
+        with np.errstate(invalid="ignore"):
+            track = project(trace, trace.roc.tp.astype(float), trace.roc.fp.astype(float))
+            lines.append(Line(*track, trace.label, trace.colour, trace.dashes))
+            if trace.counts is not None:
+                x, y = project(trace, np.array([float(trace.counts.tp)]), np.array([float(trace.counts.fp)]))
+                label = words("figure.operating") if trace is traces[-1] else ""
+                if np.isfinite(y[0]):
+                    markers.append(Marker(x[0], y[0], label, trace.colour, track=track))
+    return lines, markers
+
+
+def _error_reach(
+    traces: Sequence[Trace], markers: Sequence[Marker], errors: Callable[[Marker], float]
+) -> float:
+    """How far an axis must run to show the bend of every curve and every marker."""
+    worst = max(trace.roc.eer for trace in traces)
+    return min(1.0, max(5 * worst, 0.01, *(1.2 * errors(marker) for marker in markers)))
+
+
+def roc_chart(traces: Sequence[Trace], words: Words, key: str = "roc") -> Chart:
+    lines, markers = _marks(traces, lambda t, tp, fp: (fp / t.roc.negatives, tp / t.roc.positives), words)
+    reach = _error_reach(traces, markers, lambda marker: max(marker.x, 1 - marker.y))
+    x = linear_axis(words.name("far"), 0, reach, percent=True)
+    y = linear_axis(words.name("recall"), 1 - x.high, 1, percent=True)
+    caption = [words(f"figure.{key}.caption")]
+    if x.high < 1:
+        caption.append(words("figure.zoomed"))
+    else:
+        lines.insert(0, guide((0, 1), (0, 1), words("figure.chance")))
+    return Chart(words(f"figure.{key}.title"), words.sentences(caption), x, y, lines, markers)
+
+
+def trade_off_chart(traces: Sequence[Trace], words: Words, *, det_axes: bool) -> Chart:
+    def project(trace: Trace, tp: Floats, fp: Floats) -> tuple[Floats, Floats]:
+        frr, far = 1 - tp / trace.roc.positives, fp / trace.roc.negatives
+        return (far, frr) if det_axes else (frr, far)
+
+    lines, markers = _marks(traces, project, words)
+    reach = _error_reach(traces, markers, lambda marker: max(marker.x, marker.y))
+    high = next((end for end in (0.2, 0.5, 0.8, 0.9) if reach <= end), 0.99)
+    axes: list[Axis] = [
+        deviate_axis(words.name("frr"), max(trace.roc.positives for trace in traces), high),
+        deviate_axis(words.name("far"), max(trace.roc.negatives for trace in traces), high),
+    ]
+    start = max(axis.low for axis in axes)
+    lines.insert(0, guide((start, high), (start, high), "FAR = FRR"))
+    for trace in traces:
+        if trace.eer is not None:
+            value = numbers.percent(trace.eer, trace.roc.positives + trace.roc.negatives)
+            label = f"EER {value}" if len(traces) == 1 else "EER" if trace is traces[-1] else ""
+            markers.append(
+                Marker(trace.eer, trace.eer, label, INK if len(traces) == 1 else trace.colour, "ring")
+            )
+    ends = [words("figure.easy"), words("figure.hard")]
+    if det_axes:
+        axes.reverse()
+        ends.reverse()
+    corners = list(zip(("top left", "bottom right"), ends, strict=True))
+    title, caption = words("figure.trade_off.title"), words("figure.trade_off.caption")
+    return Chart(title, caption, axes[0], axes[1], lines, markers, corners)
+
+
+def precision_recall_chart(traces: Sequence[Trace], words: Words) -> Chart:
+    lines, markers = _marks(traces, lambda t, tp, fp: (tp / t.roc.positives, tp / (tp + fp)), words)
+    lowest = min(float(np.nanmin(np.asarray(line.y))) for line in lines)
+    x = linear_axis(words.name("recall"), 0, 1, percent=True)
+    y = linear_axis(
+        words.name("precision"), min((lowest, *(marker.y for marker in markers))), 1, percent=True
+    )
+    return Chart(
+        words("figure.precision_recall.title"), words("figure.precision_recall.caption"), x, y, lines, markers
+    )
+
+
+def per_hour_chart(traces: Sequence[Trace], words: Words) -> Chart | None:
+    hours = [trace.hours for trace in traces if trace.hours]
+    if len(hours) < len(traces):
+        return None
+    lines, markers = _marks(traces, lambda t, tp, fp: (fp / (t.hours or 1), 1 - tp / t.roc.positives), words)
+    highest_rate = max(float(np.asarray(line.x)[-1]) for line in lines)
+    most_missed = max(float(np.asarray(line.y)[np.asarray(line.x) == 0].min()) for line in lines)
+    x = log_axis(words.name("fa_per_hour"), 1 / max(hours), highest_rate)
+    y = linear_axis(
+        words.name("frr"), 0, max(most_missed, 0.01, *(marker.y for marker in markers)), percent=True
+    )
+    caption = words("figure.per_hour.caption", hours=numbers.brief(hours[-1]))
+    return Chart(words("figure.per_hour.title"), caption, x, y, lines, markers)

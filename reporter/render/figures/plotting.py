@@ -1,0 +1,98 @@
+"""Figures as matplotlib objects, for notebooks and slides."""
+
+from functools import cache
+
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from scipy.special import ndtr, ndtri
+
+from reporter.render.colours import ACCENT, GREY
+from reporter.render.figures.chart import Chart, HeatMap
+
+_CHINESE_FACES = (
+    "Noto Sans CJK SC",
+    "PingFang SC",
+    "Microsoft YaHei",
+    "WenQuanYi Zen Hei",
+    "Noto Sans CJK JP",
+)
+_MARKERS = {"dot": ("o", 7), "ring": ("o", 10), "square": ("s", 7), "small": ("o", 3)}
+
+
+def to_matplotlib(figure: Chart | HeatMap, accent: str) -> Figure:
+    wide = isinstance(figure, Chart) and figure.size == "wide"
+    drawing = Figure(figsize=(8, 3.8) if wide else (5.4, 4.4), layout="constrained")
+    axes = drawing.add_subplot()
+    axes.set_title(figure.title, loc="left")
+    if isinstance(figure, Chart):
+        _draw_axes(axes, figure)
+        _draw_marks(axes, figure, accent)
+    else:
+        image = axes.imshow(figure.shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1))
+        drawing.colorbar(image, ax=axes)
+        axes.set_xticks(range(len(figure.names)), figure.names, rotation=45, ha="right")
+        axes.set_yticks(range(len(figure.names)), figure.names)
+        axes.set(xlabel=figure.x_title, ylabel=figure.y_title)
+    for text in drawing.findobj(Text):
+        text.set_parse_math(False)  # a class may be called $5
+        text.set_fontfamily(_families())
+    return drawing
+
+
+def _draw_axes(axes: Axes, chart: Chart) -> None:
+    for axis, drawn, set_scale in (
+        (chart.x, axes.xaxis, axes.set_xscale),
+        (chart.y, axes.yaxis, axes.set_yscale),
+    ):
+        if axis.scale == "deviate":
+            set_scale("function", functions=(ndtri, ndtr))
+        else:
+            set_scale(axis.scale)
+        drawn.set_ticks([value for value, _ in axis.ticks], [label for _, label in axis.ticks])
+        drawn.set_label_text(axis.title)
+    axes.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high))
+    axes.minorticks_off()
+    axes.grid(color="#e6e8ec")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_marks(axes: Axes, chart: Chart, accent: str) -> None:
+    legend = []
+    for line in chart.lines:
+        colour = accent if line.colour == ACCENT else line.colour
+        x, y = chart.x.drawable(line.x), chart.y.drawable(line.y)
+        (drawn,) = axes.plot(x, y, color=colour, linewidth=1.8 if line.kind == "curve" else 0.9)
+        if line.dashes:
+            drawn.set_dashes([float(length) for length in line.dashes.split()])
+        if line.kind == "area":
+            axes.fill(x, y, color=colour, alpha=0.2)
+        legend.append((drawn, line.label))
+    for marker in chart.markers:
+        shape, size = _MARKERS[marker.shape]
+        (drawn,) = axes.plot(
+            chart.x.drawable(marker.x),
+            chart.y.drawable(marker.y),
+            shape,
+            color=accent if marker.colour == ACCENT else marker.colour,
+            markersize=size,
+            fillstyle="none" if marker.shape == "ring" else "full",
+        )
+        legend.append((drawn, marker.label))
+    for corner, words in chart.corners:
+        upright, level = corner.split()
+        place = 0.04 if level == "left" else 0.96, 0.96 if upright == "top" else 0.04
+        axes.text(*place, words, transform=axes.transAxes, ha=level, va=upright, color=GREY)
+    if named := [(drawn, label) for drawn, label in legend if label]:
+        # Labels are set afterwards, as a legend may drop one that starts with an underscore.
+        box = axes.legend([drawn for drawn, _ in named], ["x"] * len(named), frameon=False)
+        for text, (_, label) in zip(box.get_texts(), named, strict=True):
+            text.set_text(label)
+
+
+@cache
+def _families() -> list[str]:
+    installed = set(font_manager.get_font_names())
+    return ["DejaVu Sans", *(face for face in _CHINESE_FACES if face in installed)]

@@ -1,0 +1,92 @@
+"""Results and samples as pandas tables."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reporter.analysis.comparison import Comparison
+from reporter.analysis.metrics import METRICS
+from reporter.analysis.mistakes import decisive_scores, predicted_codes
+from reporter.errors import InputError
+from reporter.model.arrow import as_text
+from reporter.model.samples import Rows, Samples
+from reporter.render.documents import Document
+
+_RUN_COLUMNS = ("experiment", "name", "evaluated_at", "dataset", "tags", "note", "is_baseline")
+
+
+def main_frame(document: Document) -> pd.DataFrame:
+    """A row for each metric of a run or comparison, each rule of a check, or each run of a history."""
+    if document["kind"] == "check":
+        return pd.DataFrame(document["rules"])
+    if "runs" in document:
+        return _runs_frame(document["runs"])
+    by_metric = document["deltas" if document["kind"] == "comparison" else "metrics"]
+    return pd.DataFrame.from_dict(by_metric, orient="index").rename_axis("metric")
+
+
+def _runs_frame(entries: Sequence[Document]) -> pd.DataFrame:
+    keys = [
+        key for key in METRICS if any(e["metrics"].get(key, {}).get("value") is not None for e in entries)
+    ]
+    columns: dict[str, Any] = {name: [entry["run"][name] for entry in entries] for name in _RUN_COLUMNS}
+    columns["evaluated_at"] = pd.to_datetime(columns["evaluated_at"], utc=True)
+    columns |= {name: [entry[name] for entry in entries] for name in ("samples", "test_set")}
+    columns |= {
+        key: np.array([e["metrics"].get(key, {}).get("value") for e in entries], dtype=float) for key in keys
+    }
+    params = dict.fromkeys(name for entry in entries for name in entry["run"]["params"])
+    columns |= {f"param.{name}": [entry["run"]["params"].get(name) for entry in entries] for name in params}
+    return pd.DataFrame(columns)
+
+
+def _names(classes: Sequence[str], codes: Rows) -> "pd.Series[str]":
+    return pd.Series(list(classes), dtype=str).take(codes).reset_index(drop=True)
+
+
+def _with_kept_columns(columns: dict[str, Any], samples: Samples) -> pd.DataFrame:
+    """A kept column whose name is taken gets an underscore after it."""
+    for name, column in samples.columns.items():
+        while name in columns:
+            name += "_"
+        columns[name] = as_text(column).to_pandas()
+    return pd.DataFrame(columns)
+
+
+def samples_frame(samples: Samples) -> pd.DataFrame:
+    columns: dict[str, Any] = {} if samples.ids is None else {"id": as_text(samples.ids).to_pandas()}
+    columns["label"] = _names(samples.classes, samples.labels)
+    if samples.predictions is not None:
+        columns["prediction"] = _names(samples.classes, samples.predictions)
+    if samples.scores is not None:
+        columns["score"] = samples.scores
+    if samples.probabilities is not None:
+        columns |= {
+            f"prob_{name}": samples.probabilities[:, code] for code, name in enumerate(samples.classes)
+        }
+    return _with_kept_columns(columns, samples)
+
+
+def changed_frame(comparison: Comparison) -> pd.DataFrame:
+    """Every broken sample, then every fixed one, with both runs' answers."""
+    if comparison.broken is None or comparison.fixed is None:
+        raise InputError(
+            "--changed: the samples of these runs could not be matched, so none is fixed or broken. "
+            "Record both on the same test set, with an id column."
+        )
+    rows = np.concatenate((comparison.broken, comparison.fixed))
+    samples = comparison.candidate.samples.take(rows)
+    columns: dict[str, Any] = (
+        {"row": rows + 1} if samples.ids is None else {"id": as_text(samples.ids).to_pandas()}
+    )
+    columns["change"] = _names(
+        ("broken", "fixed"), np.repeat((0, 1), (len(comparison.broken), len(comparison.fixed)))
+    )
+    columns["label"] = _names(samples.classes, samples.labels)
+    for role, side in (("baseline", comparison.baseline), ("candidate", comparison.candidate)):
+        columns[f"{role}_prediction"] = _names(side.evidence.classes, predicted_codes(side.evidence, rows))
+        if (scores := decisive_scores(side.evidence, rows)) is not None:
+            columns[f"{role}_score"] = scores
+    return _with_kept_columns(columns, samples)

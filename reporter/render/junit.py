@@ -1,0 +1,32 @@
+"""The gate as JUnit XML, which CI systems show as test results."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from reporter.render.text import printable
+from reporter.render.views.check import CheckView
+
+
+def render_junit(view: CheckView) -> bytes:
+    check = view.check
+    run = printable(check.evaluation.run.path)
+    totals = {
+        "tests": str(len(check.outcomes)),
+        "failures": str(len(check.failures)),
+        "errors": "0",
+        "skipped": str(sum(outcome.skipped for outcome in check.outcomes)),
+    }
+    root = Element("testsuites", totals)
+    suite = SubElement(root, "testsuite", totals, name=f"reporter check {run}")
+    for outcome in check.outcomes:
+        places = (outcome.where.label, outcome.change and outcome.change.metric)
+        name = " ".join((outcome.rule, *(f"[{place}]" for place in places if place)))
+        case = SubElement(suite, "testcase", classname=run, name=printable(name))
+        if outcome.skipped:
+            SubElement(case, "skipped", message=view.value_text(outcome))
+        elif not outcome.passed:
+            message = printable(view.explanation(outcome))
+            SubElement(case, "failure", message=message, type=outcome.kind).text = message
+    if view.warnings:
+        SubElement(suite, "system-err").text = "\n".join(map(printable, view.warnings))
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"

@@ -1,0 +1,59 @@
+"""How numbers are written."""
+
+MINUS = "−"
+
+
+def decimals_for(samples: int) -> int:
+    """The decimals of a percentage that this many samples support."""
+    return 0 if samples < 100 else 1 if samples < 10_000 else 2
+
+
+def percent(rate: float, samples: int) -> str:
+    """Only a true 0 or 100 prints as such, and a rare rate keeps two digits."""
+    if rate in (0, 1):
+        return f"{rate:.0%}"
+    decimals = decimals_for(samples)
+    nearest_end = 100 * min(rate, 1 - rate)
+    least = 10 if samples * min(rate, 1 - rate) >= 10 and nearest_end < 1 else 1
+    while round(nearest_end * 10**decimals) < least and decimals < 10:
+        decimals += 1
+    return f"{rate * 100:.{decimals}f}%"
+
+
+def decimal(value: float, samples: int) -> str:
+    """A number that is not a percentage. Only a true 0 or 1 prints as such."""
+    size = abs(value)
+    decimals = (
+        0 if size >= 1000 else 1 if size >= 10 else 2 if size > 1.5 else max(3, decimals_for(samples) + 2)
+    )
+    while size not in (0, 1) and round(size, decimals) in (0, 1) and decimals < 10:
+        decimals += 1
+    return f"{value:,.{decimals}f}".replace("-", MINUS)
+
+
+def points(delta: float, samples: int) -> str:
+    """The size of a change in percentage points."""
+    decimals = max(1, decimals_for(samples))
+    while delta and round(abs(delta) * 100, decimals) == 0 and decimals < 4:
+        decimals += 1
+    return f"{abs(delta) * 100:.{decimals}f}"
+
+
+def signed(size: str, delta: float) -> str:
+    return size if delta == 0 else f"{'+' if delta > 0 else MINUS}{size}"
+
+
+def exact(value: float) -> str:
+    """Every digit, with a plain minus sign, so that it can be pasted into a program."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def brief(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+
+
+def p_value(p: float) -> str:
+    if p < 0.001:
+        return "<0.001"
+    # Rounding must not carry a value across the line that decides.
+    return f"{min(p, 0.049):.3f}" if p < 0.05 else f"{p:.2f}"

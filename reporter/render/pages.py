@@ -1,0 +1,88 @@
+"""Filling the Jinja2 templates: HTML, Markdown and the bodies of a mail."""
+
+import base64
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError, Undefined
+from markupsafe import Markup
+
+from reporter import __version__
+from reporter.errors import InputError
+from reporter.render.figures import drawing
+from reporter.render.text import markdown_escaped, printable
+from reporter.render.views.base import View
+
+_IMAGE_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
+_LARGEST_LOGO = 200_000
+
+
+def render_html(view: View, *, for_pdf: bool = False, trail: Sequence[tuple[str, str]] = ()) -> str:
+    """`trail` holds the text and address of each link back up a site."""
+    logo = logo_url(view.style.settings.branding.logo)
+    return render(f"{view.kind}.html", view, for_pdf=for_pdf, trail=trail, logo=logo)
+
+
+def render(template: str, view: View, **context: object) -> str:
+    settings = view.style.settings
+    environment = _environment(settings.templates, Path(template).suffix)
+    with _template_errors(settings.templates):
+        return environment.get_template(template).render(
+            view=view, t=view.words, settings=settings, version=__version__, **context
+        )
+
+
+def template_folders(own: str | None) -> list[Path]:
+    if own is not None and not Path(own).is_dir():
+        raise InputError(f"reporter.toml: the templates folder {own} does not exist.")
+    return [*([Path(own)] if own else []), Path(str(files("reporter.templates")))]
+
+
+def logo_url(path: str | None) -> str | None:
+    if path is None:
+        return None
+    media_type = _IMAGE_TYPES.get(Path(path).suffix.lower())
+    try:
+        content = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"reporter.toml: cannot read the logo {path}: {error.strerror}.") from error
+    if media_type is None or len(content) > _LARGEST_LOGO:
+        raise InputError(f"reporter.toml: the logo {path} must be a PNG, JPEG or SVG file under 200 kB.")
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+@contextmanager
+def _template_errors(own_folder: str | None) -> Iterator[None]:
+    try:
+        yield
+    except TemplateError as error:
+        if own_folder is None:
+            raise
+        place = f"{getattr(error, 'filename', None) or own_folder}, line {getattr(error, 'lineno', '?')}"
+        raise InputError(f"A template in {place.removesuffix(', line ?')} failed: {error.message}") from error
+
+
+def _escaping(escape: Callable[[str], str]) -> Callable[[Any], Any]:
+    return lambda value: (
+        escape(value) if isinstance(value, str) and not isinstance(value, Markup | Undefined) else value
+    )
+
+
+@cache
+def _environment(own_folder: str | None, suffix: str) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(template_folders(own_folder)),
+        autoescape=suffix == ".html",
+        finalize=_escaping(markdown_escaped if suffix == ".md" else printable),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals["drawing"] = drawing
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    return environment

@@ -1,0 +1,75 @@
+"""Writing a table as CSV, Parquet or xlsx, so that a spreadsheet program runs none of its text."""
+
+from pathlib import Path
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from reporter.errors import InputError
+from reporter.files import replacing
+
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+_FORMULA_START = r"\s*[=+\-@]|[\t\r]"
+_NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?|-"
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    with replacing(path) as partial:
+        {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}[path.suffix.lower()](
+            frame, partial
+        )
+
+
+def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
+    frame.to_parquet(path, index=False, compression="zstd")
+
+
+def _defused(texts: "pd.Series[str]") -> "pd.Series[str]":
+    """A leading apostrophe makes a spreadsheet take the cell as text. A number needs none."""
+    return texts.mask(texts.str.match(_FORMULA_START) & ~texts.str.fullmatch(_NUMBER), "'" + texts)
+
+
+def _write_csv(frame: pd.DataFrame, path: Path) -> None:
+    texts = {name: _defused(column) for name, column in frame.items() if not is_numeric_dtype(column)}
+    header = _defused(pd.Series(frame.columns, dtype=str))
+    # Excel needs the byte order mark to read anything beyond ASCII.
+    marked = any(column.str.contains(r"[^\x00-\x7f]").any() for column in (header, *texts.values()))
+    safe = pd.DataFrame({name: texts.get(name, column) for name, column in frame.items()})
+    safe.to_csv(
+        path,
+        index=False,
+        header=list(header),
+        encoding="utf-8-sig" if marked else "utf-8",
+        lineterminator="\r\n",
+    )
+
+
+def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    numeric = [is_numeric_dtype(column) for _, column in frame.items()]
+    too_long = any(
+        (column.str.len() > _EXCEL_CHARACTERS).any()
+        for _, column in frame.items()
+        if not is_numeric_dtype(column)
+    )
+    if len(frame) >= _EXCEL_ROWS or len(frame.columns) > _EXCEL_COLUMNS or too_long:
+        raise InputError(
+            f"An Excel sheet holds {_EXCEL_ROWS - 1:,} rows, {_EXCEL_COLUMNS:,} columns and "
+            f"{_EXCEL_CHARACTERS:,} characters in a cell, and this table is larger. Write .csv or .parquet."
+        )
+    with path.open("wb") as file:
+        workbook = xlsxwriter.Workbook(file, {"constant_memory": True})
+        sheet = workbook.add_worksheet("samples")
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(frame.columns) - 1, 16)
+        bold = workbook.add_format({"bold": True})
+        for column, name in enumerate(frame.columns):
+            sheet.write_string(0, column, name, bold)
+        for row, values in enumerate(frame.itertuples(index=False, name=None), start=1):
+            for column, value in enumerate(values):
+                (sheet.write_number if numeric[column] else sheet.write_string)(row, column, value)
+        try:
+            workbook.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise OSError(str(error)) from error

@@ -1,0 +1,119 @@
+"""Tables as data, so that a page, Markdown, a mail and the terminal all show the same cells."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from reporter.render.words import Words
+
+
+@dataclass(frozen=True)
+class Bar:
+    """An interval drawn in a cell. Each field is a place from 0 to 1 along the column's axis."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+    reference: float | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`tone` is better, worse or muted. `order` is what the column sorts by, where that is not the text."""
+
+    text: str = ""
+    detail: str = ""
+    order: float | None = None
+    tone: str | None = None
+    bar: Bar | None = None
+    style: str | None = None
+    link: str | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """`kind` is text, word, prose, formula, number, heat or bar. A bar has `ends`, and is for pages only."""
+
+    title: str
+    kind: str = "number"
+    ends: tuple[str, str] = ("", "")
+    minor: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    """`note` helps to read it on a page. `footnote` must go with it in every form: it says what was cut."""
+
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+    sortable: bool = False
+    footnote: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.rows)
+
+    def as_text(self, *, minor: bool = True) -> "Table":
+        """Without the bars; and without the minor columns, where room is short."""
+        kept = [
+            i for i, column in enumerate(self.columns) if column.kind != "bar" and (minor or not column.minor)
+        ]
+        return self._with_columns(kept)
+
+    def cut(self, most: int, words: Words) -> "Table":
+        if len(self.rows) <= most:
+            return self
+        return replace(self, rows=self.rows[:most], footnote=words("label.more", count=len(self.rows) - most))
+
+    def filled(self, row: Sequence[Cell]) -> list[tuple[Column, Cell]]:
+        """A row's cells after the first, where they have text."""
+        return [(column, cell) for column, cell in zip(self.columns[1:], row[1:], strict=True) if cell.text]
+
+    def without_empty_columns(self) -> "Table":
+        return self._with_columns(
+            [i for i in range(len(self.columns)) if any(r[i].text or r[i].bar for r in self.rows)]
+        )
+
+    def _with_columns(self, kept: Sequence[int]) -> "Table":
+        return replace(
+            self, columns=[self.columns[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows]
+        )
+
+
+def count_cell(count: int) -> Cell:
+    return Cell(f"{count:,}", order=count)
+
+
+@dataclass(frozen=True)
+class BarAxis:
+    low: float
+    high: float
+
+    @classmethod
+    def for_rates(cls, values: Iterable[float | None]) -> "BarAxis":
+        """The narrowest round range that holds them all."""
+        known = [value for value in values if value is not None] or [0.0, 1.0]
+        spread = max(known) - min(known)
+        steps = next((steps for steps in (1000, 200, 100, 20) if spread * steps < 4), 10)
+        low, high = int(min(known) * steps), min(steps, int(max(known) * steps) + 1)
+        return cls(min(low, high - 1) / steps, high / steps)
+
+    @classmethod
+    def around_zero(cls, values: Iterable[float | None]) -> "BarAxis":
+        reach = max((abs(value) for value in values if value is not None), default=0) or 1.0
+        return cls(-reach, reach)
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        return f"{self.low * 100:.4g}%", f"{self.high * 100:.4g}%"
+
+    def bar(
+        self, value: float | None, low: float | None, high: float | None, reference: float | None
+    ) -> Bar | None:
+        def place(number: float | None) -> float | None:
+            return (
+                None if number is None else min(1.0, max(0.0, (number - self.low) / (self.high - self.low)))
+            )
+
+        centre = place(value)
+        return None if centre is None else Bar(centre, place(low), place(high), place(reference))

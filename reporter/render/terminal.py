@@ -1,0 +1,79 @@
+"""Reports as terminal text. Everything goes in as `Text`, so that nothing is read as markup."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Group, RenderableType
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from reporter.render.tables import Cell, Table
+from reporter.render.text import printable
+from reporter.render.views.base import View
+
+_STYLES = {
+    "better": "bold green",
+    "worse": "bold red",
+    "mixed": "bold yellow",
+    "muted": "dim",
+    "strong": "bold",
+}
+_WIDEST_PROSE = 100
+
+
+def renderables(view: View, width: int) -> Iterator[RenderableType]:
+    if view.kind != "list":
+        yield Text(printable(view.title), _STYLES.get(view.tone or "strong", ""))
+        yield Text(
+            printable(" · ".join(view.words("join.labelled", label=k, text=v) for k, v in view.facts)), "dim"
+        )
+        for paragraph in filter(None, (*view.lead, view.advice)):
+            yield Text()
+            yield Text(printable(paragraph))
+    yield from _tables(view.brief_tables(), width)
+
+
+def details(view: View) -> Group:
+    return Group(*_tables(view.detail_tables(), 0))
+
+
+def _tables(tables: list[Table], width: int) -> Iterator[RenderableType]:
+    for table in tables:
+        if table.title:
+            yield Text()
+            yield Text(printable(table.title), "bold")
+        full = table.as_text()
+        yield rich_table(full if _natural_width(full) <= width else table.as_text(minor=False))
+        if table.footnote:
+            yield Text(printable(table.footnote), "dim")
+
+
+def rich_table(table: Table) -> RichTable:
+    headed = any(column.title for column in table.columns)
+    drawn = RichTable(
+        box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=headed, collapse_padding=True
+    )
+    for column in table.columns:
+        numeric = column.kind in ("number", "heat")
+        drawn.add_column(
+            Text(printable(column.title)),
+            justify="right" if numeric else "left",
+            overflow="fold",
+            max_width=_WIDEST_PROSE,
+            no_wrap=column.kind == "word" or (numeric and len(column.title) <= 12),
+        )
+    for row in table.rows:
+        drawn.add_row(*(Text(_text(cell), _STYLES.get(cell.tone or "", "")) for cell in row))
+    return drawn
+
+
+def _text(cell: Cell) -> str:
+    return printable(f"{cell.text} ({cell.detail})" if cell.detail else cell.text)
+
+
+def _natural_width(table: Table) -> int:
+    return sum(
+        2 + max(cell_len(column.title), *(cell_len(_text(row[index])) for row in table.rows))
+        for index, column in enumerate(table.columns)
+    )

@@ -1,0 +1,28 @@
+"""Keeping users' text as text."""
+
+import re
+
+# Control characters, lone surrogates, and the marks that turn the direction of the text around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//|\w+:)")
+_LIST_MARK = re.compile(r"^(\d{0,9})((?<=\d)[.)]|(?<!\d)[-+])(?= )")
+
+
+def printable(text: str) -> str:
+    """One line, with any control character spelled out."""
+    return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\n\r" else ascii(found[0])[1:-1], text)
+
+
+def shortened(text: str, most: int = 60) -> str:
+    """The start and the end, as ids and paths differ at either."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def markdown_escaped(text: str) -> str:
+    escaped = _MARKDOWN.sub(lambda found: "\\" + found[0], printable(text))
+    # A word joiner keeps a pull request comment from notifying whoever is called that.
+    return _LIST_MARK.sub(r"\1\\\2", escaped).replace("@", "@\u2060")

@@ -1,0 +1,108 @@
+"""What every kind of report has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from reporter.model.notice import Notice
+from reporter.model.run import ParamValue
+from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.tables import Table
+from reporter.render.words import UNDEFINED, Words
+from reporter.settings import Settings
+
+
+@dataclass(frozen=True)
+class Style:
+    words: Words = field(default_factory=Words)
+    settings: Settings = field(default_factory=Settings)
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A headline number."""
+
+    label: str
+    value: str
+    detail: str = ""
+    tone: str | None = None
+
+
+class View(ABC):
+    """A result in words. `kind` names its page template; `tone` is better, worse, mixed or None."""
+
+    kind: str
+
+    def __init__(self, style: Style, notices: Sequence[Notice]) -> None:
+        self.style = style
+        self.words = style.words
+        self.warnings = [style.words.notice(notice) for notice in notices]
+
+    @property
+    def title(self) -> str:
+        return self.style.title or self.heading
+
+    @property
+    @abstractmethod
+    def heading(self) -> str: ...
+
+    @property
+    def subject(self) -> str:
+        """The result in one line, for a mail."""
+        return self.heading
+
+    @property
+    def tone(self) -> str | None:
+        return None
+
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        return []
+
+    @property
+    def lead(self) -> list[str]:
+        """The paragraphs that answer the reader's question."""
+        return []
+
+    @property
+    def advice(self) -> str | None:
+        return None
+
+    @abstractmethod
+    def brief_tables(self) -> list[Table]:
+        """The tables of the short forms: terminal, Markdown and mail."""
+
+    def detail_tables(self) -> list[Table]:
+        """What `reporter show` adds to them."""
+        return []
+
+    @cached_property
+    def figures(self) -> dict[str, Chart | HeatMap]:
+        return {name: figure for name, figure in self._figures().items() if figure is not None}
+
+    def _figures(self) -> dict[str, Chart | HeatMap | None]:
+        return {}
+
+    def class_names(self) -> Iterable[str]:
+        """Text that a PDF is useless without."""
+        return ()
+
+    def glossary(self, metrics: Iterable[str], terms: Iterable[str]) -> list[tuple[str, str]]:
+        words = self.words
+        entries = [(words(f"glossary.{term}.name"), words(f"glossary.{term}.about")) for term in terms]
+        return entries + [(words.name(key), words(f"metric.{key}.about")) for key in metrics]
+
+
+def day(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%d")
+
+
+def minute(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%d %H:%M UTC")
+
+
+def param_text(value: ParamValue) -> str:
+    return UNDEFINED if value is None else str(value)

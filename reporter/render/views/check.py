@@ -1,0 +1,143 @@
+"""The gate's report."""
+
+from collections.abc import Iterable
+
+from reporter.analysis.gate import Check, Outcome
+from reporter.analysis.metrics import METRICS
+from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.tables import Cell, Column, Table
+from reporter.render.text import shortened
+from reporter.render.views.base import Style, View
+from reporter.render.views.comparison import ComparisonView, change_clause
+from reporter.render.views.run import RunView
+
+_MOST_RULES = 60
+_FAILURES_IN_WORDS = 3
+
+
+class CheckView(View):
+    """`evidence` is the comparison with the baseline; or the run's own report, where there is no baseline."""
+
+    kind = "check"
+
+    def __init__(self, check: Check, style: Style) -> None:
+        super().__init__(style, check.notices)
+        self.check = check
+        self._run = RunView(check.evaluation, style)
+        self.evidence = self._run if check.comparison is None else ComparisonView(check.comparison, style)
+
+    @property
+    def heading(self) -> str:
+        return self.words(
+            "check.passed" if self.check.passed else "check.failed", run=shortened(self._run.heading)
+        )
+
+    @property
+    def subject(self) -> str:
+        if self.check.passed:
+            return self.heading
+        return self.words("check.subject_failed", run=self._run.heading, count=len(self.check.failures))
+
+    @property
+    def tone(self) -> str:
+        return "better" if self.check.passed else "worse"
+
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        return self.evidence.facts
+
+    @property
+    def lead(self) -> list[str]:
+        words, failures = self.words, self.check.failures
+        judged = sum(not outcome.skipped for outcome in self.check.outcomes)
+        if not failures:
+            return [words("check.all_met", count=judged)]
+        summary = words("check.some_failed", failed=len(failures), count=judged)
+        return [words.sentences((summary, *map(self.explanation, failures[:_FAILURES_IN_WORDS])))]
+
+    def rule_text(self, outcome: Outcome) -> str:
+        if outcome.kind == "require":
+            return outcome.rule
+        metric = self.words.short(outcome.metric) if outcome.metric else ""
+        amount = (
+            self.words.size(outcome.metric, outcome.limit, 10_000)
+            if outcome.metric and outcome.limit is not None
+            else ""
+        )
+        return self.words(f"check.rule_{outcome.kind}", metric=metric, amount=amount)
+
+    def value_text(self, outcome: Outcome) -> str:
+        """With more digits than elsewhere, so that a narrow miss does not look like a pass."""
+        if outcome.reason is not None:
+            return self.words(f"reason.{outcome.reason}")
+        if outcome.value is None:
+            return ""
+        if outcome.metric is None:
+            return self.words("check.lacking", count=int(outcome.value))
+        if outcome.kind != "require":
+            return self.words.change(outcome.metric, outcome.value, 10_000)
+        scale, unit = (100, "%") if METRICS[outcome.metric].unit == "rate" else (1, "")
+        digits = 4
+        while outcome.value != outcome.limit and digits < 15:
+            if f"{outcome.value * scale:.{digits}g}" != f"{(outcome.limit or 0) * scale:.{digits}g}":
+                break
+            digits += 1
+        return f"{outcome.value * scale:.{digits}g}{unit}"
+
+    def explanation(self, outcome: Outcome) -> str:
+        words = self.words
+        if outcome.change is not None:
+            return words("check.why_regression", clause=change_clause(outcome.change, words))
+        if outcome.kind == "samples":
+            paired = self.check.comparison is not None and self.check.comparison.pairing.is_paired
+            return words(
+                "check.why_samples" if paired else "check.why_unpaired", count=int(outcome.value or 0)
+            )
+        found = self.value_text(outcome)
+        if outcome.where.label:
+            found = words("join.aside", text=found, aside=words.place(outcome.where))
+        return words("check.why", rule=self.rule_text(outcome), found=found)
+
+    def rules_table(self) -> Table:
+        words = self.words
+        outcomes = sorted(self.check.outcomes, key=lambda outcome: outcome.passed)
+        columns = [
+            Column(words("label.result"), "word"),
+            Column(words("run.rule"), "text"),
+            Column(words("label.where"), "text"),
+            Column(words("check.found")),
+        ]
+        rows = []
+        for outcome in outcomes[:_MOST_RULES]:
+            state, tone = (
+                ("skip", "muted")
+                if outcome.skipped
+                else ("pass", "better")
+                if outcome.passed
+                else ("fail", "worse")
+            )
+            place = words.place(outcome.where) if outcome.where.label else ""
+            if outcome.change is not None:
+                place = words(
+                    "join.labelled", label=words.place(outcome.where), text=words.short(outcome.change.metric)
+                )
+            rows.append(
+                [
+                    Cell(words(f"check.{state}"), tone=tone),
+                    Cell(self.rule_text(outcome)),
+                    Cell(place),
+                    Cell(self.value_text(outcome)),
+                ]
+            )
+        note = words("label.more", count=len(outcomes) - _MOST_RULES) if len(outcomes) > _MOST_RULES else ""
+        return Table(words("check.rules"), columns, rows, footnote=note).without_empty_columns()
+
+    def brief_tables(self) -> list[Table]:
+        compared = [self.evidence.deltas_table()] if isinstance(self.evidence, ComparisonView) else []
+        return [self.rules_table(), *compared]
+
+    def _figures(self) -> dict[str, Chart | HeatMap | None]:
+        return {**self.evidence.figures}
+
+    def class_names(self) -> Iterable[str]:
+        return self.evidence.class_names()

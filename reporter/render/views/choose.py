@@ -1,0 +1,27 @@
+"""The view for each kind of result."""
+
+from reporter.analysis.comparison import Comparison
+from reporter.analysis.evaluation import Evaluation
+from reporter.analysis.gate import Check
+from reporter.analysis.history import History, Listing
+from reporter.render.documents import Result
+from reporter.render.views.base import Style, View
+from reporter.render.views.check import CheckView
+from reporter.render.views.comparison import ComparisonView
+from reporter.render.views.history import HistoryView
+from reporter.render.views.listing import ListingView
+from reporter.render.views.run import RunView
+
+
+def view_of(result: Result, style: Style) -> View:
+    match result:
+        case Evaluation():
+            return RunView(result, style)
+        case Comparison():
+            return ComparisonView(result, style)
+        case History():
+            return HistoryView(result, style)
+        case Listing():
+            return ListingView(result, style)
+        case Check():
+            return CheckView(result, style)

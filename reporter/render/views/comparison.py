@@ -1,0 +1,288 @@
+"""A comparison's report."""
+
+from collections.abc import Iterable
+
+from reporter.analysis.changes import Change
+from reporter.analysis.comparison import Comparison
+from reporter.render import numbers
+from reporter.render.colours import ACCENT, GREY
+from reporter.render.figures import detection
+from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.tables import Cell, Column, Table
+from reporter.render.text import shortened
+from reporter.render.views import comparison_tables as tables
+from reporter.render.views.base import Figure, Style, View, day, param_text
+from reporter.render.views.confusion import Grid, confusion_grid, difference_grid
+from reporter.render.views.provenance import decision_text, methods_text, provenance
+from reporter.render.views.run_tables import mistakes_table
+from reporter.render.words import Words
+
+_FIRST_PAGE_BINARY = ("accuracy", "precision", "recall", "f1", "far", "frr", "fa_per_hour", "eer", "auc")
+_FIRST_PAGE_MULTICLASS = ("accuracy", "macro_f1", "macro_precision", "macro_recall", "macro_auc")
+_REGRESSIONS_IN_WORDS = 2
+
+
+def change_clause(change: Change, words: Words) -> str:
+    """A regression in words: where, and from what to what."""
+    old, new = (numbers.percent(rate, change.samples) for rate in (change.baseline, change.candidate))
+    scope = "overall" if change.where.label is None else "slice" if change.where.slice_column else "class"
+    moved = words(f"compare.worse_{change.metric}", old=old, new=new)
+    return words(f"compare.in_{scope}", place=words.place(change.where), moved=moved)
+
+
+class ComparisonView(View):
+    kind = "comparison"
+
+    def __init__(self, comparison: Comparison, style: Style) -> None:
+        super().__init__(style, comparison.notices)
+        self.comparison = comparison
+        self.sides = comparison.baseline, comparison.candidate
+        self.old, self.new = tables.run_names(comparison)
+
+    @property
+    def heading(self) -> str:
+        regressions = len(self.comparison.regressions)
+        key = f"compare.title_{self.comparison.verdict}"
+        if regressions and self.comparison.verdict != "worse":
+            key += "_but"
+        return self.words(key, old=self.old, new=self.new, count=regressions)
+
+    @property
+    def subject(self) -> str:
+        words, run, count = self.words, self.comparison.candidate.run, len(self.comparison.regressions)
+        parts = [words(f"compare.subject_{self.comparison.verdict}", old=self.old)]
+        parts += [words("compare.subject_regressions", count=count)] * bool(count)
+        parts += [words("compare.subject_other_samples")] * bool(self.comparison.pairing.left_out)
+        label = run.name if run.experiment == "default" else f"{run.experiment} {run.name}"
+        return words("join.labelled", label=label, text=words("join.comma").join(parts))
+
+    @property
+    def tone(self) -> str | None:
+        verdict = self.comparison.verdict
+        if verdict != "worse" and (self.comparison.regressions or self.comparison.pairing.left_out):
+            return "mixed"
+        return None if verdict == "inconclusive" else verdict
+
+    @property
+    def facts(self) -> list[tuple[str, str]]:
+        words = self.words
+        facts = [
+            (
+                words(label),
+                words("join.aside", text=shortened(side.run.path, 80), aside=day(side.run.evaluated_at)),
+            )
+            for label, side in zip(("label.baseline", "label.candidate"), self.sides, strict=True)
+        ]
+        for label, texts in (
+            ("label.test_set", [side.run.dataset or "" for side in self.sides]),
+            ("provenance.decision", [decision_text(side.run, side.card, words) for side in self.sides]),
+        ):
+            if all(texts):
+                facts.append((words(label), " → ".join(shortened(text, 80) for text in dict.fromkeys(texts))))
+        return facts
+
+    @property
+    def lead(self) -> list[str]:
+        return [self.words.sentences((self._verdict_sentence(), self._regression_sentence()))]
+
+    def _verdict_sentence(self) -> str:
+        words, comparison = self.words, self.comparison
+        key, samples = comparison.primary, comparison.candidate.card.samples
+        delta = comparison.deltas[key]
+        if delta.delta is None or delta.difference is None:
+            return words("compare.untested", metric=words.short(key))
+        low, high = delta.difference.low, delta.difference.high
+        span = words.change_range(key, low, high, samples)
+        if comparison.verdict != "inconclusive":
+            near, far = (words.size(key, end, samples, unit=None) for end in sorted((low, high), key=abs))
+            span = words("join.range", low=near, high=far)
+        moved = words(
+            "compare.rose" if delta.delta > 0 else "compare.fell" if delta.delta < 0 else "compare.level",
+            metric=words.short(key),
+            size=words.size(key, delta.delta, samples),
+            span=span,
+            old=words.value(key, delta.baseline, samples),
+            new=words.value(key, delta.candidate, samples),
+        )
+        return words(f"compare.lead_{comparison.verdict}", old=self.old, new=self.new, moved=moved)
+
+    def _regression_sentence(self) -> str:
+        words, regressions = self.words, self.comparison.regressions
+        if not regressions:
+            local = {change.where for change in self.comparison.changes if change.where.label}
+            return words("compare.no_regression", count=len(local)) if local else words("compare.no_slices")
+        clauses = words("join.clauses").join(
+            change_clause(c, words) for c in regressions[:_REGRESSIONS_IN_WORDS]
+        )
+        key = (
+            "compare.regressions_many" if len(regressions) > _REGRESSIONS_IN_WORDS else "compare.regressions"
+        )
+        return words(key, count=len(regressions), clauses=clauses)
+
+    @property
+    def advice(self) -> str:
+        comparison = self.comparison
+        key: str = comparison.verdict
+        if not comparison.pairing.is_paired:
+            key = "unpaired"
+        elif comparison.regressions and key != "worse":
+            key += "_but"
+        elif comparison.pairing.left_out and key == "better":
+            key = "better_on_part"
+        return self.words(f"advice.{key}", old=self.old, new=self.new, count=len(comparison.regressions))
+
+    @property
+    def headline(self) -> list[Figure]:
+        words, comparison, pairing = self.words, self.comparison, self.comparison.pairing
+        if comparison.fixed is None or comparison.broken is None:
+            sizes = (f"{side.card.samples:,}" for side in self.sides)
+            return [
+                Figure(words("compare.test_sets"), words("compare.not_matched"), " → ".join(sizes), "worse")
+            ]
+        match = "compare.partly" if pairing.left_out else "compare.same"
+        return [
+            Figure(
+                words("compare.fixed"), f"{len(comparison.fixed):,}", words("compare.fixed_detail"), "better"
+            ),
+            Figure(
+                words("compare.broken"),
+                f"{len(comparison.broken):,}",
+                words("compare.broken_detail"),
+                "worse",
+            ),
+            Figure(
+                words("compare.test_sets"),
+                words(match),
+                words(f"compare.by_{pairing.by}", count=pairing.shared),
+            ),
+        ]
+
+    @property
+    def _main_keys(self) -> list[str]:
+        usual = _FIRST_PAGE_BINARY if self.comparison.candidate.run.is_binary else _FIRST_PAGE_MULTICLASS
+        return [
+            key for key in dict.fromkeys((self.comparison.primary, *usual)) if key in self.comparison.deltas
+        ]
+
+    def deltas_table(self) -> Table:
+        words = self.words
+        note = words("compare.deltas_note", metric=words.short(self.comparison.primary))
+        return tables.deltas_table(self.comparison, self._main_keys, words("compare.deltas"), note, words)
+
+    def other_deltas_table(self) -> Table:
+        keys = [key for key in self.comparison.deltas if key not in self._main_keys]
+        title, note = self.words("compare.other_deltas"), self.words("compare.other_deltas_note")
+        return tables.deltas_table(self.comparison, keys, title, note, self.words)
+
+    def regressions_table(self, most: int = 10) -> Table:
+        title = self.words("compare.regressions_title")
+        return tables.findings_table(self.comparison, self.comparison.regressions, title, self.words, most)
+
+    def improvements_table(self) -> Table:
+        title = self.words("compare.improvements_title")
+        return tables.findings_table(self.comparison, self.comparison.improvements, title, self.words)
+
+    def breakdown_tables(self) -> list[Table]:
+        return tables.breakdown_tables(self.comparison, self.words)
+
+    def broken_table(self) -> Table:
+        words, comparison, criteria = self.words, self.comparison, self.comparison.candidate.run.criteria
+        pairs = comparison.worst_broken()
+        answers = [
+            (shortened(name, 20), [pair[side] for pair in pairs])
+            for side, name in enumerate((self.old, self.new))
+        ]
+        columns, rows = mistakes_table(answers, criteria.positive, criteria.slices, words)
+        note = words(
+            "compare.broken_note",
+            shown=len(rows),
+            count=0 if comparison.broken is None else len(comparison.broken),
+        )
+        return Table(
+            words("compare.broken_title"), columns, rows, note, sortable=True
+        ).without_empty_columns()
+
+    def params_table(self) -> Table:
+        columns = [Column(title, "text") for title in (self.words("label.parameter"), self.old, self.new)]
+        rows = [
+            [Cell(shortened(text, 200)) for text in (key, param_text(old), param_text(new))]
+            for key, (old, new) in self.comparison.changed_params.items()
+        ]
+        note = self.words("label.more", count=len(rows) - 40) if len(rows) > 40 else ""
+        return Table(self.words("compare.params"), columns, rows[:40], footnote=note)
+
+    def grids(self) -> list[Grid]:
+        names = self.old, self.new
+        grids = [
+            confusion_grid(side.card, self.words, name) for side, name in zip(self.sides, names, strict=True)
+        ]
+        if self.comparison.pairing.is_paired:
+            grids.append(difference_grid(self.sides[0].card, self.sides[1].card, self.words))
+        return [grid for grid in grids if grid is not None]
+
+    def brief_tables(self) -> list[Table]:
+        counts = Table(
+            self.words("label.samples"),
+            [Column("", "text"), Column(""), Column("", "text")],
+            [[Cell(figure.label), Cell(figure.value), Cell(figure.detail)] for figure in self.headline],
+        )
+        candidates = (
+            self.regressions_table(),
+            self.deltas_table(),
+            counts,
+            self.improvements_table(),
+            self.params_table(),
+        )
+        return [table for table in candidates if table]
+
+    def _figures(self) -> dict[str, Chart | HeatMap | None]:
+        words = self.words
+        looks = (self.old, GREY, "6 3"), (self.new, ACCENT, "")
+        traces = [
+            detection.Trace(
+                card.curve.roc,
+                shortened(name, 30),
+                colour,
+                dashes,
+                card.counts,
+                card.metrics["eer"].value,
+                card.negative_hours,
+            )
+            for card, (name, colour, dashes) in zip((side.card for side in self.sides), looks, strict=True)
+            if card.curve is not None
+        ]
+        if not traces:
+            return {}
+        return {
+            "roc": detection.roc_chart(traces, words),
+            "trade_off": detection.trade_off_chart(traces, words, det_axes=self.style.settings.det_axes),
+            "per_hour": detection.per_hour_chart(traces, words),
+            "precision_recall": detection.precision_recall_chart(traces, words),
+        }
+
+    def provenance(self) -> list[tuple[str, str]]:
+        words = self.words
+        wanted = {words(f"provenance.{key}") for key in ("run", "source", "sha256")}
+        entries = [
+            (
+                words(label),
+                words("join.clauses").join(
+                    text for name, text in provenance(side.run, side.card, words) if name in wanted
+                ),
+            )
+            for label, side in zip(("label.baseline", "label.candidate"), self.sides, strict=True)
+        ]
+        used = (
+            (key, delta.difference.test) for key, delta in self.comparison.deltas.items() if delta.difference
+        )
+        return [*entries, (words("provenance.tests"), methods_text(used, words))]
+
+    def terms(self) -> list[tuple[str, str]]:
+        cells = ("tp", "fn", "fp", "tn") if self.comparison.candidate.run.is_binary else ()
+        by_class = () if cells else ("recall",)
+        return self.glossary(
+            (*by_class, *self.comparison.deltas), ("points", "interval", "p", "regression", *cells)
+        )
+
+    def class_names(self) -> Iterable[str]:
+        return self.comparison.candidate.card.per_class

@@ -1,0 +1,156 @@
+"""The tables of a comparison."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from reporter.analysis.changes import Change
+from reporter.analysis.comparison import Comparison
+from reporter.analysis.metrics import METRICS
+from reporter.render import numbers
+from reporter.render.tables import Bar, BarAxis, Cell, Column, Table, count_cell
+from reporter.render.text import shortened
+from reporter.render.views.run_tables import MOST_ROWS, metric_label
+from reporter.render.words import Words
+
+_MOST_FINDINGS = 10
+
+
+def run_names(comparison: Comparison) -> tuple[str, str]:
+    """With the experiment, where that tells the runs apart."""
+    old, new = comparison.baseline.run, comparison.candidate.run
+    names = (old.name, new.name) if old.experiment == new.experiment else (old.path, new.path)
+    return shortened(names[0]), shortened(names[1])
+
+
+def _run_columns(comparison: Comparison, words: Words) -> list[Column]:
+    names = run_names(comparison)
+    if max(map(len, names)) > 14:
+        names = words("label.baseline"), words("label.candidate")
+    return [Column(name) for name in names]
+
+
+def _gain_bar(axis: BarAxis, key: str, delta: float, low: float, high: float) -> Bar | None:
+    """Drawn so that better is always to the right."""
+    gain = METRICS[key].gain
+    return axis.bar(gain(delta), min(gain(low), gain(high)), max(gain(low), gain(high)), 0)
+
+
+def _gain_column(words: Words) -> Column:
+    return Column("", "bar", (words("verdict.worse"), words("verdict.better")))
+
+
+def _verdict_cell(verdict: str | None, words: Words) -> Cell:
+    if verdict is None:
+        return Cell()
+    return Cell(words(f"verdict.{verdict}"), tone="muted" if verdict == "inconclusive" else verdict)
+
+
+def deltas_table(comparison: Comparison, keys: Sequence[str], title: str, note: str, words: Words) -> Table:
+    samples = comparison.candidate.card.samples
+    deltas = {key: comparison.deltas[key] for key in keys}
+    ends = {key: (d.difference.low, d.difference.high) for key, d in deltas.items() if d.difference}
+    common = BarAxis.around_zero(end for key, both in ends.items() if key != "fa_per_hour" for end in both)
+    columns = [
+        Column(words("label.metric"), "text"),
+        *_run_columns(comparison, words),
+        Column(words("label.change")),
+        Column(words("label.interval")),
+        _gain_column(words),
+        Column("p", minor=True),
+        Column(words("label.result"), "word"),
+    ]
+    rows = []
+    for key, delta in deltas.items():
+        label = metric_label(key, comparison.candidate.run.criteria.p_target, words)
+        row = [
+            Cell(label, tone="strong" if key == comparison.primary else None),
+            Cell(words.value(key, delta.baseline, samples), tone="muted"),
+            Cell(words.value(key, delta.candidate, samples)),
+            Cell(words.change(key, delta.delta, samples), tone="strong"),
+        ]
+        if delta.difference is None or delta.delta is None:
+            row += [Cell()] * 3
+        else:
+            axis = BarAxis.around_zero(ends[key]) if key == "fa_per_hour" else common
+            row += [
+                Cell(words.change_range(key, *ends[key], samples), tone="muted"),
+                Cell(
+                    bar=_gain_bar(axis, key, delta.delta, *ends[key]),
+                    tone=_verdict_cell(delta.verdict, words).tone,
+                ),
+                Cell(numbers.p_value(delta.difference.p), tone="muted"),
+            ]
+        rows.append([*row, _verdict_cell(delta.verdict, words)])
+    return Table(title, columns, rows, note).without_empty_columns()
+
+
+def findings_table(
+    comparison: Comparison, changes: Sequence[Change], title: str, words: Words, most: int = _MOST_FINDINGS
+) -> Table:
+    """Regressions or improvements, largest first."""
+    labels = [
+        Cell(words("join.labelled", label=words.place(c.where), text=words.short(c.metric)))
+        for c in changes[:most]
+    ]
+    note = words("compare.findings_cut", shown=most, count=len(changes)) if len(changes) > most else ""
+    return _changes_table(comparison, changes[:most], title, words("label.where"), labels, note, words)
+
+
+def breakdown_tables(comparison: Comparison, words: Words) -> list[Table]:
+    """Every class and slice that was tested: a table for each column and rate."""
+    tables = []
+    local = [change for change in comparison.changes if change.where.label]
+    for (column, key), group in groupby(local, lambda change: (change.where.slice_column, change.metric)):
+        changes, note = list(group), ""
+        if len(changes) > MOST_ROWS:
+            note = words("compare.breakdown_cut", shown=MOST_ROWS, count=len(changes))
+            changes = sorted(changes, key=lambda c: (c.verdict != "worse", c.p, -abs(c.delta)))[:MOST_ROWS]
+        names = (c.where.class_name or c.where.slice_value or words("place.empty") for c in changes)
+        by = words("label.class") if column is None else shortened(column, 30)
+        title = words(
+            "compare.by_class" if column is None else "compare.by_slice", metric=words.name(key), column=by
+        )
+        tables.append(
+            _changes_table(
+                comparison, changes, title, by, [Cell(shortened(n, 40)) for n in names], note, words
+            )
+        )
+    return tables
+
+
+def _changes_table(
+    comparison: Comparison,
+    changes: Sequence[Change],
+    title: str,
+    first: str,
+    labels: list[Cell],
+    note: str,
+    words: Words,
+) -> Table:
+    axis = BarAxis.around_zero(end for change in changes for end in (change.low, change.high))
+    columns = [
+        Column(first, "text"),
+        Column(words("label.samples"), minor=True),
+        *_run_columns(comparison, words),
+        Column(words("label.change")),
+        _gain_column(words),
+        Column("p", minor=True),
+        Column(words("label.result"), "word"),
+    ]
+    samples = min(9999, max((change.samples for change in changes), default=0))
+    rows = []
+    for label, c in zip(labels, changes, strict=True):
+        verdict = _verdict_cell(c.verdict, words)
+        rows.append(
+            [
+                label,
+                count_cell(c.samples),
+                Cell(numbers.percent(c.baseline, samples), order=c.baseline, tone="muted"),
+                Cell(numbers.percent(c.candidate, samples), order=c.candidate),
+                Cell(words.change(c.metric, c.delta, samples), order=c.delta, tone="strong"),
+                Cell(bar=_gain_bar(axis, c.metric, c.delta, c.low, c.high), tone=verdict.tone),
+                Cell(numbers.p_value(c.p), order=c.p, tone="muted"),
+                verdict,
+            ]
+        )
+    return Table(title, columns, rows, sortable=len(rows) > 2, footnote=note)

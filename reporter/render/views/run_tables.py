@@ -1,0 +1,252 @@
+"""The tables of one run's report."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from reporter.analysis.evaluation import Evaluation, SliceResult
+from reporter.analysis.metrics import applicable
+from reporter.analysis.mistakes import Mistake
+from reporter.analysis.operating_points import OperatingPoint
+from reporter.analysis.scorecard import Scorecard
+from reporter.model.criteria import ThresholdRule
+from reporter.model.estimate import Estimate
+from reporter.model.run import Delivery
+from reporter.render import numbers
+from reporter.render.tables import BarAxis, Cell, Column, Table, count_cell
+from reporter.render.text import shortened
+from reporter.render.views.base import minute
+from reporter.render.views.confusion import MOST_CLASSES_IN_A_GRID, class_label
+from reporter.render.words import UNDEFINED, Words
+
+MOST_ROWS = 30
+_SUMS = {
+    "accuracy": "({tp} + {tn}) / {total}",
+    "precision": "{tp} / ({tp} + {fp})",
+    "recall": "{tp} / ({tp} + {fn})",
+    "f1": "2×{tp} / (2×{tp} + {fp} + {fn})",
+    "far": "{fp} / ({fp} + {tn})",
+    "frr": "{fn} / ({tp} + {fn})",
+    "specificity": "{tn} / ({fp} + {tn})",
+    "fa_per_hour": "{fp} / {hours}",
+    "hter": "({far} + {frr}) / 2",
+    "balanced_accuracy": "({recall} + {specificity}) / 2",
+}
+
+
+def value_cell(key: str, estimate: Estimate, samples: int, words: Words, tone: str | None = None) -> Cell:
+    return Cell(words.value(key, estimate.value, samples), order=estimate.value, tone=tone)
+
+
+def metric_label(key: str, p_target: float, words: Words) -> str:
+    return words.name(key) + (f" (p = {p_target:g})" if key == "min_dcf" else "")
+
+
+def metrics_table(evaluation: Evaluation, words: Words, keys: Sequence[str] | None = None) -> Table:
+    card = evaluation.card
+    columns = [
+        Column(words("label.metric"), "text"),
+        Column(words("label.value")),
+        Column(words("label.interval")),
+        Column(words("run.formula"), "formula", minor=True),
+        Column(words("run.sum"), "formula", minor=True),
+    ]
+    rows = [
+        [
+            Cell(metric_label(key, evaluation.run.criteria.p_target, words)),
+            value_cell(key, card.metrics[key], card.samples, words, "strong"),
+            Cell(words.interval(key, card.metrics[key], card.samples), tone="muted"),
+            *map(Cell, _worked_sum(key, card, words)),
+        ]
+        for key in keys or applicable(card.metrics)
+    ]
+    return Table(words("run.metrics"), columns, rows).without_empty_columns()
+
+
+def _worked_sum(key: str, card: Scorecard, words: Words) -> tuple[str, str]:
+    if card.counts is None and key == "accuracy":
+        return words("run.correct_over_all"), f"{card.confusion.correct:,} / {card.samples:,}"
+    if card.counts is None or key not in _SUMS:
+        return words(f"metric.{key}.how"), ""
+    rates = ("far", "frr", "recall", "specificity")
+    symbols = {name: name.upper() for name in (*card.counts._fields, "far", "frr")}
+    symbols |= {"total": "N", "hours": words("unit.hours_symbol")} | {
+        name: words.short(name) for name in rates[2:]
+    }
+    values = {name: f"{count:,}" for name, count in card.counts._asdict().items()}
+    values |= {name: words.value(name, card.metrics[name].value, card.samples) for name in rates}
+    values |= {"total": f"{card.samples:,}", "hours": numbers.brief(card.negative_hours or 0)}
+    return _SUMS[key].format(**symbols), _SUMS[key].format(**values)
+
+
+def classes_table(card: Scorecard, words: Words) -> Table:
+    weakest = card.weakest_classes()
+    many = len(card.per_class) > MOST_CLASSES_IN_A_GRID
+    names = weakest[:MOST_CLASSES_IN_A_GRID] if many else list(card.per_class)
+    keys = ["precision", "recall", "f1", "far"]
+    if card.counts is None and card.metrics["macro_auc"].value is not None:
+        keys.append("auc")
+    scores = [card.per_class[name].metrics["f1"] for name in names]
+    axis = BarAxis.for_rates(end for estimate in scores for end in (estimate.low, estimate.high))
+    columns = [
+        Column(words("label.class"), "text"),
+        Column(words("label.samples")),
+        *(Column(name, minor=True) for name in ("TP", "FP", "FN", "TN")),
+        *(Column(words(f"metric.{key}.plain"), minor=key in ("far", "auc")) for key in keys),
+        Column("F1", "bar", axis.ends),
+    ]
+    f1s = [card.per_class[name].metrics["f1"].value for name in weakest]
+    flagged = weakest[0] if card.counts is None and f1s[0] != f1s[-1] else None
+    rows = []
+    for name, f1 in zip(names, scores, strict=True):
+        result, tone = card.per_class[name], "worse" if name == flagged else None
+        label = class_label(name, card.confusion.classes[1] if card.counts else None, words)
+        rows.append(
+            [
+                Cell(label, words("run.weakest") if tone else "", tone=tone),
+                count_cell(result.counts.positives),
+                *map(count_cell, result.counts),
+                *(value_cell(key, result.metrics[key], min(card.samples, 9999), words) for key in keys),
+                Cell(bar=axis.bar(f1.value, f1.low, f1.high, None), tone=tone),
+            ]
+        )
+    cut = words("run.classes_cut", shown=len(names), count=len(card.per_class)) if many else ""
+    return Table(words("run.classes"), columns, rows, words("run.classes_note"), sortable=True, footnote=cut)
+
+
+def slice_tables(evaluation: Evaluation, words: Words) -> list[Table]:
+    by_column = groupby(evaluation.slices, lambda part: part.where.slice_column or "")
+    return [_slice_table(column, list(parts), evaluation.card, words) for column, parts in by_column]
+
+
+def _slice_table(column: str, parts: list[SliceResult], card: Scorecard, words: Words) -> Table:
+    drawn, plain = (("frr", "far"), ("f1", "eer")) if card.counts else (("accuracy",), ("macro_f1",))
+    notes = []
+    if len(parts) > MOST_ROWS:
+        notes.append(words("run.slices_cut", shown=MOST_ROWS, count=len(parts)))
+        parts = sorted(parts, key=lambda part: part.metrics["accuracy"].high or 0)[:MOST_ROWS]
+
+    def estimate(part: SliceResult, key: str) -> Estimate:
+        lacking = part.counts is not None and not (part.counts.positives and part.counts.negatives)
+        return Estimate() if lacking and key in plain else part.metrics.get(key, Estimate())
+
+    if any(estimate(part, key).value is None for part in parts for key in drawn):
+        notes.append(words("run.slices_one_class"))
+    columns = [Column(shortened(column, 30), "text"), Column(words("label.samples"))]
+    rows = [
+        [Cell(shortened(part.where.slice_value or words("place.empty"), 40)), count_cell(part.samples)]
+        for part in parts
+    ]
+    ends = (
+        end for part in parts for key in drawn for end in (estimate(part, key).low, estimate(part, key).high)
+    )
+    axis = BarAxis.for_rates(ends)
+    for key in (*drawn, *plain):
+        estimates = [estimate(part, key) for part in parts]
+        if all(e.value is None for e in estimates):
+            continue
+        columns.append(Column(words.heading(key)))
+        columns += [Column("", "bar", axis.ends)] * (key in drawn)
+        for row, e in zip(rows, estimates, strict=True):
+            row.append(value_cell(key, e, min(part.samples for part in parts) * 2, words))
+            row += [Cell(bar=axis.bar(e.value, e.low, e.high, card.metrics[key].value))] * (key in drawn)
+    return Table(
+        words("run.by_slice", column=shortened(column)),
+        columns,
+        rows,
+        words("run.slices_note"),
+        sortable=True,
+        footnote=words.sentences(notes),
+    )
+
+
+def rule_label(rule: ThresholdRule, words: Words) -> str:
+    budget = f"{rule.value:g}" if rule.kind == "fa_per_hour" else f"{rule.value * 100:.6g}%"
+    return words(f"rule.{rule.kind}", budget=budget)
+
+
+def operating_table(evaluation: Evaluation, words: Words) -> Table:
+    points, samples = evaluation.operating_points, evaluation.card.samples
+    keys = ["frr", "far", *(["fa_per_hour"] if evaluation.card.negative_hours else [])]
+    columns = [
+        Column(words("run.rule"), "text"),
+        Column(words("label.threshold")),
+        *(Column(name, minor=True) for name in ("TP", "FP", "FN", "TN")),
+        *(Column(words("run.per_hour") if key == "fa_per_hour" else key.upper()) for key in keys),
+        Column(words("run.noticed"), "prose", minor=True),
+    ]
+    rows = [
+        [
+            Cell(rule_label(point.threshold.rule, words) + (" †" if point.threshold.needed else "")),
+            Cell(UNDEFINED if point.threshold.short is None else numbers.exact(point.threshold.short)),
+            *map(count_cell, point.counts),
+            *(value_cell(key, point.metrics[key], samples, words) for key in keys),
+            Cell(_noticed(point, words)),
+        ]
+        for point in points
+    ]
+    small = words("run.operating_small") if any(point.threshold.needed for point in points) else ""
+    return Table(words("run.operating"), columns, rows, words("run.operating_note"), footnote=small)
+
+
+def _noticed(point: OperatingPoint, words: Words) -> str:
+    """What someone who uses the detector would notice."""
+
+    def how_often(event: str, count: int, among: int) -> str:
+        if count == 0:
+            return words(f"noticed.{event}_never")
+        if count * 4 > among:
+            return words(f"noticed.{event}_often", share=numbers.percent(count / among, 1))
+        return words(f"noticed.{event}", n=round(among / count))
+
+    counts = point.counts
+    if counts.tp + counts.fp == 0:
+        return words("noticed.nothing")
+    accepts = how_often("accepts", counts.fp, counts.negatives)
+    if rate := point.metrics.get("fa_per_hour", Estimate()).value:
+        accepts = (
+            words("noticed.hourly", n=numbers.brief(float(f"{rate:.2g}")))
+            if rate > 1
+            else words("noticed.every", hours=numbers.brief(float(f"{1 / rate:.2g}")))
+        )
+    return words("noticed.both", misses=how_often("misses", counts.fn, counts.positives), accepts=accepts)
+
+
+def mistakes_table(
+    answers: Sequence[tuple[str, Sequence[Mistake]]],
+    positive: str | None,
+    first_columns: Sequence[str],
+    words: Words,
+) -> tuple[list[Column], list[list[Cell]]]:
+    """Samples, with each titled run's answer for them and a few of their kept columns."""
+    samples = answers[-1][1]
+    if not samples:
+        return [], []
+    kept = [
+        name for name in dict.fromkeys((*first_columns, *samples[0].columns)) if name in samples[0].columns
+    ][:3]
+    columns = [Column(words("label.row" if samples[0].id is None else "label.id"), "text")]
+    columns.append(Column(words("confusion.actual"), "text"))
+    rows = [[Cell(shortened(m.id or f"{m.row:,}", 44)), Cell(shortened(m.label, 30))] for m in samples]
+    for title, mistakes in answers:
+        columns += [Column(title, "text"), Column(words("label.score"))]
+        for row, mistake in zip(rows, mistakes, strict=True):
+            score = "" if mistake.score is None else f"{mistake.score:#.4g}".removesuffix(".")
+            row += [Cell(class_label(mistake.predicted, positive, words)), Cell(score, order=mistake.score)]
+    columns += [Column(shortened(name, 20), "text") for name in kept]
+    for row, mistake in zip(rows, samples, strict=True):
+        row += [Cell(shortened(mistake.columns[name], 100 // len(kept))) for name in kept]
+    return columns, rows
+
+
+def deliveries_table(deliveries: Sequence[Delivery], words: Words) -> Table:
+    columns = [Column(words(f"delivery.{name}"), "text") for name in ("when", "to", "outcome", "checksum")]
+    rows = [
+        [
+            Cell(minute(delivery.sent_at)),
+            Cell(delivery.recipient),
+            Cell(words(f"delivery.{delivery.outcome}"), delivery.detail or ""),
+            Cell(delivery.pdf_sha256[:12]),
+        ]
+        for delivery in deliveries
+    ]
+    return Table(words("delivery.title"), columns, rows)

@@ -1,0 +1,62 @@
+"""What the threshold slider shows at each stop. The page's script only swaps these texts in."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from reporter.analysis.confusion import BinaryCounts
+from reporter.analysis.evidence import Tally
+from reporter.analysis.metrics import measure_tally
+from reporter.analysis.scorecard import Scorecard
+from reporter.render import numbers
+from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.figures.drawing import offset
+from reporter.render.views.confusion import binary_cells
+from reporter.render.words import Words
+
+
+def slider_metrics(card: Scorecard) -> list[str]:
+    return ["recall", "far", "frr", "precision", "f1", "fa_per_hour" if card.negative_hours else "accuracy"]
+
+
+def slider_data(
+    card: Scorecard, figures: Mapping[str, Chart | HeatMap], words: Words
+) -> dict[str, Any] | None:
+    """`texts`, `styles` and `markers` each hold a list of stops by name, lowest threshold first."""
+    curve = card.curve
+    if curve is None or card.counts is None:
+        return None
+    roc = curve.roc
+    texts: dict[str, list[str]] = {}
+    styles: dict[str, list[str]] = {}
+    for threshold, tp, fp in zip(curve.thresholds, roc.tp.tolist(), roc.fp.tolist(), strict=True):
+        counts = BinaryCounts(tp, fp, roc.positives - tp, roc.negatives - fp)
+        stop = {"threshold": words("decision.nothing") if threshold is None else numbers.exact(threshold)}
+        stop |= {"total-1": f"{tp + fp:,}", "total-2": f"{counts.fn + counts.tn:,}"}
+        for key, estimate in measure_tally(
+            Tally(counts, negative_hours=card.negative_hours), slider_metrics(card)
+        ).items():
+            stop[key] = words.value(key, estimate.value, card.samples)
+        for cell in (cell for row in binary_cells(counts) for cell in row):
+            stop |= {f"{cell.key}": cell.count, f"{cell.key}-share": cell.share}
+            styles.setdefault(f"{cell.key}", []).append(cell.style)
+        for name, text in stop.items():
+            texts.setdefault(name, []).append(text)
+    markers = {
+        name: [
+            f"left:{offset(x)};bottom:{offset(y)}"
+            for x, y in zip(chart.x.place(marker.track[0]), chart.y.place(marker.track[1]), strict=True)
+        ]
+        for name, chart in figures.items()
+        if isinstance(chart, Chart)
+        for marker in chart.markers
+        if marker.track is not None
+    }
+    nearest = int((abs(roc.tp - card.counts.tp) + abs(roc.fp - card.counts.fp)).argmin())
+    real = [threshold for threshold in curve.thresholds if threshold is not None]
+    step = -1 if real[0] >= real[-1] else 1
+    stops = {"texts": texts, "styles": styles, "markers": markers}
+    return {
+        "start": nearest if step > 0 else len(roc.tp) - 1 - nearest,
+        "last": len(roc.tp) - 1,
+        **{kind: {name: values[::step] for name, values in named.items()} for kind, named in stops.items()},
+    }

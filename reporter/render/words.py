@@ -1,0 +1,115 @@
+"""The wording of one report: a language's catalogue, with a vocabulary laid over it."""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import Any
+
+from reporter.analysis.metrics import METRICS
+from reporter.errors import InputError, suggest
+from reporter.model.estimate import Estimate, Where
+from reporter.model.notice import Notice
+from reporter.render import numbers
+from reporter.render.text import capitalised, shortened
+
+UNDEFINED = "–"
+
+
+class Words:
+    """Calling it fills in one entry. `KEY_one` stands in for `KEY` when `count` is 1."""
+
+    def __init__(self, language: str = "en", vocabulary: str | None = None) -> None:
+        self.language = language.strip().lower().replace("_", "-").removesuffix("-cn").removesuffix("-hans")
+        self.entries = _catalogue(self.language, vocabulary)
+        self._terms = {key[5:]: text for key, text in self.entries.items() if key.startswith("term.")}
+        self._terms |= {capitalised(key): capitalised(text) for key, text in self._terms.items()}
+
+    def __call__(self, key: str, /, **fields: object) -> str:
+        if fields.get("count") == 1 and f"{key}_one" in self.entries:
+            key = f"{key}_one"
+        return self.entries[key].format(term=self._terms, **fields)
+
+    def sentences(self, sentences: Iterable[str]) -> str:
+        return self("join.sentences").join(sentences)
+
+    def name(self, metric: str) -> str:
+        return self(f"metric.{metric}.name")
+
+    def short(self, metric: str) -> str:
+        """As it stands in the middle of a sentence."""
+        return self(f"metric.{metric}.short")
+
+    def heading(self, metric: str) -> str:
+        return capitalised(self.short(metric))
+
+    def value(self, metric: str, value: float | None, samples: int) -> str:
+        if value is None:
+            return UNDEFINED
+        return (numbers.percent if METRICS[metric].unit == "rate" else numbers.decimal)(value, samples)
+
+    def interval(self, metric: str, estimate: Estimate, samples: int) -> str:
+        """The interval; or why there is no value."""
+        if estimate.reason is not None:
+            return self(f"reason.{estimate.reason}")
+        if estimate.low is None:
+            return ""
+        low, high = (self.value(metric, end, samples) for end in (estimate.low, estimate.high))
+        return self("join.range", low=low, high=high)
+
+    def change(self, metric: str, delta: float | None, samples: int, *, unit: str | None = "pt") -> str:
+        """Signed, in points for a rate."""
+        if delta is None:
+            return UNDEFINED
+        return numbers.signed(self.size(metric, delta, samples, unit=unit), delta)
+
+    def size(self, metric: str, delta: float, samples: int, *, unit: str | None = "points") -> str:
+        if METRICS[metric].unit == "number":
+            return numbers.decimal(abs(delta), samples)
+        size = numbers.points(delta, samples)
+        return size if unit is None else self(f"unit.{unit}", size=size)
+
+    def change_range(self, metric: str, low: float, high: float, samples: int) -> str:
+        ends = (self.change(metric, end, samples, unit=None) for end in (low, high))
+        return self("join.range", **dict(zip(("low", "high"), ends, strict=True)))
+
+    def place(self, where: Where) -> str:
+        if where.class_name is not None:
+            return self("place.class", name=shortened(where.class_name))
+        if where.slice_column is None:
+            return self("place.overall")
+        return f"{shortened(where.slice_column, 30)} = {shortened(where.slice_value or self('place.empty'))}"
+
+    def notice(self, notice: Notice) -> str:
+        text = self(f"notice.{notice.code}", **notice.details)
+        return text if notice.run is None else self("join.labelled", label=notice.run, text=text)
+
+
+@cache
+def _catalogue(language: str, vocabulary: str | None) -> dict[str, str]:
+    languages = {folder.name: folder for folder in (files("reporter.templates") / "locales").iterdir()}
+    if language not in languages:
+        raise InputError(f"--lang: there is no language {language!r}. {suggest(language, sorted(languages))}")
+    parts = [part for part in languages[language].iterdir() if part.name.endswith(".toml")]
+    if vocabulary is not None:
+        known = {
+            part.name.removesuffix(".toml"): part for part in (languages[language] / "vocabularies").iterdir()
+        }
+        if vocabulary not in known:
+            raise InputError(
+                f"--vocabulary: there is none called {vocabulary!r}. {suggest(vocabulary, known)}"
+            )
+        parts.append(known[vocabulary])
+    return {key: text for part in parts for key, text in _entries(part)}
+
+
+def _entries(part: Traversable) -> Iterator[tuple[str, str]]:
+    def flattened(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
+        for key, entry in table.items():
+            if isinstance(entry, dict):
+                yield from flattened(entry, f"{prefix}{key}.")
+            else:
+                yield prefix + key, entry
+
+    return flattened(tomllib.loads(part.read_text(encoding="utf-8")), "")

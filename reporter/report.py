@@ -1,0 +1,209 @@
+"""A result, and the ways to get it out."""
+
+from __future__ import annotations
+
+import html
+import io
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reporter.analysis.comparison import Comparison
+from reporter.analysis.gate import Check
+from reporter.errors import InputError, suggest
+from reporter.files import file_stem, write_whole
+from reporter.model.run import Delivery
+from reporter.outputs import CHECK_FORMS, REPORT_FORMS, TABLE_FORMS, form_of
+from reporter.render.documents import Result, document
+from reporter.render.views.base import Style, View
+from reporter.render.views.check import CheckView
+from reporter.render.views.choose import view_of
+from reporter.render.words import Words
+from reporter.settings import Settings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+    from rich.console import Console, ConsoleOptions, RenderableType
+
+    from reporter.mail.message import Letter
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a result comes from. `name` is what its files are called, and `log` records a delivery."""
+
+    settings: Settings
+    name: str
+    experiment: str | None = None
+    log: Callable[[Sequence[Delivery]], None] = field(default=lambda deliveries: None)
+
+
+@dataclass(frozen=True)
+class Wording:
+    lang: str | None = None
+    vocabulary: str | None = None
+    title: str | None = None
+
+    def style(self, settings: Settings, experiment: str | None) -> Style:
+        vocabulary = (
+            self.vocabulary or settings.experiment(experiment or "").vocabulary or settings.vocabulary
+        )
+        words = Words(self.lang or settings.language, None if vocabulary == "general" else vocabulary)
+        return Style(words, settings, self.title)
+
+
+class Report:
+    """One run, a comparison, a history or a check. `Archive` and `evaluate` make these.
+
+    It shows itself in a notebook, and `print(report)` gives the summary that the command line prints.
+    """
+
+    def __init__(self, result: Result, origin: Origin, wording: Wording | None = None) -> None:
+        self._result, self._origin, self._wording = result, origin, wording or Wording()
+
+    def worded(
+        self, *, lang: str | None = None, vocabulary: str | None = None, title: str | None = None
+    ) -> Report:
+        """The same result in another language or vocabulary, or under another title."""
+        given = {"lang": lang, "vocabulary": vocabulary, "title": title}
+        wording = replace(self._wording, **{name: text for name, text in given.items() if text is not None})
+        return self if wording == self._wording else Report(self._result, self._origin, wording)
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        lang: str | None = None,
+        vocabulary: str | None = None,
+        title: str | None = None,
+        to: Sequence[str] = (),
+        cc: Sequence[str] = (),
+        subject: str | None = None,
+    ) -> Path:
+        """Write .html, .pdf, .md, .json, .eml (with `to`, `cc` and `subject`), or a check's .xml."""
+        target = Path(path)
+        form = form_of(target, CHECK_FORMS if isinstance(self._result, Check) else REPORT_FORMS)
+        report = self.worded(lang=lang, vocabulary=vocabulary, title=title)
+        if form == ".eml":
+            from reporter.sending import draft
+
+            content = draft(report._letter(subject), to, cc, self._origin.settings, self._origin.experiment)
+        else:
+            content = report._render(form)
+        write_whole(target, content)
+        return target
+
+    def save_changed(self, path: str | os.PathLike[str]) -> Path:
+        """Write a comparison's fixed and broken samples as .csv, .parquet or .xlsx."""
+        from reporter.render.frames import changed_frame
+        from reporter.render.spreadsheets import write_table
+
+        if not isinstance(self._result, Comparison):
+            raise InputError("Only a comparison has fixed and broken samples.")
+        form_of(Path(path), TABLE_FORMS)
+        write_table(changed_frame(self._result), Path(path))
+        return Path(path)
+
+    def email(
+        self,
+        to: Sequence[str] = (),
+        *,
+        cc: Sequence[str] = (),
+        subject: str | None = None,
+        lang: str | None = None,
+        vocabulary: str | None = None,
+        title: str | None = None,
+    ) -> list[str]:
+        """Send it with the PDF, and return the addresses. `DeliveryError` names anyone who missed it."""
+        from reporter.sending import Dispatch
+
+        dispatch = Dispatch.plan(to, cc, self._origin.settings, self._origin.experiment)
+        report = self.worded(lang=lang, vocabulary=vocabulary, title=title)
+        return dispatch.deliver(report._letter(subject), self._origin.log)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        return document(self._result, self._view.words)
+
+    def to_frame(self) -> DataFrame:
+        """The main table: a row for each metric, rule or run."""
+        from reporter.render.frames import main_frame
+
+        return main_frame(self.to_dict())
+
+    def figure(self, name: str) -> Figure:
+        """One of its figures for matplotlib, such as "roc", "trade_off", "confusion" or "trend"."""
+        from reporter.render.figures.plotting import to_matplotlib
+
+        figures = self._view.figures
+        key = name.lower().replace("-", "_")
+        key = "trade_off" if key == "det" else key
+        if key not in figures:
+            raise InputError(f"This report has no figure {name!r}. {suggest(key, figures)}")
+        return to_matplotlib(figures[key], self._origin.settings.branding.accent)
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(self._view.warnings)
+
+    @property
+    def passed(self) -> bool:
+        """Whether a check passed."""
+        if not isinstance(self._result, Check):
+            raise AttributeError("Only the report of Archive.check has `passed`.")
+        return self._result.passed
+
+    @cached_property
+    def _view(self) -> View:
+        return view_of(self._result, self._wording.style(self._origin.settings, self._origin.experiment))
+
+    @cached_property
+    def _pdf(self) -> bytes:
+        """Kept, so that the file and the attachment are the same bytes."""
+        from reporter.render.pdf import render_pdf
+
+        return render_pdf(self._view)
+
+    def _render(self, form: str) -> bytes:
+        if form == ".pdf":
+            return self._pdf
+        if form == ".json":
+            return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False).encode() + b"\n"
+        if isinstance(self._view, CheckView) and form == ".xml":
+            from reporter.render.junit import render_junit
+
+            return render_junit(self._view)
+        from reporter.render.pages import render, render_html
+
+        return (render_html(self._view) if form == ".html" else render("report.md", self._view)).encode()
+
+    def _letter(self, subject: str | None) -> Letter:
+        from reporter.sending import write_letter
+
+        return write_letter(self._view, self._pdf, file_stem(self._origin.name, ascii_only=True), subject)
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        from reporter.render.terminal import renderables
+
+        return renderables(self._view, options.max_width)
+
+    def __str__(self) -> str:
+        from rich.console import Console
+
+        text = io.StringIO()
+        Console(file=text, width=110, color_system=None, force_jupyter=False).print(self)
+        return "\n".join((text.getvalue().rstrip(), *(f"\n{warning}" for warning in self.warnings)))
+
+    def __repr__(self) -> str:
+        return f"<Report: {self._view.subject}>"
+
+    def _repr_html_(self) -> str:
+        """In a frame, so that the report's styles and the notebook's leave each other alone."""
+        page = html.escape(self._render(".html").decode())
+        size = "width:100%;height:900px;border:0"
+        return f'<iframe srcdoc="{page}" sandbox="allow-scripts" style="{size}"></iframe>'
