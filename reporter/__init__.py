@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from reporter.errors import ArchiveError, DeliveryError, InputError, OutputError, ReporterError
+from reporter.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from reporter.archive import Archive
     from reporter.in_memory import evaluate
     from reporter.report import Report
 
-__version__ = "0.1.0"
 __all__ = [
     "Archive",
     "ArchiveError",

@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import quote
 
-from reporter import __version__
 from reporter.analysis.history import History
 from reporter.files import file_stem
 from reporter.model.estimate import ANALYSIS_VERSION
@@ -22,6 +21,7 @@ from reporter.render.views.run import RunView
 from reporter.report import Wording
 from reporter.results import Results
 from reporter.settings import Settings
+from reporter.version import __version__
 
 
 def build_site(results: Results, settings: Settings, wording: Wording, folder: Path) -> SiteUpdate:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from reporter import __version__
 from reporter.cli import archive_commands, record_command, report_commands
 from reporter.cli.console import LogPrinter, complain
 from reporter.errors import ReporterError
+from reporter.version import __version__
 
 _HELP = """Archive classifier evaluations, compare them, and send the report.
 

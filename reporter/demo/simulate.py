@@ -44,12 +44,12 @@ def wake_word_versions() -> Iterator[Version]:
     for number, (date, params, standing_out, standing_back) in enumerate(plans, start=1):
         luck = np.random.default_rng(100 + number).normal(size=_CLIPS)
         evidence = (
-            np.where(said, np.take(standing_out, noise), -standing_back) + 0.9 * difficulty + 0.55 * luck
+            np.where(said, np.take(standing_out, noise), -standing_back) + 1.08 * difficulty + 0.6 * luck
         )
         columns = {
             "id": [f"clip-{clip:04d}" for clip in range(_CLIPS)],
             "label": np.where(said, "wake", "other"),
-            "score": (1 / (1 + np.exp(-1.6 * evidence))).round(6),
+            "score": (1 / (1 + np.exp(-2.2 * evidence))).round(6),
             "noise": np.take(NOISES, noise),
             "seconds": seconds,
         }

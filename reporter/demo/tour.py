@@ -24,7 +24,7 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
         wake = {"lang": "en", "vocabulary": "wake-word"}
         run, versus = archive.report("wake/v6"), archive.compare("wake/v4", "wake/v5")
         gate = archive.check(
-            "wake/v5", baseline="wake/@baseline", require=["far <= 1%", "recall[noise=*] >= 0.9"]
+            "wake/v5", baseline="wake/@baseline", require=["far <= 2%", "recall[noise=*] >= 0.85"]
         )
         tour: list[tuple[str, Report, dict[str, str], tuple[str, ...], str]] = [
             ("wake-run", run, wake, (".pdf", ".html", ".json"), "One run. The HTML has a threshold slider."),

@@ -14,7 +14,7 @@ def percent(rate: float, samples: int) -> str:
         return f"{rate:.0%}"
     decimals = decimals_for(samples)
     nearest_end = 100 * min(rate, 1 - rate)
-    least = 10 if samples * min(rate, 1 - rate) >= 10 and nearest_end < 1 else 1
+    least = 10 if samples * min(rate, 1 - rate) >= 10 and nearest_end < 0.1 else 1
     while round(nearest_end * 10**decimals) < least and decimals < 10:
         decimals += 1
     return f"{rate * 100:.{decimals}f}%"
@@ -24,7 +24,7 @@ def decimal(value: float, samples: int) -> str:
     """A number that is not a percentage. Only a true 0 or 1 prints as such."""
     size = abs(value)
     decimals = (
-        0 if size >= 1000 else 1 if size >= 10 else 2 if size > 1.5 else max(3, decimals_for(samples) + 2)
+        0 if size >= 1000 else 1 if size >= 10 else 2 if size > 1 else max(3, decimals_for(samples) + 2)
     )
     while size not in (0, 1) and round(size, decimals) in (0, 1) and decimals < 10:
         decimals += 1

@@ -11,11 +11,11 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError, Undefined
 from markupsafe import Markup
 
-from reporter import __version__
 from reporter.errors import InputError
 from reporter.render.figures import drawing
 from reporter.render.text import markdown_escaped, printable
 from reporter.render.views.base import View
+from reporter.version import __version__
 
 _IMAGE_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".svg": "image/svg+xml"}
 _LARGEST_LOGO = 200_000

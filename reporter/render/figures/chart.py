@@ -41,7 +41,7 @@ class Marker:
 
 @dataclass(frozen=True)
 class Chart:
-    """`corners` maps a corner, such as "top left", to a few words written in it."""
+    """`remarks` are a few words inside the plot, each after the place of its corner, from 0 to 1."""
 
     title: str
     caption: str
@@ -49,7 +49,7 @@ class Chart:
     y: Axis
     lines: Sequence[Line]
     markers: Sequence[Marker] = ()
-    corners: Sequence[tuple[str, str]] = ()
+    remarks: Sequence[tuple[float, float, str]] = ()
     size: Literal["half", "wide", "third"] = "half"
 
 

@@ -91,18 +91,28 @@ def trade_off_chart(traces: Sequence[Trace], words: Words, *, det_axes: bool) ->
     if det_axes:
         axes.reverse()
         ends.reverse()
-    corners = list(zip(("top left", "bottom right"), ends, strict=True))
     title, caption = words("figure.trade_off.title"), words("figure.trade_off.caption")
-    return Chart(title, caption, axes[0], axes[1], lines, markers, corners)
+    return Chart(title, caption, axes[0], axes[1], lines, markers, _end_remarks(lines[1:], axes, ends))
+
+
+def _end_remarks(
+    lines: Sequence[Line], axes: Sequence[Axis], ends: Sequence[str]
+) -> list[tuple[float, float, str]]:
+    """Words for the top and the right end of falling curves, set clear of the outermost one."""
+    across, up = 0.0, 0.0
+    for line in lines:
+        x, y = np.sort(axes[0].place(line.x)), np.sort(axes[1].place(line.y))
+        across = max(across, float(np.interp(0.9, y, x[::-1])))
+        up = max(up, float(np.interp(0.7, x, y[::-1])))
+    return [(min(across, 0.6) + 0.04, 0.91, ends[0]), (0.72, min(up, 0.75) + 0.03, ends[1])]
 
 
 def precision_recall_chart(traces: Sequence[Trace], words: Words) -> Chart:
     lines, markers = _marks(traces, lambda t, tp, fp: (tp / t.roc.positives, tp / (tp + fp)), words)
-    lowest = min(float(np.nanmin(np.asarray(line.y))) for line in lines)
-    x = linear_axis(words.name("recall"), 0, 1, percent=True)
-    y = linear_axis(
-        words.name("precision"), min((lowest, *(marker.y for marker in markers))), 1, percent=True
-    )
+    # The bend is where the lower of the two is highest.
+    bends = (1 - float(np.nanmax(np.minimum(line.x, line.y))) for line in lines)
+    reach = max(0.01, 5 * max(bends), *(1.2 * (1 - min(marker.x, marker.y)) for marker in markers))
+    x, y = (linear_axis(words.name(key), 1 - reach, 1, percent=True) for key in ("recall", "precision"))
     return Chart(
         words("figure.precision_recall.title"), words("figure.precision_recall.caption"), x, y, lines, markers
     )

@@ -81,10 +81,8 @@ def _draw_marks(axes: Axes, chart: Chart, accent: str) -> None:
             fillstyle="none" if marker.shape == "ring" else "full",
         )
         legend.append((drawn, marker.label))
-    for corner, words in chart.corners:
-        upright, level = corner.split()
-        place = 0.04 if level == "left" else 0.96, 0.96 if upright == "top" else 0.04
-        axes.text(*place, words, transform=axes.transAxes, ha=level, va=upright, color=GREY)
+    for across, up, words in chart.remarks:
+        axes.text(across, up, words, transform=axes.transAxes, va="bottom", color=GREY)
     if named := [(drawn, label) for drawn, label in legend if label]:
         # Labels are set afterwards, as a legend may drop one that starts with an underscore.
         box = axes.legend([drawn for drawn, _ in named], ["x"] * len(named), frameon=False)

@@ -171,7 +171,7 @@ class ComparisonView(View):
 
     def other_deltas_table(self) -> Table:
         keys = [key for key in self.comparison.deltas if key not in self._main_keys]
-        title, note = self.words("compare.other_deltas"), self.words("compare.other_deltas_note")
+        title, note = self.words("label.other_metrics"), self.words("compare.other_deltas_note")
         return tables.deltas_table(self.comparison, keys, title, note, self.words)
 
     def regressions_table(self, most: int = 10) -> Table:

@@ -135,7 +135,7 @@ class HistoryView(View):
             Column(words("history.change")),
             *(Column(words.heading(key), minor=True) for key in others),
             Column(words("compare.params"), "prose"),
-            Column(words("provenance.tags"), "prose", minor=True),
+            Column(words("provenance.tags"), "text", minor=True),
         ]
         rows = [self._row(step, others) for step in reversed(history.steps[-most:])]
         cut = (

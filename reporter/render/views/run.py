@@ -20,18 +20,7 @@ from reporter.render.views.provenance import decision_text, methods_text, proven
 from reporter.render.views.slider import slider_data, slider_metrics
 
 _MOST_CLASSES_IN_A_BRIEF_GRID = 6
-_BRIEF_METRICS = (
-    "accuracy",
-    "precision",
-    "recall",
-    "f1",
-    "far",
-    "frr",
-    "fa_per_hour",
-    "eer",
-    "auc",
-    "min_dcf",
-)
+_MAIN_METRICS = ("accuracy", "precision", "recall", "f1", "far", "frr", "fa_per_hour", "eer", "auc")
 
 
 class RunView(View):
@@ -161,8 +150,19 @@ class RunView(View):
     def grid(self) -> Grid | None:
         return confusion_grid(self.card, self.words)
 
+    @property
+    def _main_keys(self) -> list[str]:
+        if self.card.counts is None:
+            return self.headline_keys
+        keys = (*_MAIN_METRICS, *(["hter"] if self.run.criteria.threshold_from else []))
+        return [key for key in keys if key in applicable(self.card.metrics)]
+
     def metrics_table(self) -> Table:
-        return run_tables.metrics_table(self.evaluation, self.words)
+        return run_tables.metrics_table(self.evaluation, self._main_keys, self.words("run.metrics"), self.words)
+
+    def other_metrics_table(self) -> Table:
+        keys = [key for key in applicable(self.card.metrics) if key not in self._main_keys]
+        return run_tables.metrics_table(self.evaluation, keys, self.words("label.other_metrics"), self.words)
 
     def classes_table(self) -> Table:
         return run_tables.classes_table(self.card, self.words)
@@ -202,11 +202,8 @@ class RunView(View):
 
     def brief_tables(self) -> list[Table]:
         card = self.card
-        keys = self.headline_keys
-        if card.counts is not None:
-            keys = [*_BRIEF_METRICS, *(["hter"] if self.run.criteria.threshold_from else [])]
-        known = [key for key in keys if key in applicable(card.metrics)]
-        tables = [run_tables.metrics_table(self.evaluation, self.words, known)]
+        keys = [*self._main_keys, *(["min_dcf"] if card.curve else [])]
+        tables = [run_tables.metrics_table(self.evaluation, keys, self.words("run.metrics"), self.words)]
         if self.grid is not None and len(self.grid.names) <= _MOST_CLASSES_IN_A_BRIEF_GRID:
             tables.append(self.grid.as_table(self.words))
         if card.counts is None:

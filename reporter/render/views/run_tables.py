@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from reporter.analysis.evaluation import Evaluation, SliceResult
-from reporter.analysis.metrics import applicable
 from reporter.analysis.mistakes import Mistake
 from reporter.analysis.operating_points import OperatingPoint
 from reporter.analysis.scorecard import Scorecard
@@ -41,7 +40,7 @@ def metric_label(key: str, p_target: float, words: Words) -> str:
     return words.name(key) + (f" (p = {p_target:g})" if key == "min_dcf" else "")
 
 
-def metrics_table(evaluation: Evaluation, words: Words, keys: Sequence[str] | None = None) -> Table:
+def metrics_table(evaluation: Evaluation, keys: Sequence[str], title: str, words: Words) -> Table:
     card = evaluation.card
     columns = [
         Column(words("label.metric"), "text"),
@@ -57,9 +56,9 @@ def metrics_table(evaluation: Evaluation, words: Words, keys: Sequence[str] | No
             Cell(words.interval(key, card.metrics[key], card.samples), tone="muted"),
             *map(Cell, _worked_sum(key, card, words)),
         ]
-        for key in keys or applicable(card.metrics)
+        for key in keys
     ]
-    return Table(words("run.metrics"), columns, rows).without_empty_columns()
+    return Table(title, columns, rows).without_empty_columns()
 
 
 def _worked_sum(key: str, card: Scorecard, words: Words) -> tuple[str, str]:
