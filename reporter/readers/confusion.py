@@ -96,6 +96,9 @@ def _header_and_body(name: str, rows: Sequence[Record]) -> tuple[Record, list[Re
             f"{name} is no table of counts. It needs a header of classes and a row for each class."
         )
     header, *body = rows[start:]
+    # pandas prints the name of the rows on a line of its own.
+    if len(body) > 1 and not any(body[0].cells[1:]) and body[0].cells[0] not in header.cells:
+        header = header._replace(cells=[body.pop(0).cells[0], *header.cells[1:]])
     # R and pandas print nothing above the names of the rows.
     if all(len(row.cells) == len(header.cells) + 1 and row.cells[-1] for row in body):
         header = header._replace(cells=["", *header.cells])

@@ -66,7 +66,9 @@ class Faults:
             lines.append(f"and {count - len(lines):,} more")
         them = "it" if count == 1 else "them"
         advice = f"Correct {them}, or leave {them} out with --skip-invalid."
-        if none_left:
+        if none_left and not self._first:
+            advice = "No valid row remains. Each row needs exactly one field for each name in the header."
+        elif none_left:
             advice = (
                 "No valid row remains, so --skip-invalid cannot help. If the wrong column was taken, "
                 "name the right one with --label, --prediction, --score or --id, or leave it out with --drop."

@@ -195,7 +195,7 @@ def _from_object(name: str, document: dict[str, Any], options: ReadOptions) -> T
         limits.COLUMNS.check(len(document), name)
         columns = [from_values([column.get(key) for key in inner]) for column in document.values()]
         return tidy_table(name, "json", ["", *document], [from_values(inner), *columns], place)
-    if not lists or (not count_roles(lists, options) and count_roles(document, options)):
+    if not lists or count_roles(lists, options) < min(count_roles(document, options), 2):
         return _from_records(name, "json", [document], place)
     if len({len(values) for values in lists.values()}) > 1:
         lengths = ", ".join(f"{key!r} has {len(values):,}" for key, values in list(lists.items())[:8])

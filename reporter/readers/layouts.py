@@ -114,9 +114,10 @@ def read_layout(text: Text, format: str, shapes: tuple[Shape, ...]) -> Table:
     shape = max(shapes, key=lambda shape: sum(map(shape.fits, top)))
     if not any(map(shape.fits, top)):
         wanted = " or ".join(repr(shape.written) for shape in shapes)
+        hint = layout_hint(text) or "For a table with a header, leave --format out."
         raise InputError(
             f"{text.name}, line {lines.numbers[0]}: {shown(lines.texts[0].as_py())} is not {wanted}, as "
-            f"--format {format} needs. {layout_hint(text) or 'For a table with a header, leave --format out.'}"
+            f"--format {format} needs. {hint}"
         )
     whole = to_numpy(pc.list_value_length(lines.fields)) == len(shape.fields)
     if "label" in shape.fields:

@@ -57,7 +57,7 @@ def given_positive(given: str, classes: Sequence[str], file: str, fold_labels: b
 
 def _is_misspelling(positive: str, only_class: str) -> bool:
     if fold(only_class) in _POSITIVE_WORDS:
-        return True
+        return _POSITIVE_OF.get(fold(positive)) != fold(only_class)
     # Opposites are often alike: target and nontarget, normal and abnormal, class0 and class1.
     if positive.endswith(only_class) or only_class.endswith(positive) or positive[-1].isdigit():
         return False

@@ -1,5 +1,6 @@
 """Finding a numeric column for each class, by name and never by position."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,7 @@ _AFFIX = re.compile(
 # Columns named so may as well be features or parameters: their values must bear the name out.
 _WEAK_AFFIXES = {"", "p", "y", "class", "label"}
 _GLANCE = 200
+_ROUNDING = 0.025
 _COLUMNS_AT_ONCE = 32
 
 
@@ -106,11 +108,17 @@ def _top(table: Table, columns: Sequence[str]) -> Floats:
     return np.stack(tops, axis=1)
 
 
-def _sum_to_one(top: Floats) -> bool:
-    """Allows for rounding, and for a few bad rows."""
+def _distance_from_one(top: Floats) -> float:
+    """The mean distance of the rows' sums from 1. Infinite unless rounding and a few bad rows explain it."""
     with np.errstate(all="ignore"):
-        sums = top[np.isfinite(top).all(axis=1)].sum(axis=1)
-        return bool(len(sums) and np.mean(np.abs(sums - 1) <= 0.025) >= 0.9)
+        distances = np.abs(top[np.isfinite(top).all(axis=1)].sum(axis=1) - 1)
+    if top.shape[1] < 2 or not len(distances) or np.mean(distances <= _ROUNDING) < 0.9:
+        return math.inf
+    return float(distances.clip(max=1).mean())
+
+
+def _are_fractions(top: Floats) -> bool:
+    return not ((top < 0) | (top > 1)).any() and not np.isin(top, (0, 1)).all()
 
 
 def _trimmed(table: Table, family: Family, classes: Sequence[str]) -> tuple[Family, bool]:
@@ -128,11 +136,10 @@ def _trimmed(table: Table, family: Family, classes: Sequence[str]) -> tuple[Fami
     runs = np.cumsum(~fractions)
     beside = fractions & np.isin(runs, runs[known])
     choices = [known, fractions, beside] if family.affix == "*" else [fractions, known]
-    for chosen in choices:
-        if chosen.sum() > 1 and _sum_to_one(top[:, chosen]):
-            return Family(
-                family.affix, {name: family.columns[name] for name in names[chosen]}
-            ), not may_be_labels
+    distances = [_distance_from_one(top[:, chosen]) for chosen in choices]
+    if min(distances) < math.inf:
+        chosen = names[choices[distances.index(min(distances))]]
+        return Family(family.affix, {name: family.columns[name] for name in chosen}), not may_be_labels
     if family.affix == "*":
         return Family("*", {name: family.columns[name] for name in names[known]}), False
     return family, False
@@ -174,11 +181,14 @@ def find_class_columns(
         )
     if usable:
         return usable[0].columns, True
-    partial = [
-        {name: family.columns[name] for name in classes if name in family.columns}
-        for family in families
-        if not (family.is_weak and roles.scores) and (len(classes) < 2 or family not in complete)
-    ]
+    partial = []
+    for family in families:
+        columns = {name: family.columns[name] for name in classes if name in family.columns}
+        believable = not family.is_weak or (
+            not roles.scores and _are_fractions(_top(table, [*columns.values()]))
+        )
+        if believable and (len(classes) < 2 or family not in complete):
+            partial.append(columns)
     return max(partial, key=len, default={}), False
 
 

@@ -130,8 +130,8 @@ def check_sizes(table: Table) -> None:
 
 
 def _rows_where_all(table: Table, holds: Callable[[pa.ChunkedArray], Rows]) -> Rows:
-    """Each column is asked only about the rows that the columns before it left."""
-    first, *others = table.columns.values()
+    """The smallest column is asked about every row, and each other only about the rows still left."""
+    first, *others = sorted(table.columns.values(), key=lambda column: column.nbytes)
     rows = holds(first)
     for column in others:
         if len(rows):

@@ -88,6 +88,7 @@ def test_given_positive(seen, refusal):
     assert seen("label,score\n1,0.9\n2,0.1\n", positive="2.0")["positive"] == "2"
     assert "Did you mean 'fraud'" in refusal("label,score\nfraud,0.9\nok,0.1\n", positive="Fraud")
     assert "Did you mean 'fraud'" in refusal("label,score\nfraud,0.9\n", positive="fruad")
+    assert seen("label,score\nbonafide,0.1\n", positive="spoof")["positive"] == "spoof"
     found = seen("label,score\nok,0.1\n", positive="fraud")
     assert (found["classes"], found["notices"]) == (("fraud", "ok"), ["positive_absent"])
 
@@ -175,6 +176,14 @@ def test_lookalikes_of_probability_columns_are_only_kept(seen):
 
 def test_one_hot_labels_are_not_taken_for_a_perfect_model(seen):
     assert "probabilities" not in seen("label,pred,a,b\na,b,1,0\nb,b,0,1\n")
+
+
+def test_a_flag_named_like_the_positive_class_is_no_score(seen):
+    assert "scores" not in seen("label,pred,spam\nspam,ham,1\nham,ham,0\n", positive="spam")
+
+
+def test_a_class_that_never_occurs_keeps_its_column_however_small(seen):
+    assert seen("label,a,b,c\na,0.99,0.009,0.001\nb,0.009,0.99,0.001\n")["classes"] == ("a", "b", "c")
 
 
 def test_logits_and_probabilities(seen):

@@ -93,6 +93,7 @@ def test_faults_in_the_file_of_labels(refusal, save, truth, words):
         "Old results, 2019\n\n,,0,1,\n,0,5,2,\n,1,0,3,\n",
         "Old results,2019,\n,0,1\n0,5,2\n1,0,3\n",
         "   0  1\n0  5  2\n1  0  3\n",
+        "Predicted 0 1\nActual\n0 5 2\n1 0 3\n",
         "actual,0,1,All\n0,5,2,7\n1,0,3,3\nAll,5,5,10\n",
         "Results,,\n,1,0\n1,3,0\n0,2,5\n",
         pd.DataFrame([[5, 2], [0, 3]]),

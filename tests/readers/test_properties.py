@@ -86,7 +86,7 @@ def every_dialect(frame, chance):
             yield (above + text + below).replace("\n", chance.choice(["\n", "\r\n", "\r"])).encode(encoding)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(len(CLASSES)))
 def test_one_table_in_every_format_and_dialect(seen, monkeypatch, seed):
     frame, right = random_table(seed)
     first = seen(frame)
