@@ -28,7 +28,8 @@ def renderables(view: View, width: int) -> Iterator[RenderableType]:
         yield Text(
             printable(" · ".join(view.words("join.labelled", label=k, text=v) for k, v in view.facts)), "dim"
         )
-        for paragraph in filter(None, (*view.lead, view.advice)):
+        advice = view.advice and view.words.sentences((view.words("advice.label"), view.advice))
+        for paragraph in filter(None, (*view.lead, advice)):
             yield Text()
             yield Text(printable(paragraph))
     yield from _tables(view.brief_tables(), width)

@@ -2,17 +2,22 @@
 
 import base64
 import io
+from dataclasses import replace
 
 import numpy as np
 
 from reporter.render.colours import BLUE_RGB
 from reporter.render.figures.chart import Chart, HeatMap, Line
 
-_CANVAS = {"half": (290, 205), "wide": (640, 215), "third": (175, 105)}
+_CANVAS = {"half": (290, 205), "wide": (640, 200), "third": (175, 105)}
 
 
 def canvas(chart: Chart) -> tuple[int, int]:
     return _CANVAS[chart.size]
+
+
+def widened(chart: Chart) -> Chart:
+    return replace(chart, size="wide")
 
 
 def path_of(chart: Chart, line: Line) -> str:

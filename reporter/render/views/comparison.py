@@ -185,6 +185,13 @@ class ComparisonView(View):
     def breakdown_tables(self) -> list[Table]:
         return tables.breakdown_tables(self.comparison, self.words)
 
+    @property
+    def breakdown_note(self) -> str:
+        fitted = any(side.card.threshold and side.card.threshold.rule.is_fitted for side in self.sides)
+        return self.words.sentences(
+            map(self.words, ("compare.breakdown_note", *["compare.breakdown_fitted"] * fitted))
+        )
+
     def broken_table(self) -> Table:
         words, comparison, criteria = self.words, self.comparison, self.comparison.candidate.run.criteria
         pairs = comparison.worst_broken()

@@ -102,6 +102,8 @@ def breakdown_tables(comparison: Comparison, words: Words) -> list[Table]:
     local = [change for change in comparison.changes if change.where.label]
     for (column, key), group in groupby(local, lambda change: (change.where.slice_column, change.metric)):
         changes, note = list(group), ""
+        if len(changes) == 1:
+            continue  # a slice that holds the whole of a class repeats the overall figure
         if len(changes) > MOST_ROWS:
             note = words("compare.breakdown_cut", shown=MOST_ROWS, count=len(changes))
             changes = sorted(changes, key=lambda c: (c.verdict != "worse", c.p, -abs(c.delta)))[:MOST_ROWS]
@@ -140,7 +142,9 @@ def _changes_table(
     samples = min(9999, max((change.samples for change in changes), default=0))
     rows = []
     for label, c in zip(labels, changes, strict=True):
-        verdict = _verdict_cell(c.verdict, words)
+        verdict = (
+            _verdict_cell(c.verdict, words) if c.delta else Cell(words("verdict.unchanged"), tone="muted")
+        )
         rows.append(
             [
                 label,

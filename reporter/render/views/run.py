@@ -158,7 +158,9 @@ class RunView(View):
         return [key for key in keys if key in applicable(self.card.metrics)]
 
     def metrics_table(self) -> Table:
-        return run_tables.metrics_table(self.evaluation, self._main_keys, self.words("run.metrics"), self.words)
+        return run_tables.metrics_table(
+            self.evaluation, self._main_keys, self.words("run.metrics"), self.words
+        )
 
     def other_metrics_table(self) -> Table:
         keys = [key for key in applicable(self.card.metrics) if key not in self._main_keys]

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint examples
+
+demo: .venv/product
+	$(BIN)/reporter demo
+
+test: .venv/development
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Refreshes reports/examples. It needs a Chinese font, and pdftoppm from poppler-utils.
+examples: .venv/product
+	rm -rf build/examples
+	$(BIN)/reporter demo --dir build/examples
+	rm -rf reports/examples && mkdir -p reports/examples
+	cp build/examples/*.pdf build/examples/*.html build/examples/*.md reports/examples/
+	for report in wake-run wake-run-zh wake-comparison; do \
+		pdftoppm -png -r 96 -singlefile reports/examples/$$report.pdf reports/examples/$$report; \
+	done
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/product: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/development: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@ .venv/product
