@@ -18,7 +18,7 @@ from reporter.errors import InputError, suggest
 from reporter.files import file_stem, write_whole
 from reporter.model.run import Delivery
 from reporter.outputs import CHECK_FORMS, REPORT_FORMS, TABLE_FORMS, form_of
-from reporter.render.documents import Result, document
+from reporter.render.documents import Result
 from reporter.render.views.base import Style, View
 from reporter.render.views.check import CheckView
 from reporter.render.views.choose import view_of
@@ -128,7 +128,7 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
-        return document(self._result, self._view.words)
+        return self._view.document()
 
     def to_frame(self) -> DataFrame:
         """The main table: a row for each metric, rule or run."""

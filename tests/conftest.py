@@ -1,8 +1,15 @@
+import json
 import os
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from reporter.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -20,3 +27,106 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def inputs():
     return Path(__file__).parent / "inputs"
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_constant=lambda name: pytest.fail(f"{name} is not strict JSON"))
+
+
+@pytest.fixture
+def cli(capsys, inputs, monkeypatch):
+    """Runs a command line in this process and checks its exit status. `inputs/` holds the sample files."""
+    monkeypatch.setenv("COLUMNS", "200")
+
+    def run(line, *more, status=0):
+        words = [
+            str(inputs.parent / word) if word.startswith("inputs/") else word for word in shlex.split(line)
+        ]
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([*words, *more])
+        finished = Finished(stop.value.code, *capsys.readouterr())
+        assert finished.status == status, finished.err
+        return finished
+
+    return run
+
+
+@pytest.fixture
+def wake(cli):
+    """Two runs: v2 is better overall, and worse with noise = music."""
+    cli(
+        "record inputs/wake-v1.csv --experiment wake --name v1 --slice noise --date 2026-01-15 --param lr=0.1"
+    )
+    cli(
+        "record inputs/wake-v2.csv --experiment wake --name v2 --slice noise --date 2026-03-01 --param lr=0.01"
+    )
+
+
+def _program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        pytest.skip(f"{names[0]} is not installed")
+    return found
+
+
+@pytest.fixture(scope="session")
+def pdf_engine():
+    from reporter.errors import OutputError
+    from reporter.render.pdf import load_engine
+
+    try:
+        load_engine()
+    except OutputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def pdf_pages(pdf_engine):
+    """The text of each page, with runs of white space made one space."""
+    program = _program("pdftotext")
+
+    def read(path):
+        text = subprocess.run([program, "-raw", path, "-"], capture_output=True, check=True).stdout.decode()
+        return [" ".join(page.split()) for page in text.split("\f")[:-1]]
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def chinese_font():
+    if not subprocess.run([_program("fc-list"), ":lang=zh-cn"], capture_output=True, check=True).stdout:
+        pytest.skip("no Chinese font is installed (fonts-noto-cjk)")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = _program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails the test on any script error, or any request that is not for a local page."""
+    troubles = []
+    tab = browser.new_page()
+    tab.on("pageerror", lambda error: troubles.append(error))
+    tab.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+    tab.on(
+        "request", lambda r: r.url.startswith("data:") or r.is_navigation_request() or troubles.append(r.url)
+    )
+    yield tab
+    tab.close()
+    assert troubles == []

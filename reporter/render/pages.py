@@ -32,7 +32,7 @@ def render(template: str, view: View, **context: object) -> str:
     environment = _environment(settings.templates, Path(template).suffix)
     with _template_errors(settings.templates):
         return environment.get_template(template).render(
-            view=view, t=view.words, settings=settings, version=__version__, **context
+            view=view, report=view.document, t=view.words, settings=settings, version=__version__, **context
         )
 
 

@@ -23,7 +23,9 @@ _WIDEST_PROSE = 100
 
 
 def renderables(view: View, width: int) -> Iterator[RenderableType]:
-    if view.kind != "list":
+    if view.kind == "list" and not view.brief_tables():
+        yield Text(view.title)
+    elif view.kind != "list":
         yield Text(printable(view.title), _STYLES.get(view.tone or "strong", ""))
         yield Text(
             printable(" · ".join(view.words("join.labelled", label=k, text=v) for k, v in view.facts)), "dim"

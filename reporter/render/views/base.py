@@ -1,13 +1,13 @@
 """What every kind of report has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from reporter.model.notice import Notice
 from reporter.model.run import ParamValue
+from reporter.render.documents import Document, Result, document
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
 from reporter.render.words import UNDEFINED, Words
@@ -36,10 +36,14 @@ class View(ABC):
 
     kind: str
 
-    def __init__(self, style: Style, notices: Sequence[Notice]) -> None:
+    def __init__(self, result: Result, style: Style) -> None:
+        self._result = result
         self.style = style
         self.words = style.words
-        self.warnings = [style.words.notice(notice) for notice in notices]
+        self.warnings = [style.words.notice(notice) for notice in result.notices]
+
+    def document(self) -> Document:
+        return document(self._result, self.words)
 
     @property
     def title(self) -> str:

@@ -21,7 +21,7 @@ class CheckView(View):
     kind = "check"
 
     def __init__(self, check: Check, style: Style) -> None:
-        super().__init__(style, check.notices)
+        super().__init__(check, style)
         self.check = check
         self._run = RunView(check.evaluation, style)
         self.evidence = self._run if check.comparison is None else ComparisonView(check.comparison, style)

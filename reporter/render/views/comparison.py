@@ -34,7 +34,7 @@ class ComparisonView(View):
     kind = "comparison"
 
     def __init__(self, comparison: Comparison, style: Style) -> None:
-        super().__init__(style, comparison.notices)
+        super().__init__(comparison, style)
         self.comparison = comparison
         self.sides = comparison.baseline, comparison.candidate
         self.old, self.new = tables.run_names(comparison)

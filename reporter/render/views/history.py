@@ -44,7 +44,7 @@ class HistoryView(View):
     kind = "history"
 
     def __init__(self, history: History, style: Style, links: Mapping[str, RunLinks] | None = None) -> None:
-        super().__init__(style, history.notices)
+        super().__init__(history, style)
         self.history, self.links, self.latest = history, links, history.latest
 
     @property

@@ -30,7 +30,7 @@ class ListingView(View):
     kind = "list"
 
     def __init__(self, listing: Listing, style: Style) -> None:
-        super().__init__(style, listing.notices)
+        super().__init__(listing, style)
         self.listing = listing
 
     @property
@@ -66,7 +66,7 @@ class IndexView(View):
     kind = "index"
 
     def __init__(self, experiments: Sequence[tuple[History, str]], style: Style) -> None:
-        super().__init__(style, [])
+        super().__init__(Listing([history.latest for history, _ in experiments]), style)
         self.experiments = experiments
 
     @property

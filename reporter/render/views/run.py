@@ -27,7 +27,7 @@ class RunView(View):
     kind = "run"
 
     def __init__(self, evaluation: Evaluation, style: Style) -> None:
-        super().__init__(style, evaluation.notices)
+        super().__init__(evaluation, style)
         self.evaluation, self.run, self.card = evaluation, evaluation.run, evaluation.card
 
     @property

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+
+def test_the_demo_writes_every_kind_of_report_and_can_be_run_again(cli, pdf_engine, monkeypatch):
+    Path("reporter.toml").write_text('[experiments.wake]\nthreshold = "eer"\nlabel = "mine"\n')
+    printed = [Path(line) for line in cli("demo --dir out").out.splitlines() if not line.startswith(" ")]
+    assert all(path.exists() for path in printed) and not Path("reporter.db").exists()
+    assert {path.suffix for path in Path("out").iterdir()} >= {
+        ".pdf",
+        ".html",
+        ".md",
+        ".json",
+        ".eml",
+        ".xml",
+    }
+    assert all("imulated" in path.read_text() for path in Path("out").rglob("*.html"))
+
+    found = cli("compare wake/v4 wake/v5 --archive out/demo.db --json").json
+    assert (found["verdict"], [change["where"] for change in found["regressions"]]) == (
+        "better",
+        ["noise=music"],
+    )
+
+    monkeypatch.setattr("reporter.render.pdf.render_pdf", lambda view: b"%PDF")  # only to save time
+    cli("demo --dir out")
+    assert len(cli("list --archive out/demo.db --json").json["runs"]) == 8
