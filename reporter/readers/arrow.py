@@ -71,6 +71,13 @@ def one_value(data: bytes | memoryview, kind: pa.DataType) -> pa.Array:
     return pa.Array.from_buffers(kind, 1, [None, pa.py_buffer(ends), pa.py_buffer(data)])
 
 
+def owned_copy(data: bytes) -> pa.Buffer:
+    """For Arrow's readers, whose threads abort the process if they let go of Python's memory during exit."""
+    buffer = pa.allocate_buffer(len(data))
+    pa.FixedSizeBufferWriter(buffer).write(data)
+    return buffer
+
+
 def take(column: pa.ChunkedArray, rows: Rows) -> pa.ChunkedArray:
     return column.take(from_numpy(rows))
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from reporter.model.notice import Notice
-from reporter.readers.arrow import Rows, from_texts, matches, one_value
+from reporter.readers.arrow import Rows, from_texts, matches, one_value, owned_copy
 from reporter.readers.faults import shown
 from reporter.readers.header import find_dialect
 from reporter.readers.lines import count_byte, filled_lines, listed_in_parts, pieces
@@ -99,7 +99,7 @@ def parse_quickly(piece: bytes, lines_done: int, dialect: Dialect) -> Parsed | N
     names = [str(position) for position in range(len(dialect.header))]
     try:
         table = pyarrow.csv.read_csv(
-            pa.py_buffer(piece),
+            owned_copy(piece),
             pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, len(piece) // 4)),
             pyarrow.csv.ParseOptions(delimiter=dialect.delimiter),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),

@@ -11,7 +11,7 @@ import pyarrow.json
 
 from reporter.errors import InputError
 from reporter.readers import limits
-from reporter.readers.arrow import matches, one_value
+from reporter.readers.arrow import matches, one_value, owned_copy
 from reporter.readers.cells import cell_text, from_values
 from reporter.readers.faults import shown
 from reporter.readers.lines import count_byte, filled_lines, listed_in_parts, pieces
@@ -82,7 +82,7 @@ def read_lines_quickly(text: Text, progress: Progress) -> Table | None:
             # PyArrow accepts more than one object a line, and crashes on a block that opens with null.
             if not matches(one_value(piece, pa.large_binary()), r"\A(\{.*\})?(\n(\{.*\})?)*\z")[0]:
                 return None
-            tables.append(pyarrow.json.read_json(pa.BufferReader(piece), parse_options=parsing))
+            tables.append(pyarrow.json.read_json(pa.BufferReader(owned_copy(piece)), parse_options=parsing))
             lines.append(filled_lines(piece, lines_done, len(tables[-1])))
             if len(tables[-1]) != piece.count(b"\n{") + piece.startswith(b"{"):
                 return None
