@@ -8,7 +8,7 @@ import numpy as np
 from reporter.analysis.cautions import cautions
 from reporter.analysis.changes import Change, find_changes
 from reporter.analysis.decisions import decide
-from reporter.analysis.deltas import Delta, Verdict, measure_deltas
+from reporter.analysis.deltas import Delta, Verdict, measure_deltas, testable_primary
 from reporter.analysis.evidence import Evidence
 from reporter.analysis.metrics import METRICS, metric_for
 from reporter.analysis.mistakes import Mistake, describe_mistakes, most_confident
@@ -94,7 +94,8 @@ def compare_runs(
     new = _side(candidate, after, pairing.rows[1] if pairing.rows else None)
     runs, paired = (old.evidence, new.evidence), pairing.is_paired
     deltas = measure_deltas(runs, old.card.metrics, new.card.metrics, paired=paired)
-    primary = _primary(metric, old, new, deltas)
+    wanted = _primary(metric, old, new, deltas)
+    primary = testable_primary(wanted, deltas) if metric is None else wanted
     slicings, slice_notices = _slicings(old, new, paired)
     notices = [
         *_about_pairing(pairing, old, new),
@@ -102,6 +103,8 @@ def compare_runs(
         *slice_notices,
         *_about_each(old, new),
     ]
+    if primary != wanted:
+        notices.append(Notice("primary_replaced", {"metric": wanted, "instead": primary}))
     if deltas[primary].difference is None:
         notices.append(Notice("primary_untested", {"metric": primary}))
     comparison = Comparison(

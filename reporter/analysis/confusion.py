@@ -34,6 +34,10 @@ class BinaryCounts(NamedTuple):
     def total(self) -> int:
         return self.positives + self.negatives
 
+    def with_more_errors(self, each_kind: int) -> "BinaryCounts":
+        misses, accepts = min(each_kind, self.tp), min(each_kind, self.tn)
+        return BinaryCounts(self.tp - misses, self.fp + accepts, self.fn + misses, self.tn - accepts)
+
 
 @dataclass(frozen=True, eq=False)
 class Confusion:

@@ -9,18 +9,14 @@ import numpy as np
 from reporter.analysis.estimators import NOT_APPLICABLE
 from reporter.analysis.evidence import BinaryEvidence, Evidence, MulticlassEvidence
 from reporter.analysis.metrics import CELLS, METRICS, Metric
-from reporter.model.criteria import ThresholdRule
+from reporter.analysis.refitting import Refitting
 from reporter.model.estimate import Estimate
-from reporter.model.samples import Counts, Floats
+from reporter.model.samples import Counts
 from reporter.stats import differences as tests
-from reporter.stats.bootstrap import Binned, Curves, draw_curves
 from reporter.stats.differences import Difference
-from reporter.stats.operating import choose_point
-from reporter.stats.roc import at_points, equal_error_rate
 
 Verdict = Literal["better", "worse", "inconclusive"]
 SIGNIFICANCE = 0.05
-_EER = ThresholdRule("eer")
 
 
 @dataclass(frozen=True)
@@ -65,6 +61,13 @@ def measure_deltas(
         elif not {old.reason, new.reason} <= NOT_APPLICABLE:
             deltas[key] = Delta(old.value, new.value)
     return deltas
+
+
+def testable_primary(wanted: str, deltas: dict[str, Delta]) -> str:
+    """The EER stands in for a default metric that has no test, so that a far worse run is still called so."""
+    if deltas[wanted].difference is None and "eer" in deltas and deltas["eer"].difference is not None:
+        return "eer"
+    return wanted
 
 
 def _verdict(metric: Metric, delta: float, difference: Difference | None) -> Verdict | None:
@@ -125,16 +128,13 @@ class _BinaryTester:
         if metric.test == "auc":
             return self._auc(delta)
         if metric.test == "eer":
-            old, new = (equal_error_rate(*curves) for curves in self._curves_near_eer)
-            return tests.normal(
-                delta, _variance(new - old) + tests.unseen_variance(self._smaller_class), "bootstrap"
-            )
+            return self._refitting.test_eer(delta)
         if metric.test == "per_hour":
             return self._per_hour(delta)
         if metric.test is None:
             return None
         if any(run.is_fitted for run in self.runs):
-            return self._refitted(metric, delta)
+            return self._refitting.test(metric, delta, self._samples_behind(metric))
         return self._proportion(metric) if metric.test == "proportion" else self._jackknife(metric, delta)
 
     def differing_decisions(self) -> int:
@@ -144,13 +144,16 @@ class _BinaryTester:
     def _smaller_class(self) -> int:
         return min(min(run.counts.positives, run.counts.negatives) for run in self.runs)
 
-    def _unseen_variance(self, metric: Metric) -> float:
-        """Scaled by the number of samples that the metric rests on."""
+    @cached_property
+    def _refitting(self) -> Refitting:
+        return Refitting(self.runs, self.paired)
+
+    def _samples_behind(self, metric: Metric) -> int:
         if metric.share:
             sizes = [sum(getattr(run.counts, cell) for cell in metric.share[1]) for run in self.runs]
         else:
             sizes = [getattr(run.counts, side) for run in self.runs for side in metric.concerns]
-        return tests.unseen_variance(min(sizes))
+        return min(sizes)
 
     @cached_property
     def _moves(self) -> Counts:
@@ -181,7 +184,9 @@ class _BinaryTester:
             variance = sum(tests.jackknife_variance(values[n > 0], n[n > 0]) for values, n in parts)
         if not np.isfinite(variance):
             return None
-        return tests.normal(delta, variance + self._unseen_variance(metric), "jackknife")
+        return tests.normal(
+            delta, variance + tests.unseen_variance(self._samples_behind(metric)), "jackknife"
+        )
 
     def _auc(self, delta: float) -> Difference | None:
         if self._smaller_class < 2:
@@ -203,44 +208,3 @@ class _BinaryTester:
         per_hour = first.counts.negatives / first.negative_hours
         far = self.test(METRICS["far"], delta / per_hour)
         return None if far is None else far.scaled(per_hour)
-
-    def _refitted(self, metric: Metric, delta: float) -> Difference | None:
-        assert metric.formula is not None
-        if self._smaller_class == 0:
-            return None
-        with np.errstate(invalid="ignore", divide="ignore"):
-            old, new = (metric.formula(*cells) for cells in self._refitted_cells)
-        return tests.normal(delta, _variance(new - old) + self._unseen_variance(metric), "bootstrap")
-
-    @cached_property
-    def _curves_near_eer(self) -> tuple[Curves, Curves]:
-        return draw_curves(*(_binned(run, _EER) for run in self.runs), paired=self.paired)
-
-    @cached_property
-    def _refitted_cells(self) -> list[tuple[Counts, Counts, Counts, Counts]]:
-        """Each run's four counts in each draw, with a fitted threshold fitted again."""
-        rules = [run.threshold.rule if run.threshold and run.is_fitted else None for run in self.runs]
-        if rules == [_EER, _EER]:
-            drawn = self._curves_near_eer
-        else:
-            drawn = draw_curves(*map(_binned, self.runs, rules), paired=self.paired)
-        cells = []
-        for run, rule, (tp, fp) in zip(self.runs, rules, drawn, strict=True):
-            points = choose_point(rule, tp, fp, run.negative_hours) if rule else np.ones(len(tp), np.int64)
-            hits, false_accepts = at_points(tp, points), at_points(fp, points)
-            cells.append((hits, false_accepts, tp[:, -1] - hits, fp[:, -1] - false_accepts))
-        return cells
-
-
-def _binned(run: BinaryEvidence, rule: ThresholdRule | None) -> Binned:
-    if rule is None:
-        return Binned.by_decision(run.truth, run.accepted)
-    assert run.roc is not None and run.scores is not None
-    point = int(choose_point(rule, run.roc.tp, run.roc.fp, run.negative_hours))
-    return Binned.around(point, run.roc, run.truth, run.scores)
-
-
-def _variance(draws: Floats) -> float:
-    """Over the draws in which the metric is defined."""
-    defined = draws[np.isfinite(draws)]
-    return float(defined.var(ddof=1)) if len(defined) > 1 else 1.0

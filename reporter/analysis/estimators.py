@@ -25,7 +25,7 @@ NOT_APPLICABLE = frozenset({"no_scores", "not_probabilities", "no_durations", "f
 def rate(hits: int, n: int, reason: str) -> Estimate:
     if n == 0:
         return Estimate(reason=reason)
-    return Estimate(hits / n, *intervals.wilson(hits / n, n), "wilson")
+    return Estimate(hits / n, *intervals.proportion_interval(hits, n), "wilson")
 
 
 def f1(tally: Tally) -> Estimate:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reporter.analysis.confusion import BinaryCounts, Confusion
-from reporter.analysis.thresholds import Threshold
+from reporter.analysis.thresholds import Threshold, errors_avoided
 from reporter.model.samples import Codes, Flags, Floats, Rows
 from reporter.stats.intervals import dirichlet_draws
 from reporter.stats.roc import Roc
@@ -44,6 +44,7 @@ class Tally:
     forecasts: Forecasts | None = None
     negative_hours: float | None = None
     p_target: float = 0.01
+    errors_avoided: int = 0
 
     @cached_property
     def plausible_cells(self) -> Floats:
@@ -91,7 +92,8 @@ class BinaryEvidence:
             of_truth = np.where(self.truth, self.scores, 1 - self.scores)
             errors = np.square(1 - of_truth, dtype=np.float64)
             forecasts = Forecasts(of_truth, errors, 1.0, self.scores, self.truth)
-        return Tally(self.counts, self.roc, forecasts, self.negative_hours, self.p_target)
+        avoided = errors_avoided(self.threshold, self.counts)
+        return Tally(self.counts, self.roc, forecasts, self.negative_hours, self.p_target, avoided)
 
     def take(self, rows: Rows) -> "BinaryEvidence":
         """A slice, under the decisions of the whole run."""

@@ -165,7 +165,21 @@ def metric_for(key: str, *, binary: bool) -> Metric:
 
 
 def measure_tally(tally: Tally, keys: Iterable[str] = METRICS) -> dict[str, Estimate]:
-    return {key: estimator(tally) for key in keys if (estimator := METRICS[key].binary)}
+    estimators = {key: estimator for key in keys if (estimator := METRICS[key].binary)}
+    estimates = {key: estimator(tally) for key, estimator in estimators.items()}
+    if not tally.errors_avoided:
+        return estimates
+    # With counts only, so that the metrics that need no threshold stay as they are.
+    unlucky = Tally(tally.counts.with_more_errors(tally.errors_avoided), negative_hours=tally.negative_hours)
+    return {key: _widened(estimate, estimators[key](unlucky)) for key, estimate in estimates.items()}
+
+
+def _widened(estimate: Estimate, other: Estimate) -> Estimate:
+    if estimate.low is None or estimate.high is None or other.low is None or other.high is None:
+        return estimate
+    return Estimate(
+        estimate.value, min(estimate.low, other.low), max(estimate.high, other.high), "widened_for_fit"
+    )
 
 
 def measure(evidence: Evidence) -> dict[str, Estimate]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from reporter.analysis.confusion import BinaryCounts
 from reporter.analysis.evidence import BinaryEvidence, Tally
 from reporter.analysis.metrics import applicable, measure_tally
-from reporter.analysis.thresholds import Threshold, find_threshold
+from reporter.analysis.thresholds import Threshold, errors_avoided, find_threshold
 from reporter.model.criteria import ThresholdRule
 from reporter.model.estimate import Estimate
 
@@ -31,6 +31,7 @@ def operating_points(evidence: BinaryEvidence) -> list[OperatingPoint]:
         threshold = find_threshold(rule, roc, evidence.sign, hours)
         tp, fp = int(roc.tp[threshold.point]), int(roc.fp[threshold.point])
         counts = BinaryCounts(tp, fp, roc.positives - tp, roc.negatives - fp)
-        metrics = measure_tally(Tally(counts, negative_hours=hours), _METRICS)
+        tally = Tally(counts, negative_hours=hours, errors_avoided=errors_avoided(threshold, counts))
+        metrics = measure_tally(tally, _METRICS)
         points.append(OperatingPoint(threshold, counts, applicable(metrics)))
     return points

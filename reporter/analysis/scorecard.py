@@ -7,7 +7,7 @@ from reporter.analysis.curves import Curve, curve_of
 from reporter.analysis.estimators import auc_estimate
 from reporter.analysis.evidence import BinaryEvidence, Evidence, Tally
 from reporter.analysis.metrics import CLASS_METRICS, measure, measure_tally
-from reporter.analysis.thresholds import Threshold
+from reporter.analysis.thresholds import Threshold, errors_avoided
 from reporter.model.estimate import Estimate
 from reporter.model.labels import natural_key
 
@@ -44,10 +44,13 @@ class Scorecard:
 
 def score(evidence: Evidence, keep_points: tuple[int, ...] = ()) -> Scorecard:
     metrics = measure(evidence)
+    avoided = (
+        errors_avoided(evidence.threshold, evidence.counts) if isinstance(evidence, BinaryEvidence) else 0
+    )
     per_class = {}
     for code, name in sorted(enumerate(evidence.classes), key=lambda entry: natural_key(entry[1])):
         counts = evidence.confusion.against_rest(code)
-        own = measure_tally(Tally(counts), CLASS_METRICS)
+        own = measure_tally(Tally(counts, errors_avoided=avoided), CLASS_METRICS)
         if isinstance(evidence, BinaryEvidence):
             own["auc"] = metrics["auc"]
         elif code in evidence.class_aucs:

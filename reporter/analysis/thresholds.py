@@ -6,6 +6,7 @@ from decimal import ROUND_FLOOR, Context
 
 import numpy as np
 
+from reporter.analysis.confusion import BinaryCounts
 from reporter.errors import InputError
 from reporter.model.criteria import ThresholdRule
 from reporter.stats.intervals import Z
@@ -43,6 +44,17 @@ def find_threshold(rule: ThresholdRule, roc: Roc, sign: int, hours: float | None
     # By way of text, so that a float32 0.7 is reported as 0.7.
     value = sign * float(str(roc.thresholds[point])) + 0.0
     return Threshold(rule, value, short_threshold(roc, point, sign), point, needed)
+
+
+def errors_avoided(threshold: Threshold | None, counts: BinaryCounts) -> int:
+    """How many errors of each kind a threshold may have dodged by being chosen on the samples it judges.
+
+    Any rule settles just on the right side of a sample. The best F1 also seeks out a lucky stretch of the
+    curve, and that gain grows as the cube root of the errors.
+    """
+    if threshold is None or not threshold.rule.is_fitted or threshold.value is None:
+        return 0
+    return max(1, round(0.5 * (counts.fp + counts.fn) ** (1 / 3))) if threshold.rule.kind == "f1" else 1
 
 
 def short_threshold(roc: Roc, point: int, sign: int) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 from reporter.model.samples import Counts, Flags, Floats, Rows
 from reporter.stats.roc import Roc
 
-DRAWS = 1000
+DRAWS = 500
 # Bin edges, in standard deviations of a class's count at the point of interest.
 _STEPS = np.concatenate((np.arange(0, 3, 0.3), (3, 4, 6, 12, 24)))
 _OFFSETS = np.concatenate((-_STEPS, _STEPS))

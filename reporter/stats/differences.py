@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reporter.model.samples import Counts, Flags, Floats
-from reporter.stats.intervals import Z, wilson
+from reporter.stats.intervals import Z, proportion_interval
 from reporter.stats.roc import Roc
 
 
@@ -69,7 +69,7 @@ def paired_rates(gained: int, lost: int, n: int) -> Difference:
 def independent_rates(hits_a: int, n_a: int, hits_b: int, n_b: int) -> Difference:
     """Fisher's exact test, with Newcombe's interval."""
     a, b = hits_a / n_a, hits_b / n_b
-    (low_a, high_a), (low_b, high_b) = wilson(a, n_a), wilson(b, n_b)
+    (low_a, high_a), (low_b, high_b) = proportion_interval(hits_a, n_a), proportion_interval(hits_b, n_b)
     return Difference(
         b - a - math.hypot(b - low_b, high_a - a),
         b - a + math.hypot(high_b - b, a - low_a),
@@ -84,10 +84,19 @@ def normal_p(delta: float, variance: float) -> float:
     return math.erfc(abs(delta) / math.sqrt(2 * variance)) if variance > 0 else 0.0
 
 
-def normal(delta: float, variance: float, test: str, span: float = 1.0) -> Difference:
-    """A z test. `span` is the width of the metric's range, which no difference can exceed."""
+def normal(delta: float, variance: float, test: str) -> Difference:
+    """A z test on the difference of two values that lie between 0 and 1."""
     half = Z * math.sqrt(variance)
-    return Difference(max(-span, delta - half), min(span, delta + half), normal_p(delta, variance), test)
+    return Difference(max(-1.0, delta - half), min(1.0, delta + half), normal_p(delta, variance), test)
+
+
+def student(delta: float, variance: float, freedom: float, test: str) -> Difference:
+    """As `normal`, for a variance that is itself only as precise as `freedom` degrees of freedom."""
+    from scipy.special import stdtr, stdtrit
+
+    spread = math.sqrt(variance)
+    half, p = float(stdtrit(freedom, 0.975)) * spread, 2 * float(stdtr(freedom, -abs(delta) / spread))
+    return Difference(max(-1.0, delta - half), min(1.0, delta + half), p, test)
 
 
 def unseen_variance(n: float) -> float:

@@ -17,9 +17,16 @@ def wilson(rate: float, n: float) -> Interval:
     return (0.0 if rate <= 0 else centre - half), (1.0 if rate >= 1 else centre + half)
 
 
+def proportion_interval(hits: int, n: int) -> Interval:
+    """Wilson's, but exact and one-sided next to a count of 1, where Wilson's coverage falls to 84%."""
+    low, high = wilson(hits / n, n)
+    rarest = 1 - 0.95 ** (1 / n)
+    return (rarest if hits == 1 else low), (1 - rarest if hits == n - 1 else high)
+
+
 def f1_interval(tp: int, errors: int) -> Interval:
     """F1 is a rising function of the proportion TP / (TP + FP + FN), so Wilson's interval carries over."""
-    low, high = wilson(tp / (tp + errors), tp + errors)
+    low, high = proportion_interval(tp, tp + errors)
     return 2 * low / (1 + low), 2 * high / (1 + high)
 
 

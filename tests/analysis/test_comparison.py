@@ -142,9 +142,27 @@ def test_swapping_the_runs_mirrors_the_result_and_row_order_changes_nothing(rule
     ],
 )
 def test_the_primary_metric_is_the_one_that_the_rule_leaves_free(rule, primary):
-    labels, *scores = two_detectors(50)
+    labels, *scores = two_detectors(200)
     runs = (make_samples(labels, own) for own in scores)
     assert compare(*runs, threshold=rule, negative_hours=5).primary == primary
+
+
+@pytest.mark.parametrize("rule", ["far=0", "far=0.01", "frr=0.01", "fa_per_hour=0.1"])
+def test_the_eer_gives_the_verdict_where_the_test_set_is_too_small_for_the_budget(rule):
+    labels, *scores = two_detectors(300, separations=(3, 1))
+    runs = [make_samples(labels, own) for own in scores]
+    comparison = compare(*runs, threshold=rule, negative_hours=5)
+    assert comparison.deltas["frr"].difference is None
+    assert (comparison.primary, comparison.verdict) == ("eer", "worse")
+    assert "primary_replaced" in codes(comparison)
+    assert "primary_untested" in codes(compare(*runs, "frr", threshold=rule, negative_hours=5))
+
+
+def test_a_budget_left_unspent_is_not_a_better_far():
+    labels, *scores = two_detectors(2000, separations=(2, 9))
+    deltas = compare(*(make_samples(labels, own) for own in scores), threshold="far=0.05").deltas
+    assert deltas["far"].candidate == 0
+    assert (deltas["far"].verdict, deltas["frr"].verdict) == ("inconclusive", "better")
 
 
 def test_different_rules_are_said_and_judged_on_f1():

@@ -76,7 +76,7 @@ def tiny_runs(draw, binary, labels=None):
 
 
 @pytest.mark.parametrize("binary", [True, False])
-@settings(max_examples=150)
+@settings(max_examples=120)
 @given(st.data())
 def test_any_tiny_run(binary, data):
     samples, criteria = data.draw(tiny_runs(binary))

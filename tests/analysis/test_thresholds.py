@@ -75,6 +75,17 @@ def test_a_float32_score_meets_the_threshold_that_it_prints_as():
     assert evaluate(samples, threshold="eer").card.threshold.value == 0.7
 
 
+def test_a_fitted_threshold_widens_the_intervals_that_depend_on_it():
+    samples = make_samples(*two_detectors(200)[:2])
+    evaluation = evaluate(samples, threshold="f1")
+    fitted, given = evaluation.card, evaluate(samples, threshold=evaluation.card.threshold.value).card
+    assert fitted.metrics["auc"] == given.metrics["auc"]
+    wide, plain = fitted.metrics["recall"], given.metrics["recall"]
+    assert (wide.value, wide.high, wide.method) == (plain.value, plain.high, "widened_for_fit")
+    assert wide.low < plain.low
+    assert fitted.per_class["1"].metrics["recall"] == evaluation.operating_points[1].metrics["recall"] == wide
+
+
 def test_operating_points_keep_their_budgets():
     labels, scores, _ = two_detectors(2500)
     points = evaluate(make_samples(labels, scores.round(1)), negative_hours=30).operating_points

@@ -35,8 +35,9 @@ def test_fisher_on_a_million_rows(hits):
 
 @given(counts, counts, counts, counts)
 def test_independent_rates_have_newcombes_interval(a, b, c, d):
-    found = differences.independent_rates(a, a + b + 1, c, c + d + 1)
-    expected = confint_proportions_2indep(c, c + d + 1, a, a + b + 1, method="newcomb")
+    before, after = (a + 2, a + b + 4), (c + 2, c + d + 4)  # clear of the counts where Wilson is amended
+    found = differences.independent_rates(*before, *after)
+    expected = confint_proportions_2indep(*after, *before, method="newcomb")
     assert (found.low, found.high) == approx(expected, abs=1e-9)
 
 
@@ -77,6 +78,12 @@ def test_the_z_test_matches_scipy():
     found = differences.normal(0.05, 0.0004, "z")
     assert found.p == approx(2 * stats.norm.sf(2.5))
     assert (found.low, found.high) == approx(stats.norm.interval(0.95, 0.05, 0.02))
+
+
+def test_the_t_test_matches_scipy():
+    found = differences.student(0.05, 0.0004, 8, "t")
+    assert found.p == approx(2 * stats.t.sf(2.5, 8))
+    assert (found.low, found.high) == approx(stats.t.interval(0.95, 8, 0.05, 0.02))
 
 
 def test_the_jackknife_of_a_mean_is_its_usual_variance():

@@ -20,6 +20,23 @@ def test_wilson_matches_statsmodels(counts):
     assert intervals.wilson(hits / n, n) == approx(proportion_confint(hits, n, method="wilson"), abs=1e-12)
 
 
+@given(proportions)
+def test_a_proportion_departs_from_wilson_only_next_to_a_count_of_1(counts):
+    hits, n = counts
+    low, high = proportion_confint(hits, n, method="wilson")
+    exact_low, exact_high = proportion_confint(hits, n, alpha=0.1, method="beta")
+    expected = exact_low if hits == 1 else low, exact_high if hits == n - 1 else high
+    assert intervals.proportion_interval(hits, n) == approx(expected, abs=1e-12)
+
+
+def test_a_rare_rate_is_covered_where_wilson_dips():
+    ends = np.array([intervals.proportion_interval(hits, 200) for hits in range(201)])
+    rate = 0.17 / 200
+    assert (
+        stats.binom.pmf(np.flatnonzero((ends[:, 0] <= rate) & (rate <= ends[:, 1])), 200, rate).sum() > 0.95
+    )
+
+
 def test_wilson_reaches_the_ends_exactly():
     assert (intervals.wilson(0, 7)[0], intervals.wilson(1, 7)[1]) == (0, 1)
 
