@@ -1,0 +1,1 @@
+"""Measures the intervals and tests on simulated data whose truth is known."""

@@ -1,0 +1,29 @@
+"""Wrapping simulated outputs as the product takes them."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+
+from reporter.analysis.decisions import decide
+from reporter.analysis.evidence import Evidence
+from reporter.analysis.slices import Slicing
+from reporter.model.criteria import Criteria
+from reporter.model.run import Run, Source
+from reporter.model.samples import Floats, Rows, Samples
+
+SLICES = 20
+_WHEN = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+def evidence_of(samples: Samples, criteria: Criteria) -> Evidence:
+    source = Source("simulated", "frame")
+    return decide(Run("simulation", "run", _WHEN, _WHEN, criteria, source, len(samples), "", ""), samples)
+
+
+def slicing_of(codes: Rows, slices: int) -> Slicing:
+    return Slicing("slice", tuple(map(str, range(slices))), codes)
+
+
+def correlated_with(noise: Floats, correlation: float, random: np.random.Generator) -> Floats:
+    fresh = random.standard_normal(noise.shape, np.float32)
+    return np.asarray(correlation * noise + (1 - correlation**2) ** 0.5 * fresh)
