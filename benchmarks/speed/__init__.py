@@ -1,0 +1,1 @@
+"""Whole processes, timed in turn against what a user would run instead."""

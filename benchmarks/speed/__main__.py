@@ -1,0 +1,145 @@
+"""Print the table of docs/performance.md: python -m benchmarks.speed [CASE...]. It needs Linux."""
+
+import argparse
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.speed.timing import Command, Timing, in_turn, run
+
+HERE = Path(__file__).resolve().parent
+REPORTER = Path(sys.executable).with_name("reporter")
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    rounds: int
+    rivals: dict[str, Path]
+
+    def data(self, rows: int, classes: int = 2, seed: int = 1, suffix: str = "csv") -> Path:
+        path = self.folder / f"w-{rows}-{classes}-{seed}.{suffix}"
+        if not path.exists():
+            run([sys.executable, HERE / "workload.py", path, str(rows), str(classes), str(seed)], self.folder)
+        return path
+
+    def time(self, *commands: Command) -> list[Timing]:
+        return in_turn(commands, self.rounds, self.folder / "scratch")
+
+
+def record(data: Path) -> Command:
+    return [REPORTER, "record", data, "--slice", "noise", "-o", "r.html", "-o", "r.pdf"]
+
+
+def plain(data: Path) -> Command:
+    return [sys.executable, HERE / "plain_script.py", data, "plain.pdf"]
+
+
+def row(work: str, against: str, theirs: Timing, ours: Timing, remark: str = "") -> str:
+    times = f"{ours.seconds:.2f} s / {theirs.seconds:.2f} s"
+    return f"| {work} | {against} | {ours.ratio:.2f} | {times} | {ours.peak_mb:,.0f} MB | {remark} |"
+
+
+def against_plain(work: str, rows: int, classes: int) -> Callable[[Bench], Iterator[str]]:
+    def case(bench: Bench) -> Iterator[str]:
+        data = bench.data(rows, classes)
+        rivals = [[python, HERE / f"with_{name}.py", data] for name, python in bench.rivals.items()]
+        theirs, *others, ours = bench.time(plain(data), *rivals, record(data))
+        share = (bench.folder / "scratch/reporter.db").stat().st_size / data.stat().st_size
+        yield row(work, "plain script", theirs, ours, f"archive {share:.2f} of the CSV")
+        for name, timing in zip(bench.rivals, others, strict=True):
+            yield row(f"{name}: {work}", "plain script", theirs, timing)
+
+    return case
+
+
+def ten_million(bench: Bench) -> Iterator[str]:
+    million, ten = bench.time(record(bench.data(1_000_000)), record(bench.data(10_000_000)))
+    yield row("binary, 10 million rows", "our 1 million", million, ten)
+
+
+def comparison(bench: Bench) -> Iterator[str]:
+    archive = bench.folder / "pair.db"
+    pair = [bench.data(1_000_000, seed=seed) for seed in (2, 3)]
+    archive.unlink(missing_ok=True)
+    run([REPORTER, "record", *pair, "--slice", "noise", "--archive", archive], bench.folder)
+    compare: Command = [REPORTER, "compare", "@previous", "@latest", "--archive", archive, "-o", "c.pdf"]
+    theirs, ours = bench.time(plain(pair[0]), compare)
+    yield row("compare two runs of 1 million shuffled rows", "plain script on one", theirs, ours)
+
+
+def thousand_classes(bench: Bench) -> Iterator[str]:
+    (ours,) = bench.time(record(bench.data(50_000, 1000, suffix="parquet")))
+    info = subprocess.run(
+        ["pdfinfo", bench.folder / "scratch/r.pdf"], capture_output=True, text=True, check=True
+    )
+    pages = next(line.split()[1] for line in info.stdout.splitlines() if line.startswith("Pages:"))
+    measured = f"{ours.seconds:.2f} s | {ours.peak_mb:,.0f} MB | {pages} pages"
+    yield f"| 1,000 classes, 50,000 rows, Parquet | | | {measured} |"
+
+
+def _archive_of(bench: Bench, runs: int) -> Path:
+    archive = bench.folder / f"runs-{runs}.db"
+    if not archive.exists():
+        command = [sys.executable, "-m", "benchmarks.speed.many_runs", str(archive), str(runs)]
+        subprocess.run(command, cwd=HERE.parents[1], check=True)
+    return archive
+
+
+def start_up(bench: Bench) -> Iterator[str]:
+    listing: Command = [REPORTER, "list", "--archive", _archive_of(bench, 20)]
+    pandas, helped, listed = bench.time(
+        [sys.executable, "-c", "import pandas"], [REPORTER, "--help"], listing
+    )
+    yield row("`reporter --help`", "`import pandas`", pandas, helped)
+    yield row("`reporter list`, 20 runs", "`import pandas`", pandas, listed)
+
+
+def many_runs(bench: Bench) -> Iterator[str]:
+    archives = [_archive_of(bench, runs) for runs in (20, 10_000)]
+    for line in ("list --limit 20", "history wake --last 20"):
+        commands: list[Command] = [[REPORTER, *line.split(), "--archive", archive] for archive in archives]
+        few, many = bench.time(*commands)
+        yield row(f"`{line}`, 10,000 runs", "the same, 20 runs", few, many)
+
+
+CASES = {
+    "small": against_plain("binary, 10,000 rows", 10_000, 2),
+    "million": against_plain("binary, 1 million rows", 1_000_000, 2),
+    "classes": against_plain("100 classes, 50,000 rows", 50_000, 100),
+    "ten-million": ten_million,
+    "compare": comparison,
+    "thousand-classes": thousand_classes,
+    "start-up": start_up,
+    "many-runs": many_runs,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--dir", type=Path, default=Path("build/speed"), help="where the workloads are kept")
+    parser.add_argument(
+        "--mlflow", type=Path, metavar="PYTHON", help="the Python of an environment with MLflow"
+    )
+    parser.add_argument("--evidently", type=Path, metavar="PYTHON", help="the same for Evidently")
+    options = parser.parse_args()
+    if unknown := set(options.cases) - CASES.keys():
+        parser.error(f"no such case: {', '.join(unknown)}")
+    options.dir.mkdir(parents=True, exist_ok=True)
+    rivals = {
+        name: python.absolute() for name in ("mlflow", "evidently") if (python := getattr(options, name))
+    }
+    bench = Bench(options.dir.resolve(), options.rounds, rivals)
+    for warm_up in (record, plain):  # fills the bytecode and font caches
+        in_turn([warm_up(bench.data(10_000))], 1, bench.folder / "scratch")
+    print("| work | against | ratio | seconds | peak memory | |\n| --- | --- | ---: | ---: | ---: | --- |")
+    for name in options.cases or CASES:
+        for line in CASES[name](bench):
+            print(line, flush=True)
+
+
+main()
