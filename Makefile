@@ -20,7 +20,8 @@ examples: .venv/product
 	rm -rf build/examples
 	$(BIN)/reporter demo --dir build/examples
 	rm -rf reports/examples && mkdir -p reports/examples
-	cp build/examples/*.pdf build/examples/*.html build/examples/*.md reports/examples/
+	cd build/examples && cp *.pdf *.md wake-run.html wake-comparison.html wake-history.html wake-check.html \
+		../../reports/examples/
 	for report in wake-run wake-run-zh wake-comparison; do \
 		pdftoppm -png -r 96 -singlefile reports/examples/$$report.pdf reports/examples/$$report; \
 	done

@@ -50,9 +50,7 @@ def cli(capsys, inputs, monkeypatch):
             str(inputs.parent / word) if word.startswith("inputs/") else word for word in shlex.split(line)
         ]
         capsys.readouterr()
-        with pytest.raises(SystemExit) as stop:
-            main([*words, *more])
-        finished = Finished(stop.value.code, *capsys.readouterr())
+        finished = Finished(main([*words, *more]), *capsys.readouterr())
         assert finished.status == status, finished.err
         return finished
 

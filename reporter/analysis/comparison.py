@@ -18,7 +18,6 @@ from reporter.analysis.scorecard import Scorecard, score
 from reporter.analysis.slices import (
     Slicing,
     column_names,
-    column_of,
     match_column,
     resolve_columns,
     slice_together,
@@ -155,7 +154,7 @@ def _slicings(old: Side, new: Side, paired: bool) -> tuple[list[list[Slicing]], 
     slicings, notices = [], []
     for name in resolve_columns((*new.run.criteria.slices, *old.run.criteria.slices), known, new.run.name):
         columns = [
-            column_of(side.samples, own)
+            (side.samples, own)
             for side, own in ((old, match_column(name, known_old)), (new, match_column(name, known_new)))
             if own is not None
         ]

@@ -13,7 +13,7 @@ from reporter.analysis.metrics import applicable, measure
 from reporter.analysis.mistakes import Mistake, describe_mistakes, most_confident
 from reporter.analysis.operating_points import OperatingPoint, operating_points
 from reporter.analysis.scorecard import Scorecard, score
-from reporter.analysis.slices import column_names, column_of, resolve_columns, slice_together
+from reporter.analysis.slices import column_names, resolve_columns, slice_together
 from reporter.model.estimate import OVERALL, Estimate, Measured, Summary, Where
 from reporter.model.notice import Notice
 from reporter.model.run import Delivery, Run
@@ -65,7 +65,7 @@ def evaluate_run(run: Run, samples: Samples) -> Evaluation:
     slices = [
         _measure_slice(where, evidence.take(rows))
         for column in columns
-        for where, rows in slice_together(column, [column_of(samples, column)])[0].groups()
+        for where, rows in slice_together(column, [(samples, column)])[0].groups()
     ]
     evaluation = Evaluation(run, card, slices, mistakes, cautions(run, card))
     if isinstance(evidence, BinaryEvidence):

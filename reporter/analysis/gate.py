@@ -10,7 +10,7 @@ from reporter.analysis.confusion import BinaryCounts
 from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.metrics import metric_for
 from reporter.analysis.rules import GateRules, Requirement, Tolerance
-from reporter.analysis.slices import match_column
+from reporter.analysis.slices import match_column, value_key
 from reporter.model.estimate import OVERALL, Estimate, Where
 from reporter.model.notice import Notice
 
@@ -98,7 +98,10 @@ def _places(
         return
     column = match_column(rule.column, evaluation.run.criteria.slices)
     for part in evaluation.slices:
-        if part.where.slice_column == column and rule.value in ("*", part.where.slice_value):
+        if part.where.slice_column == column and value_key(rule.value) in (
+            "*",
+            value_key(part.where.slice_value or ""),
+        ):
             yield part.where, part.counts, part.metrics
 
 

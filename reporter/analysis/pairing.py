@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reporter.errors import InputError
-from reporter.model.arrow import as_text, to_numpy
 from reporter.model.run import Run
 from reporter.model.samples import Rows, Samples
 
@@ -66,7 +64,9 @@ def pair(baseline: Run, before: Samples, candidate: Run, after: Samples) -> Pair
             Pairing("row", len(before)) if np.array_equal(labels_before, labels_after) else unpaired("no_ids")
         )
 
-    partners = to_numpy(pc.index_in(as_text(after.ids), value_set=as_text(before.ids)))
+    from reporter.analysis.text_columns import places_in
+
+    partners = places_in(after.ids, before.ids)
     rows_after = np.flatnonzero(partners >= 0)
     rows_before = partners[rows_after]
     labels_before, labels_after = labels_before[rows_before], labels_after[rows_after]

@@ -1,15 +1,13 @@
 """Splitting samples by the values of a kept column."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from reporter.errors import InputError, suggest
-from reporter.model.arrow import as_text, to_arrow, to_numpy
 from reporter.model.estimate import Where
 from reporter.model.labels import natural_key
 from reporter.model.run import Run
@@ -65,45 +63,35 @@ def resolve_columns(
     return tuple(dict.fromkeys(columns))
 
 
-def column_of(samples: Samples, name: str) -> pa.ChunkedArray:
-    if name in samples.columns:
-        return samples.columns[name]
-    return pa.chunked_array([pa.DictionaryArray.from_arrays(to_arrow(samples.labels), list(samples.classes))])
+def slice_together(column: str, sources: Sequence[tuple[Samples, str]]) -> list[Slicing]:
+    """A slicing for each source (samples, and their name for the column), with the same values or ranges."""
+    from reporter.analysis.text_columns import as_numbers, column_of, encode_together
 
-
-def slice_together(name: str, columns: Sequence[pa.ChunkedArray]) -> list[Slicing]:
-    """One slicing for each run's column, all with the same values or ranges."""
-    chunks = [chunk for column in columns for chunk in as_text(column).chunks]
-    encoded = pc.dictionary_encode(pa.chunked_array(chunks, pa.large_string())).combine_chunks()
-    distinct = encoded.dictionary
-    rows = to_numpy(encoded.indices)
-    numbers = _as_numbers(distinct) if len(distinct) > _MOST_NUMBERS_KEPT_APART else None
-    if numbers is not None:
+    distinct, rows = encode_together([column_of(samples, name) for samples, name in sources])
+    numbers = as_numbers(distinct) if len(distinct) > _MOST_NUMBERS_KEPT_APART else None
+    if numbers is not None and len(np.unique(numbers)) > _MOST_NUMBERS_KEPT_APART:
         values, places = _ranges(numbers, rows)
     elif len(distinct) > MOST_VALUES:
         raise InputError(
-            f"--slice {name}: the column has {len(distinct):,} different values, and the limit is "
+            f"--slice {column}: the column has {len(distinct):,} different values, and the limit is "
             f"{MOST_VALUES:,}. Slice by a column that groups the samples."
         )
     else:
-        texts = distinct.to_pylist()
-        values = tuple(sorted(texts, key=natural_key))
-        place_of = {value: place for place, value in enumerate(values)}
-        places = np.array([place_of[text] for text in texts])
-    ends = np.cumsum([len(column) for column in columns])
-    return [Slicing(name, values, codes) for codes in np.split(places.astype(np.int16)[rows], ends[:-1])]
+        values, places = _named_values(distinct.to_pylist())
+    ends = np.cumsum([len(samples) for samples, _ in sources])
+    return [Slicing(column, values, codes) for codes in np.split(places.astype(np.int16)[rows], ends[:-1])]
 
 
-def _as_numbers(texts: pa.Array) -> Floats | None:
-    """NaN stands for an empty cell. None when any other cell is not a number."""
-    tidy = pc.replace_substring(pc.utf8_trim_whitespace(texts), ",", ".")
-    try:
-        numbers = to_numpy(
-            pc.replace_substring_regex(tidy, "^(NA|N/A|null|None)?$", "nan").cast(pa.float64())
-        )
-    except pa.ArrowInvalid:
-        return None
-    return numbers if np.isfinite(numbers).any() else None
+def value_key(text: str) -> str:
+    """The same for 47.0 and 47, and for TRUE and true, which one table becomes in different formats."""
+    return text.lower() if text.lower() in ("true", "false") else re.sub(r"^(-?[0-9]+)\.0+$", r"\1", text)
+
+
+def _named_values(texts: Sequence[str]) -> tuple[tuple[str, ...], Rows]:
+    spelling = {value_key(text): text for text in sorted(texts, reverse=True)}
+    values = tuple(sorted(spelling.values(), key=natural_key))
+    place_of = {value_key(value): place for place, value in enumerate(values)}
+    return values, np.array([place_of[value_key(text)] for text in texts])
 
 
 def _ranges(numbers: Floats, rows: Rows) -> tuple[tuple[str, ...], Rows]:

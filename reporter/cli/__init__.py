@@ -1,98 +1,120 @@
 """The command line: parse, call Archive, print. Heavy modules load late, so that --help is quick."""
 
+import gc
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-import typer
+import click
 
 from reporter.cli import archive_commands, record_command, report_commands
 from reporter.cli.console import LogPrinter, complain
 from reporter.errors import ReporterError
 from reporter.version import __version__
 
-_HELP = """Archive classifier evaluations, compare them, and send the report.
 
-\b
-Start with:
-  reporter demo
-  reporter record scores.csv --experiment wake --name v1 -o v1.pdf
-  reporter compare wake/v1 wake/v2 -o v1-v2.pdf
+class _InOrder(click.Group):
+    """Lists commands in the order of a week's work, not by alphabet."""
 
-\b
-Exit status: 0 done, 1 the gate failed, 2 bad usage or input,
-3 the archive, disk, mail server or PDF engine failed.
-"""
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
-app = typer.Typer(
-    help=_HELP,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+
+@click.group(cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="reporter %(version)s")
+@click.option(
+    "--debug", is_flag=True, expose_value=False, help="Show a traceback on errors; anywhere on the line."
 )
+def app() -> None:
+    """Archive classifier evaluations, compare them, and send the report.
+
+    \b
+    Start with:
+      reporter demo
+      reporter record scores.csv --experiment wake --name v1 -o v1.pdf
+      reporter compare wake/v1 wake/v2 -o v1-v2.pdf
+
+    \b
+    Exit status: 0 done, 1 the gate failed, 2 bad usage or input,
+    3 the archive, disk, mail server or PDF engine failed.
+    """
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"reporter {__version__}")
-        raise typer.Exit
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print a script for shell completion.
+
+    It completes commands, options and the names of runs.
+
+    \b
+    Example, for ~/.bashrc:
+      eval "$(reporter completion bash)"
+    """
+    from click.shell_completion import get_completion_class
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    click.echo(completer(app, {}, "reporter", "_REPORTER_COMPLETE").source())
 
 
-@app.callback()
-def _root(
-    version: bool = typer.Option(
-        False, "--version", callback=_print_version, is_eager=True, help="Show the version."
-    ),
-    debug: bool = typer.Option(
-        False, "--debug", help="Show a traceback on errors. It works anywhere on the line."
-    ),
-) -> None:
-    pass
+for _command in (
+    archive_commands.demo,
+    record_command.record,
+    archive_commands.list_runs,
+    report_commands.show,
+    report_commands.report,
+    report_commands.compare,
+    report_commands.history,
+    report_commands.check,
+    archive_commands.site,
+    archive_commands.export,
+    archive_commands.edit,
+    archive_commands.delete,
+    archive_commands.copy,
+    archive_commands.verify,
+    completion,
+):
+    app.add_command(_command)
 
 
-_COMMANDS: dict[str, Callable[..., None]] = {
-    "demo": archive_commands.demo,
-    "record": record_command.record,
-    "list": archive_commands.list_runs,
-    "show": report_commands.show,
-    "report": report_commands.report,
-    "compare": report_commands.compare,
-    "history": report_commands.history,
-    "check": report_commands.check,
-    "site": archive_commands.site,
-    "export": archive_commands.export,
-    "edit": archive_commands.edit,
-    "delete": archive_commands.delete,
-    "copy": archive_commands.copy,
-    "verify": archive_commands.verify,
-}
-for _name, _command in _COMMANDS.items():
-    app.command(_name)(_command)
-
-
-def main(arguments: Sequence[str] | None = None) -> None:
-    given = list(sys.argv[1:] if arguments is None else arguments)
+def main(arguments: Sequence[str]) -> int:
+    """Run one command line. Status 1 is kept for the gate's verdict, whatever else goes wrong."""
     logger, printer = logging.getLogger("reporter"), LogPrinter()
+    level = logger.level
     logger.addHandler(printer)
     logger.setLevel(logging.INFO)
     try:
-        app([argument for argument in given if argument != "--debug"], prog_name="reporter")
+        given = [argument for argument in arguments if argument != "--debug"]
+        return int(app.main(given, prog_name="reporter", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except click.Abort:
+        return 130
     except Exception as error:
-        if "--debug" in given:
+        if "--debug" in arguments:
             import traceback
 
             traceback.print_exc()
-        # Never status 1, which a CI job would read as the gate's verdict.
         if isinstance(error, ReporterError):
             complain("Error", str(error))
-            sys.exit(error.exit_status)
-        fault = (
-            ""
-            if isinstance(error, OSError | MemoryError)
-            else " This is a fault in reporter; --debug shows where."
+            return error.exit_status
+        ours = not isinstance(error, OSError | MemoryError)
+        complain(
+            "Error",
+            f"{type(error).__name__}: {error}." + " This is a fault in reporter; --debug shows where." * ours,
         )
-        complain("Error", f"{type(error).__name__}: {error}.{fault}")
-        sys.exit(3)
+        return 3
     finally:
         logger.removeHandler(printer)
+        logger.setLevel(level)
+
+
+def run() -> None:
+    """The `reporter` program."""
+    # Imports and page layout make many objects that live on, and scanning them again and again is slow.
+    gc.set_threshold(500_000)
+    status = main(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

@@ -2,25 +2,22 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Option, echo
+import click
+from click import echo
 
 from reporter.cli import options as shared
 from reporter.cli.console import print_json, say
 from reporter.cli.delivery import Destinations
-from reporter.cli.options import flag, text
+from reporter.cli.options import flag, name_argument, repeated, text
 from reporter.errors import ArchiveError, InputError, quoted_list
 
 
-def demo(
-    folder: Annotated[Path, Option("--dir", metavar="DIR", help="Where the demo goes.")] = Path(
-        "reports/demo"
-    ),
-    archive: Annotated[
-        str | None, text("--archive", "PATH_OR_URL", "Where its runs go (DIR/demo.db).")
-    ] = None,
-) -> None:
+@click.command()
+@text("--dir folder", "DIR", "Where the demo goes (reports/demo).", type=shared.FILE, default="reports/demo")
+@text("--archive", "PATH_OR_URL", "Where its runs go (DIR/demo.db).")
+def demo(folder: Path, archive: str | None) -> None:
     """Write every kind of report from simulated runs.
 
     \b
@@ -34,22 +31,12 @@ def demo(
         echo(f"{path}\n    {about}")
 
 
-def list_runs(
-    experiment: Annotated[
-        str | None, Argument(metavar="[EXPERIMENT]", help="Only this experiment's runs.")
-    ] = None,
-    tags: shared.TagFilter = None,
-    since: shared.Since = None,
-    sort: Annotated[
-        str | None, text("--sort", "METRIC", "Best first by this metric, instead of oldest first.")
-    ] = None,
-    limit: Annotated[
-        int | None, text("--limit", "N", "Only the latest N runs; with --sort, the best N.")
-    ] = None,
-    as_json: shared.AsJson = False,
-    lang: shared.Lang = None,
-    archive: shared.Location = None,
-) -> None:
+@click.command("list")
+@name_argument("experiment", required=False)
+@text("--sort", "METRIC", "Best first by this metric, instead of oldest first.")
+@text("--limit", "N", "Only the latest N runs; with --sort, the best N.", type=int)
+@shared.together(shared.filters, shared.as_json, shared.lang, shared.archive)
+def list_runs(archive: str | None, **options: Any) -> None:
     """List runs with their headline metrics.
 
     \b
@@ -59,18 +46,17 @@ def list_runs(
     """
     from reporter.archive import Archive
 
-    listing = Archive(archive)._listing(experiment, tags, since, sort, limit)
-    Destinations(as_json=as_json, lang=lang).deliver(listing)
+    destinations = Destinations.taken_from(options)
+    destinations.deliver(Archive(archive)._listing(**options))
 
 
-def site(
-    folder: Annotated[Path, Option("-o", "--output", metavar="DIR", help="The site's folder.")],
-    lang: shared.Lang = None,
-    vocabulary: shared.Vocabulary = None,
-    title: shared.Title = None,
-    archive: shared.Location = None,
-) -> None:
-    """Write the whole archive as static pages. A second build rewrites only what changed.
+@click.command()
+@text("-o --output folder", "DIR", "The site's folder.", type=shared.FILE, required=True)
+@shared.together(shared.lang, shared.vocabulary, shared.title, shared.archive)
+def site(folder: Path, archive: str | None, **wording: str | None) -> None:
+    """Write the whole archive as static pages.
+
+    A second build rewrites only what changed.
 
     \b
     Example:
@@ -78,14 +64,14 @@ def site(
     """
     from reporter.archive import Archive
 
-    echo(Archive(archive).site(folder, lang=lang, vocabulary=vocabulary, title=title))
+    echo(Archive(archive).site(folder, **wording))
 
 
-def export(
-    run: shared.RunName,
-    output: Annotated[Path, Option("-o", "--output", metavar="FILE", help="A .csv, .parquet or .xlsx file.")],
-    archive: shared.Location = None,
-) -> None:
+@click.command()
+@name_argument("run")
+@text("-o --output", "FILE", "A .csv, .parquet or .xlsx file.", type=shared.FILE, required=True)
+@shared.archive
+def export(run: str, output: Path, archive: str | None) -> None:
     """Write a run's samples to a file.
 
     \b
@@ -97,16 +83,14 @@ def export(
     say(f"Wrote {Archive(archive).export(run, output)}")
 
 
-def edit(
-    run: shared.RunName,
-    note: Annotated[str | None, text("--note", "TEXT", 'Replace its note; "" clears it.')] = None,
-    tags: Annotated[list[str] | None, text("--tag", "TAG", "Add a tag. Repeatable.")] = None,
-    untags: Annotated[list[str] | None, text("--untag", "TAG", "Remove a tag. Repeatable.")] = None,
-    baseline: Annotated[
-        bool | None, flag("--baseline/--no-baseline", "Make it the experiment's @baseline, or not.")
-    ] = None,
-    archive: shared.Location = None,
-) -> None:
+@click.command()
+@name_argument("run")
+@text("--note", "TEXT", 'Replace its note; "" clears it.')
+@repeated("--tag tags", "TAG", "Add a tag.")
+@repeated("--untag untags", "TAG", "Remove a tag.")
+@click.option("--baseline/--no-baseline", default=None, help="Make it the experiment's @baseline, or not.")
+@shared.archive
+def edit(run: str, archive: str | None, **changes: Any) -> None:
     """Change a run's note, tags or baseline mark.
 
     \b
@@ -115,17 +99,17 @@ def edit(
     """
     from reporter.archive import Archive
 
-    if note is None and baseline is None and not tags and not untags:
+    if all(change is None for change in changes.values()):
         raise InputError("There is nothing to change. Give --note, --tag, --untag or --baseline.")
-    name = Archive(archive).edit(run, note=note, tags=tags, untags=untags, baseline=baseline)
-    say(f"{name} is now the baseline." if baseline else f"Changed {name}.")
+    name = Archive(archive).edit(run, **changes)
+    say(f"{name} is now the baseline." if changes["baseline"] else f"Changed {name}.")
 
 
-def delete(
-    run: shared.RunName,
-    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
-    archive: shared.Location = None,
-) -> None:
+@click.command()
+@name_argument("run")
+@flag("-y --yes", "Do not ask first.")
+@shared.archive
+def delete(run: str, yes: bool | None, archive: str | None) -> None:
     """Delete a run and its samples for good.
 
     \b
@@ -146,11 +130,13 @@ def delete(
     say(f"Deleted {name}.")
 
 
-def copy(
-    to: Annotated[str, Option("--to", metavar="ARCHIVE", help="A file or a postgresql:// URL.")],
-    archive: shared.Location = None,
-) -> None:
-    """Copy every run that another archive lacks: a backup, a merge or a move.
+@click.command()
+@text("--to", "ARCHIVE", "A file or a postgresql:// URL.", required=True)
+@shared.archive
+def copy(to: str, archive: str | None) -> None:
+    """Copy every run that another archive lacks.
+
+    This makes a backup, merges two archives, or moves one to PostgreSQL and back.
 
     \b
     Examples:
@@ -176,7 +162,9 @@ def copy(
         raise (ArchiveError if outcome["damaged"] else InputError)("\n".join(problems))
 
 
-def verify(as_json: shared.AsJson = False, archive: shared.Location = None) -> None:
+@click.command()
+@shared.together(shared.as_json, shared.archive)
+def verify(as_json: bool | None, archive: str | None) -> None:
     """Read every run back against its checksums.
 
     \b

@@ -2,13 +2,14 @@
 
 import json
 import logging
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import typer
+import click
 
 from reporter.render.text import printable
 
@@ -17,12 +18,12 @@ _WIDTH_IN_A_PIPE = 140
 
 
 def say(message: str) -> None:
-    typer.echo(printable(message), err=True)
+    click.echo(printable(message), err=True)
 
 
 def complain(kind: str, message: str) -> None:
-    label = typer.style(f"{kind}:", fg="red" if kind == "Error" else "yellow", bold=True)
-    typer.echo(f"{label} " + "\n".join(map(printable, message.split("\n"))), err=True)
+    label = click.style(f"{kind}:", fg="red" if kind == "Error" else "yellow", bold=True)
+    click.echo(f"{label} " + "\n".join(map(printable, message.split("\n"))), err=True)
 
 
 class LogPrinter(logging.Handler):
@@ -35,20 +36,26 @@ class LogPrinter(logging.Handler):
 
 def print_json(document: dict[str, Any]) -> None:
     unicode = (sys.stdout.encoding or "").lower().replace("-", "") == "utf8"
-    print(json.dumps(document, indent=2, ensure_ascii=not unicode, allow_nan=False))
+    _print(json.dumps(document, indent=2, ensure_ascii=not unicode, allow_nan=False) + "\n")
 
 
 def print_rich(renderable: object) -> None:
-    import os
-
     from rich.console import Console
 
     piped = not sys.stdout.isatty() and "COLUMNS" not in os.environ
     console = Console(width=_WIDTH_IN_A_PIPE if piped else None, highlight=False)
     with console.capture() as captured:
         console.print(renderable)
+    _print(captured.get())
+
+
+def _print(text: str) -> None:
     encoding = sys.stdout.encoding or "utf-8"
-    print(captured.get().encode(encoding, "replace").decode(encoding), end="", flush=True)
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), end="", flush=True)
+    except BrokenPipeError:
+        # As after `| head`: the files must still be written, and the status must still be the command's own.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

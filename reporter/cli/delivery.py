@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from reporter.cli import options as shared
 from reporter.cli.console import complain, print_json, print_rich, say
 from reporter.errors import InputError
 from reporter.outputs import REPORT_FORMS, form_of
@@ -15,19 +16,41 @@ if TYPE_CHECKING:
     from reporter.report import Report
 
 
+def destination_options(forms: Sequence[str] = REPORT_FORMS) -> shared.Decorator:
+    listed = ", ".join(forms).replace(".eml", ".eml (an unsent mail)").replace(".xml", ".xml (JUnit)")
+    return shared.together(
+        shared.repeated("-o --output outputs", "FILE", f"Write {listed}.", type=shared.FILE),
+        shared.as_json,
+        shared.lang,
+        shared.vocabulary,
+        shared.title,
+        shared.repeated(
+            "--email", "ADDRESS", "Send it with the PDF, to an address or a list in reporter.toml."
+        ),
+        shared.repeated("--cc", "ADDRESS", "Send a copy."),
+        shared.text("--subject", "TEXT", "The mail's subject, in place of the result."),
+    )
+
+
 @dataclass(frozen=True)
 class Destinations:
-    outputs: Sequence[Path] | None = None
-    as_json: bool = False
-    lang: str | None = None
-    vocabulary: str | None = None
-    title: str | None = None
-    email: Sequence[str] | None = None
-    cc: Sequence[str] | None = None
-    subject: str | None = None
+    outputs: Sequence[Path] | None
+    as_json: bool | None
+    lang: str | None
+    vocabulary: str | None
+    title: str | None
+    email: Sequence[str] | None
+    cc: Sequence[str] | None
+    subject: str | None
 
-    def checked(self, forms: Sequence[str] = REPORT_FORMS) -> Destinations:
-        """Find what is wrong with these options before any work is done."""
+    @classmethod
+    def taken_from(cls, options: dict[str, Any], forms: Sequence[str] = REPORT_FORMS) -> Destinations:
+        """Removes them from a command's options, and finds what is wrong before any work is done."""
+        destinations = cls(*(options.pop(field.name, None) for field in fields(cls)))
+        destinations._check(forms)
+        return destinations
+
+    def _check(self, forms: Sequence[str]) -> None:
         from reporter.report import Wording
         from reporter.settings import load_settings
 
@@ -44,9 +67,9 @@ class Destinations:
             from reporter.mail.addresses import resolve_recipients
 
             resolve_recipients((), self.cc or (), settings, None)
-        return self
 
-    def deliver(self, report: Report, *, summary: bool = True) -> None:
+    def deliver(self, report: Report, *, summary: bool = True) -> Report:
+        """Returns the report as it was worded."""
         report = report.worded(lang=self.lang, vocabulary=self.vocabulary, title=self.title)
         if self.as_json:
             print_json(report.to_dict())
@@ -60,3 +83,4 @@ class Destinations:
             say(f"Wrote {report.save(path, to=to, cc=cc, subject=self.subject)}")
         if to:
             say(f"Sent to {', '.join(report.email(to, cc=cc, subject=self.subject))}")
+        return report

@@ -1,59 +1,75 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument, Option
+import click
 
+from reporter.errors import ReporterError
 
-def text(name: str, metavar: str, help: str) -> Any:
-    return Option(name, metavar=metavar, help=help, show_default=False)
-
-
-def flag(name: str, help: str) -> Any:
-    return Option(name, help=help, show_default=False)
+Decorator = Callable[[Any], Any]
+FILE = click.Path(path_type=Path, readable=False)
 
 
-RunName = Annotated[
-    str,
-    Argument(
-        metavar="RUN", help="EXPERIMENT/NAME, a unique NAME, or EXPERIMENT/@latest, @previous or @baseline."
-    ),
-]
-Location = Annotated[
-    str | None,
-    text("--archive", "PATH_OR_URL", "The archive. Else REPORTER_ARCHIVE, reporter.toml, or reporter.db."),
-]
-Outputs = Annotated[
-    list[Path] | None,
-    Option(
-        "-o",
-        "--output",
-        metavar="FILE",
-        help="Write .html, .pdf, .md, .json, or .eml (an unsent mail). Repeatable.",
-    ),
-]
-AsJson = Annotated[bool, flag("--json", "Print JSON, and nothing else, on standard output.")]
-Lang = Annotated[str | None, text("--lang", "en|zh", "The language of the report.")]
-Vocabulary = Annotated[
-    str | None, text("--vocabulary", "wake-word|general", "The field whose terms the report uses.")
-]
-Title = Annotated[str | None, text("--title", "TEXT", "The report's title.")]
-Threshold = Annotated[
-    str | None, text("--threshold", "RULE", "A number, eer, f1, far=0.01, frr=0.05 or fa_per_hour=0.5.")
-]
-Slices = Annotated[
-    list[str] | None, text("--slice", "COLUMN", "Break results down by this column. Repeatable.")
-]
-PTarget = Annotated[
-    float | None, text("--p-target", "P", "The share of positives that minDCF assumes (0.01).")
-]
-Email = Annotated[
-    list[str] | None,
-    text("--email", "ADDRESS", "Send it with the PDF, to an address or a list in reporter.toml. Repeatable."),
-]
-Cc = Annotated[list[str] | None, text("--cc", "ADDRESS", "Send a copy. Repeatable.")]
-Subject = Annotated[str | None, text("--subject", "TEXT", "The mail's subject, in place of the result.")]
-MetricKey = Annotated[str | None, text("--metric", "KEY", "The primary metric, such as f1, eer or accuracy.")]
-TagFilter = Annotated[list[str] | None, text("--tag", "TAG", "Only runs with this tag. Repeatable.")]
-Since = Annotated[str | None, text("--since", "DATE", "Only runs evaluated on or after this date.")]
+def _given(_: click.Context, __: click.Parameter, value: object) -> object:
+    """None for an option that was left out, so that reporter.toml can fill it."""
+    return value or None
+
+
+def text(names: str, metavar: str, help: str, **more: Any) -> Decorator:
+    """`names` is the option, then its Python keyword where that differs."""
+    return click.option(*names.split(), metavar=metavar, help=help, **more)
+
+
+def repeated(names: str, metavar: str, help: str, **more: Any) -> Decorator:
+    return text(names, metavar, f"{help} Repeatable.", multiple=True, callback=_given, **more)
+
+
+def flag(names: str, help: str) -> Decorator:
+    return click.option(*names.split(), is_flag=True, callback=_given, help=help)
+
+
+def together(*decorators: Decorator) -> Decorator:
+    return lambda command: reduce(
+        lambda decorated, decorator: decorator(decorated), reversed(decorators), command
+    )
+
+
+def _archived_names(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    from reporter.archive import Archive
+
+    try:
+        runs = Archive(context.params.get("archive"))._store().runs()
+    except ReporterError:
+        return []
+    names = {run.experiment if parameter.name == "experiment" else run.path for run in runs}
+    return sorted(name for name in names if name.startswith(typed))
+
+
+def name_argument(name: str, **more: Any) -> Decorator:
+    """A run; or an experiment, if that is what the argument is called."""
+    return click.argument(name, shell_complete=_archived_names, **more)
+
+
+archive = text(
+    "--archive",
+    "PATH_OR_URL",
+    "The archive. Else REPORTER_ARCHIVE, reporter.toml, or reporter.db.",
+    type=click.Path(readable=False),
+)
+as_json = flag("--json as_json", "Print JSON, and nothing else, on standard output.")
+lang = text("--lang", "en|zh", "The language of the report.")
+vocabulary = text("--vocabulary", "wake-word|general", "The field whose terms the report uses.")
+title = text("--title", "TEXT", "The report's title.")
+metric = text("--metric", "KEY", "The primary metric, such as f1, eer or accuracy.")
+filters = together(
+    repeated("--tag tags", "TAG", "Only runs with this tag."),
+    text("--since", "DATE", "Only runs evaluated on or after this date."),
+)
+overrides = together(
+    text("--threshold", "RULE", "A number, eer, f1, far=0.01, frr=0.05 or fa_per_hour=0.5."),
+    repeated("--slice slices", "COLUMN", "Break results down by this column."),
+    text("--p-target", "P", "The share of positives that minDCF assumes (0.01).", type=float),
+)

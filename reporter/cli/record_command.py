@@ -1,89 +1,52 @@
 """The command `record`."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Any
 
-from typer import Argument
+import click
 
 from reporter.cli import options as shared
 from reporter.cli.console import reading_progress
-from reporter.cli.delivery import Destinations
-from reporter.cli.options import flag, text
+from reporter.cli.delivery import Destinations, destination_options
+from reporter.cli.options import flag, repeated, text
 from reporter.errors import InputError
 
 
-def record(
-    files: Annotated[
-        list[str],
-        Argument(metavar="FILE...", help="CSV, TSV, JSON, JSON Lines, Parquet or xlsx. - is standard input."),
-    ],
-    experiment: Annotated[
-        str | None, text("--experiment", "NAME", "The series that the run belongs to (default).")
-    ] = None,
-    name: Annotated[str | None, text("--name", "NAME", "The run's name (the file's stem).")] = None,
-    label: Annotated[
-        str | None, text("--label", "COLUMN", "True classes, if the name is not recognised.")
-    ] = None,
-    prediction: Annotated[str | None, text("--prediction", "COLUMN", "Predicted classes.")] = None,
-    score: Annotated[str | None, text("--score", "COLUMN", "Scores for the positive class.")] = None,
-    ids: Annotated[list[str] | None, text("--id", "COLUMN", "What identifies a sample. Repeatable.")] = None,
-    no_id: Annotated[bool, flag("--no-id", "Take no column as the id.")] = False,
-    duration: Annotated[
-        str | None, text("--duration", "COLUMN", "Seconds of audio, for false accepts per hour.")
-    ] = None,
-    positive: Annotated[
-        str | None, text("--positive", "CLASS", "Make the run binary; every other class is negative.")
-    ] = None,
-    lower_is_positive: Annotated[bool, flag("--lower-is-positive", "Scores are distances.")] = False,
-    threshold: shared.Threshold = None,
-    threshold_from: Annotated[
-        str | None, text("--threshold-from", "RUN", "Take the threshold that another run arrived at.")
-    ] = None,
-    negative_hours: Annotated[
-        float | None, text("--negative-hours", "H", "Hours of negative audio, with no --duration.")
-    ] = None,
-    slices: shared.Slices = None,
-    p_target: shared.PTarget = None,
-    params: Annotated[
-        list[str] | None, text("--param", "KEY=VALUE", "A setting of the model. Repeatable.")
-    ] = None,
-    tags: Annotated[list[str] | None, text("--tag", "TAG", "A word to find the run by. Repeatable.")] = None,
-    note: Annotated[str | None, text("--note", "TEXT", "A remark for page one.")] = None,
-    dataset: Annotated[str | None, text("--dataset", "NAME", "What the test set is called.")] = None,
-    dates: Annotated[
-        list[str] | None, text("--date", "DATE", "When it was evaluated (now). Once, or once for each file.")
-    ] = None,
-    labels_file: Annotated[
-        str | None, text("--labels-file", "FILE", "True labels in a second file, joined by id.")
-    ] = None,
-    impostors: Annotated[
-        str | None, text("--impostors", "FILE", "Impostor scores; FILE then holds genuine ones.")
-    ] = None,
-    layout: Annotated[
-        str | None,
-        text("--format", "FORMAT", "kaldi, voxceleb, bob, asvspoof, confusion; or a table's, such as jsonl."),
-    ] = None,
-    encoding: Annotated[str | None, text("--encoding", "NAME", "Such as gbk, if the guess is wrong.")] = None,
-    sheet: Annotated[str | None, text("--sheet", "NAME", "The sheet of an xlsx file.")] = None,
-    skip_invalid: Annotated[
-        bool, flag("--skip-invalid", "Leave bad rows out, and count them in every report.")
-    ] = False,
-    fold_labels: Annotated[
-        bool, flag("--fold-labels", "Merge labels that differ only by case or width.")
-    ] = False,
-    drop: Annotated[
-        list[str] | None, text("--drop", "COLUMN", "Keep this column out of the archive. Repeatable.")
-    ] = None,
-    outputs: shared.Outputs = None,
-    as_json: shared.AsJson = False,
-    lang: shared.Lang = None,
-    vocabulary: shared.Vocabulary = None,
-    title: shared.Title = None,
-    email: shared.Email = None,
-    cc: shared.Cc = None,
-    subject: shared.Subject = None,
-    archive: shared.Location = None,
-) -> None:
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(readable=False))
+@text("--experiment", "NAME", 'The series that the run belongs to ("default").')
+@text("--name", "NAME", "The run's name (the file's stem).")
+@text("--label", "COLUMN", "True classes, if the column's name is not recognised.")
+@text("--prediction", "COLUMN", "Predicted classes.")
+@text("--score", "COLUMN", "Scores for the positive class.")
+@repeated("--id ids", "COLUMN", "What identifies a sample.")
+@flag("--no-id", "Take no column as the id.")
+@text("--duration", "COLUMN", "Seconds of audio, for false accepts per hour.")
+@text("--negative-hours", "H", "Hours of negative audio, where there is no duration column.", type=float)
+@text("--positive", "CLASS", "Make the run binary; every other class is negative.")
+@flag("--lower-is-positive", "Scores are distances.")
+@text("--threshold-from", "RUN", "Take the threshold that another run arrived at.")
+@shared.overrides
+@repeated("--param params", "KEY=VALUE", "A setting of the model.")
+@repeated("--tag tags", "TAG", "A word to find the run by.")
+@text("--note", "TEXT", "A remark for page one.")
+@text("--dataset", "NAME", "What the test set is called.")
+@repeated("--date", "DATE", "When it was evaluated (now): once, or once for each file.")
+@text("--labels-file", "FILE", "True labels in a second file, joined by id.", type=shared.FILE)
+@text("--impostors", "FILE", "Impostor scores; FILE then holds the genuine ones.", type=shared.FILE)
+@text("--format", "FORMAT", "kaldi, voxceleb, bob, asvspoof or confusion; or a table's, such as jsonl.")
+@text("--encoding", "NAME", "Such as gbk, if the guess is wrong.")
+@text("--sheet", "NAME", "The sheet of an xlsx file.")
+@flag("--skip-invalid", "Leave bad rows out, and count them in every report.")
+@flag("--fold-labels", "Merge labels that differ only by case or width.")
+@repeated("--drop", "COLUMN", "Keep this column out of the archive.")
+@destination_options()
+@shared.archive
+def record(files: Sequence[str], params: Sequence[str] | None, archive: str | None, **options: Any) -> None:
     """Archive each file as a run, and print its summary.
+
+    FILE is CSV, TSV, JSON, JSON Lines, Parquet or xlsx, with a row for each sample: its true label, and a
+    prediction, a score or class probabilities. - is standard input.
 
     \b
     Examples:
@@ -94,44 +57,14 @@ def record(
     """
     from reporter.archive import Archive
 
-    destinations = Destinations(outputs, as_json, lang, vocabulary, title, email, cc, subject).checked()
+    destinations = Destinations.taken_from(options)
+    data = files[0] if len(files) == 1 else files
     with reading_progress() as progress:
-        report = Archive(archive).record(
-            files[0] if len(files) == 1 else files,
-            progress=progress,
-            experiment=experiment,
-            name=name,
-            label=label,
-            prediction=prediction,
-            score=score,
-            ids=ids or None,
-            no_id=no_id or None,
-            duration=duration,
-            positive=positive,
-            lower_is_positive=lower_is_positive or None,
-            threshold=threshold,
-            threshold_from=threshold_from,
-            negative_hours=negative_hours,
-            slices=slices or None,
-            p_target=p_target,
-            params=_parsed_params(params or []),
-            tags=tags,
-            note=note,
-            dataset=dataset,
-            date=dates or None,
-            labels_file=labels_file,
-            impostors=impostors,
-            format=layout,
-            encoding=encoding,
-            sheet=sheet,
-            skip_invalid=skip_invalid or None,
-            fold_labels=fold_labels or None,
-            drop=drop or None,
-        )
+        report = Archive(archive).record(data, progress=progress, params=_parsed(params or ()), **options)
     destinations.deliver(report)
 
 
-def _parsed_params(texts: list[str]) -> dict[str, str]:
+def _parsed(texts: Sequence[str]) -> dict[str, str]:
     params: dict[str, str] = {}
     for param in texts:
         key, equals, value = param.partition("=")

@@ -2,29 +2,26 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-from typer import Argument, Exit, Option
+import click
 
 from reporter.cli import options as shared
 from reporter.cli.console import complain, print_rich, say
-from reporter.cli.delivery import Destinations
-from reporter.cli.options import flag, text
+from reporter.cli.delivery import Destinations, destination_options
+from reporter.cli.options import flag, name_argument, repeated, text
 from reporter.errors import ReporterError
+from reporter.files import file_stem
 from reporter.outputs import CHECK_FORMS, TABLE_FORMS, form_of
 
 
-def show(
-    run: shared.RunName,
-    threshold: shared.Threshold = None,
-    slices: shared.Slices = None,
-    p_target: shared.PTarget = None,
-    as_json: shared.AsJson = False,
-    lang: shared.Lang = None,
-    vocabulary: shared.Vocabulary = None,
-    archive: shared.Location = None,
-) -> None:
+@click.command()
+@name_argument("run")
+@shared.together(shared.overrides, shared.as_json, shared.lang, shared.vocabulary, shared.archive)
+def show(run: str, archive: str | None, **options: Any) -> None:
     """Show one run in the terminal, with the mails sent about it.
+
+    RUN is EXPERIMENT/NAME, a NAME that is unique, or EXPERIMENT/@latest, @previous or @baseline.
 
     \b
     Examples:
@@ -34,29 +31,19 @@ def show(
     from reporter.archive import Archive
     from reporter.render.terminal import details
 
-    destinations = Destinations(None, as_json, lang, vocabulary).checked()
-    found = Archive(archive).report(run, threshold=threshold, slices=slices, p_target=p_target)
-    destinations.deliver(found)
-    if not as_json:
-        print_rich(details(found.worded(lang=lang, vocabulary=vocabulary)._view))
+    destinations = Destinations.taken_from(options)
+    shown = destinations.deliver(Archive(archive).report(run, **options))
+    if not destinations.as_json:
+        print_rich(details(shown._view))
 
 
-def report(
-    run: shared.RunName,
-    outputs: shared.Outputs = None,
-    threshold: shared.Threshold = None,
-    slices: shared.Slices = None,
-    p_target: shared.PTarget = None,
-    as_json: shared.AsJson = False,
-    lang: shared.Lang = None,
-    vocabulary: shared.Vocabulary = None,
-    title: shared.Title = None,
-    email: shared.Email = None,
-    cc: shared.Cc = None,
-    subject: shared.Subject = None,
-    archive: shared.Location = None,
-) -> None:
-    """Write one run's report: HTML and PDF under reports/, unless told otherwise.
+@click.command()
+@name_argument("run")
+@shared.together(shared.overrides, destination_options(), shared.archive)
+def report(run: str, archive: str | None, **options: Any) -> None:
+    """Write one run's report.
+
+    With no -o, --json or --email, it writes HTML and PDF under reports/.
 
     \b
     Examples:
@@ -65,11 +52,10 @@ def report(
       reporter report wake/@latest --email team@example.com
     """
     from reporter.archive import Archive
-    from reporter.files import file_stem
 
-    destinations = Destinations(outputs, as_json, lang, vocabulary, title, email, cc, subject).checked()
-    found = Archive(archive).report(run, threshold=threshold, slices=slices, p_target=p_target)
-    if not (outputs or as_json or email):
+    destinations = Destinations.taken_from(options)
+    found = Archive(archive).report(run, **options)
+    if not (destinations.outputs or destinations.as_json or destinations.email):
         stem = file_stem(found._origin.name)
         destinations = replace(
             destinations, outputs=[Path("reports", stem + form) for form in (".html", ".pdf")]
@@ -77,28 +63,15 @@ def report(
     destinations.deliver(found, summary=False)
 
 
-def compare(
-    baseline: Annotated[str, Argument(metavar="BASELINE", help="The run to beat.")],
-    candidate: Annotated[str, Argument(metavar="CANDIDATE", help="The new run.")],
-    metric: shared.MetricKey = None,
-    changed: Annotated[
-        Path | None,
-        text("--changed", "FILE", "Write every fixed and broken sample as .csv, .parquet or .xlsx."),
-    ] = None,
-    threshold: shared.Threshold = None,
-    slices: shared.Slices = None,
-    p_target: shared.PTarget = None,
-    outputs: shared.Outputs = None,
-    as_json: shared.AsJson = False,
-    lang: shared.Lang = None,
-    vocabulary: shared.Vocabulary = None,
-    title: shared.Title = None,
-    email: shared.Email = None,
-    cc: shared.Cc = None,
-    subject: shared.Subject = None,
-    archive: shared.Location = None,
-) -> None:
-    """Tell whether the candidate is really better, and where it is worse.
+@click.command()
+@name_argument("baseline")
+@name_argument("candidate")
+@text(
+    "--changed", "FILE", "Write every fixed and broken sample as .csv, .parquet or .xlsx.", type=shared.FILE
+)
+@shared.together(shared.metric, shared.overrides, destination_options(), shared.archive)
+def compare(baseline: str, candidate: str, changed: Path | None, archive: str | None, **options: Any) -> None:
+    """Tell if a run is really better, and where it is worse.
 
     \b
     Examples:
@@ -108,36 +81,20 @@ def compare(
     """
     from reporter.archive import Archive
 
-    destinations = Destinations(outputs, as_json, lang, vocabulary, title, email, cc, subject).checked()
+    destinations = Destinations.taken_from(options)
     if changed is not None:
         form_of(changed, TABLE_FORMS)
-    found = Archive(archive).compare(
-        baseline, candidate, metric=metric, threshold=threshold, slices=slices, p_target=p_target
-    )
+    found = Archive(archive).compare(baseline, candidate, **options)
     if changed is not None:
         say(f"Wrote {found.save_changed(changed)}")
     destinations.deliver(found)
 
 
-def history(
-    experiment: Annotated[str, Argument(metavar="EXPERIMENT", help="The experiment's name.")],
-    metric: shared.MetricKey = None,
-    last: Annotated[int | None, text("--last", "N", "Only the latest N runs.")] = None,
-    since: shared.Since = None,
-    tags: shared.TagFilter = None,
-    threshold: shared.Threshold = None,
-    slices: shared.Slices = None,
-    p_target: shared.PTarget = None,
-    outputs: shared.Outputs = None,
-    as_json: shared.AsJson = False,
-    lang: shared.Lang = None,
-    vocabulary: shared.Vocabulary = None,
-    title: shared.Title = None,
-    email: shared.Email = None,
-    cc: shared.Cc = None,
-    subject: shared.Subject = None,
-    archive: shared.Location = None,
-) -> None:
+@click.command()
+@name_argument("experiment")
+@text("--last", "N", "Only the latest N runs.", type=int)
+@shared.together(shared.filters, shared.metric, shared.overrides, destination_options(), shared.archive)
+def history(experiment: str, archive: str | None, **options: Any) -> None:
     """Show the trend over an experiment's runs.
 
     \b
@@ -147,61 +104,19 @@ def history(
     """
     from reporter.archive import Archive
 
-    destinations = Destinations(outputs, as_json, lang, vocabulary, title, email, cc, subject).checked()
-    found = Archive(archive).history(
-        experiment,
-        metric=metric,
-        last=last,
-        since=since,
-        tags=tags,
-        threshold=threshold,
-        slices=slices,
-        p_target=p_target,
-    )
-    destinations.deliver(found)
+    destinations = Destinations.taken_from(options)
+    destinations.deliver(Archive(archive).history(experiment, **options))
 
 
-def check(
-    run: shared.RunName,
-    baseline: Annotated[
-        str | None, text("--baseline", "RUN", "Also fail if it is worse than this run, anywhere.")
-    ] = None,
-    require: Annotated[
-        list[str] | None,
-        text("--require", "RULE", 'Such as "far <= 1%" or "recall[noise=*] >= 0.9". Repeatable.'),
-    ] = None,
-    tolerate: Annotated[
-        list[str] | None,
-        text("--tolerate", "METRIC=AMOUNT", "It may be this much worse than the baseline. Repeatable."),
-    ] = None,
-    allow_regressions: Annotated[
-        bool, flag("--allow-regressions", "Pass although a class or slice got worse.")
-    ] = False,
-    allow_different_samples: Annotated[
-        bool, flag("--allow-different-samples", "Pass although it lacks samples of the baseline.")
-    ] = False,
-    metric: shared.MetricKey = None,
-    threshold: shared.Threshold = None,
-    slices: shared.Slices = None,
-    p_target: shared.PTarget = None,
-    outputs: Annotated[
-        list[Path] | None,
-        Option(
-            "-o",
-            "--output",
-            metavar="FILE",
-            help="Write .xml (JUnit), .html, .pdf, .md, .json or .eml. Repeatable.",
-        ),
-    ] = None,
-    as_json: shared.AsJson = False,
-    lang: shared.Lang = None,
-    vocabulary: shared.Vocabulary = None,
-    title: shared.Title = None,
-    email: shared.Email = None,
-    cc: shared.Cc = None,
-    subject: shared.Subject = None,
-    archive: shared.Location = None,
-) -> None:
+@click.command()
+@name_argument("run")
+@repeated("--require", "RULE", 'Such as "far <= 1%", "recall[noise=*] >= 0.9" or "f1[class=pear] > 0.8".')
+@text("--baseline", "RUN", "Also fail if it is worse than this run, overall or anywhere.")
+@repeated("--tolerate", "METRIC=AMOUNT", "It may be at most this much worse than the baseline.")
+@flag("--allow-regressions", "Pass although a class or slice got worse.")
+@flag("--allow-different-samples", "Pass although it lacks samples of the baseline.")
+@shared.together(shared.metric, shared.overrides, destination_options(CHECK_FORMS), shared.archive)
+def check(run: str, archive: str | None, **options: Any) -> int:
     """Gate a run in CI: exit status 1 if it fails a rule.
 
     \b
@@ -211,26 +126,12 @@ def check(
     """
     from reporter.archive import Archive
 
-    destinations = Destinations(outputs, as_json, lang, vocabulary, title, email, cc, subject).checked(
-        CHECK_FORMS
-    )
-    found = Archive(archive).check(
-        run,
-        baseline=baseline,
-        require=require,
-        tolerate=tolerate,
-        allow_regressions=allow_regressions or None,
-        allow_different_samples=allow_different_samples or None,
-        metric=metric,
-        threshold=threshold,
-        slices=slices,
-        p_target=p_target,
-    )
+    destinations = Destinations.taken_from(options, CHECK_FORMS)
+    found = Archive(archive).check(run, **options)
     try:
         destinations.deliver(found)
     except ReporterError as error:
         if found.passed:
             raise
         complain("Error", str(error))  # the failed gate decides the status
-    if not found.passed:
-        raise Exit(1)
+    return 0 if found.passed else 1

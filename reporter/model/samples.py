@@ -43,9 +43,9 @@ class Samples:
 
     def take(self, rows: Rows) -> Samples:
         """These rows, in this order."""
-        from reporter.model.arrow import to_arrow
+        from reporter.model.arrow import from_numpy
 
-        indices = to_arrow(rows)
+        indices = from_numpy(rows)
         return replace(
             self,
             labels=self.labels[rows],

@@ -6,12 +6,12 @@ from pathlib import PurePath
 import numpy as np
 import pyarrow as pa
 
+from reporter.model.arrow import from_numpy, is_empty
 from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.run import Source
 from reporter.model.samples import Flags, Samples
 from reporter.readers import limits
-from reporter.readers.arrow import from_numpy, is_empty
 from reporter.readers.cells import to_text
 from reporter.readers.faults import Faults, shown
 from reporter.readers.ids import make_ids, refuse_duplicates

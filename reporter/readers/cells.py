@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.readers.arrow import from_numpy, from_texts, text_scalar, to_numpy
+from reporter.model.arrow import from_numpy, from_texts, text_scalar, to_numpy
 
 # White space, with the invisible characters that pasted text brings along.
 PADDING = " \t\r\n\v\f\u00a0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from reporter.errors import InputError
+from reporter.model.arrow import from_texts, take
 from reporter.model.criteria import parse_number
 from reporter.model.notice import Notice
 from reporter.model.samples import Counts
 from reporter.readers import limits
-from reporter.readers.arrow import from_texts, take
 from reporter.readers.cells import PADDING
 from reporter.readers.faults import shown
 from reporter.readers.header import LINES_SEARCHED, possible_delimiters

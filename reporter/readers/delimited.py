@@ -11,8 +11,9 @@ from pathlib import PurePath
 import pyarrow as pa
 import pyarrow.csv
 
+from reporter.model.arrow import from_texts, matches, one_value, owned_copy
 from reporter.model.notice import Notice
-from reporter.readers.arrow import Rows, from_texts, matches, one_value, owned_copy
+from reporter.model.samples import Rows
 from reporter.readers.faults import shown
 from reporter.readers.header import find_dialect
 from reporter.readers.lines import count_byte, filled_lines, listed_in_parts, pieces

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from reporter.errors import InputError
+from reporter.model.arrow import chunked, from_numpy
 from reporter.readers import limits
-from reporter.readers.arrow import chunked, from_numpy
 from reporter.readers.cells import cell_text, from_values
 from reporter.readers.records import Record
 from reporter.readers.table import Table, counted, tidy_table

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reporter.errors import InputError
-from reporter.readers.arrow import is_empty, take, text_scalar, to_numpy
+from reporter.model.arrow import is_empty, take, text_scalar, to_numpy
 from reporter.readers.cells import to_text
 from reporter.readers.faults import shown
 from reporter.readers.table import Table

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.errors import InputError, quoted_list
+from reporter.model.arrow import is_empty, to_numpy
 from reporter.model.notice import Notice
-from reporter.readers.arrow import Rows, is_empty, to_numpy
+from reporter.model.samples import Rows
 from reporter.readers.faults import shown
 from reporter.readers.ids import make_ids, refuse_duplicates
 from reporter.readers.labels import encode

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.json
 
 from reporter.errors import InputError
+from reporter.model.arrow import matches, one_value, owned_copy
 from reporter.readers import limits
-from reporter.readers.arrow import matches, one_value, owned_copy
 from reporter.readers.cells import cell_text, from_values
 from reporter.readers.faults import shown
 from reporter.readers.lines import count_byte, filled_lines, listed_in_parts, pieces

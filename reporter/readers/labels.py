@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.errors import InputError, quoted_list
+from reporter.model.arrow import to_numpy
 from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.samples import Codes, Flags
 from reporter.readers import limits
-from reporter.readers.arrow import to_numpy
 from reporter.readers.cells import PADDING, to_text
 from reporter.readers.table import Table
 

@@ -8,17 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.errors import InputError
-from reporter.model.samples import Flags
-from reporter.readers.arrow import (
-    Rows,
-    chunked,
-    from_numpy,
-    matches,
-    one_value,
-    text_scalar,
-    to_flags,
-    to_numpy,
-)
+from reporter.model.arrow import chunked, from_numpy, matches, one_value, text_scalar, to_flags, to_numpy
+from reporter.model.samples import Flags, Rows
 from reporter.readers.faults import shown
 from reporter.readers.lines import pieces
 from reporter.readers.roles import role_of

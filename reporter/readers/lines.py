@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from reporter.readers.arrow import Rows
+from reporter.model.samples import Rows
 from reporter.readers.table import Place
 
 _PIECE_BYTES = 2**22

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reporter.model.arrow import from_numpy, is_empty, matches, text_scalar, to_numpy
 from reporter.model.samples import Floats
-from reporter.readers.arrow import from_numpy, is_empty, matches, text_scalar, to_numpy
 from reporter.readers.cells import to_text
 
 _PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"

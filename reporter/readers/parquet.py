@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from reporter.errors import InputError
+from reporter.model.arrow import chunked, from_numpy
 from reporter.readers import limits
-from reporter.readers.arrow import chunked, from_numpy
 from reporter.readers.content import Content
 from reporter.readers.table import Progress, Table, counted, tidy_table
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.errors import InputError
+from reporter.model.arrow import from_texts, is_empty, take, to_flags, to_numpy
 from reporter.model.notice import Notice
+from reporter.model.samples import Rows
 from reporter.readers import limits
-from reporter.readers.arrow import Rows, from_texts, is_empty, take, to_flags, to_numpy
 from reporter.readers.cells import PADDING, is_text, to_text
 from reporter.readers.numbers import to_numbers
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from reporter.errors import InputError
+from reporter.model.arrow import one_value
 from reporter.model.notice import Notice
-from reporter.readers.arrow import one_value
 from reporter.readers.content import Content
 
 _MARKS = {

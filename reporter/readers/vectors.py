@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.errors import InputError, quoted_list
+from reporter.model.arrow import chunked, from_numpy, matches, to_numpy
 from reporter.model.samples import Floats
 from reporter.readers import limits
-from reporter.readers.arrow import chunked, from_numpy, matches, to_numpy
 from reporter.readers.cells import cell_text, is_text, to_text
 from reporter.readers.faults import Faults, shown
 from reporter.readers.numbers import to_numbers

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from reporter.errors import InputError
 from reporter.render.figures import drawing
-from reporter.render.text import markdown_escaped, printable
+from reporter.render.text import is_unbreakable, markdown_escaped, printable
 from reporter.render.views.base import View
 from reporter.version import __version__
 
@@ -84,5 +84,6 @@ def _environment(own_folder: str | None, suffix: str) -> Environment:
         keep_trailing_newline=True,
     )
     environment.globals["drawing"] = drawing
+    environment.tests["unbreakable"] = is_unbreakable
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment

@@ -53,6 +53,11 @@ class Table:
     def __bool__(self) -> bool:
         return bool(self.rows)
 
+    @property
+    def is_short(self) -> bool:
+        """Whether it can move to the next page whole without leaving much of this one empty."""
+        return len(self.rows) <= 12 and sum(len(cell.text) for row in self.rows for cell in row) < 1000
+
     def as_text(self, *, minor: bool = True) -> "Table":
         """Without the bars; and without the minor columns, where room is short."""
         kept = [

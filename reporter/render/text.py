@@ -1,6 +1,7 @@
 """Keeping users' text as text."""
 
 import re
+from collections.abc import Sequence
 
 # Control characters, lone surrogates, and the marks that turn the direction of the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,6 +17,20 @@ def printable(text: str) -> str:
 def shortened(text: str, most: int = 60) -> str:
     """The start and the end, as ids and paths differ at either."""
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}"
+
+
+def told_apart(names: Sequence[str]) -> list[str]:
+    """Long names without the whole words that they all start with: nightly-05-01 and -02 give …01 and …02."""
+    starts = (names[0][: separator.end()] for separator in re.finditer("[-_. ]", names[0]))
+    shared = max((len(start) for start in starts if all(name.startswith(start) for name in names)), default=0)
+    if len(names) < 2 or max(map(len, names)) <= 8 or not shared:
+        return list(names)
+    return [f"…{name[shared:]}" for name in names]
+
+
+def is_unbreakable(text: str) -> bool:
+    """Whether it has a word so long that a table may have to cut through it."""
+    return any(len(word) > 14 for word in text.split())
 
 
 def capitalised(text: str) -> str:

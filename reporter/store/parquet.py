@@ -1,7 +1,4 @@
-"""Samples to chunks and back: a JSON layout, then Parquet files of rows, then of probabilities.
-
-Arrays cross between NumPy and Arrow as bare buffers, because the convenient calls import pandas.
-"""
+"""Samples to chunks and back: a JSON layout, then Parquet files of rows, then of probabilities."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -14,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from reporter.model.arrow import from_numpy, owned_copy, to_numpy
 from reporter.model.samples import Samples
 from reporter.store.chunks import Chunk
 
@@ -94,16 +92,13 @@ def decode(chunks: Iterable[Chunk]) -> Samples:
     dictionaries = [name for name, text in layout.texts.items() if text.indices]
     for chunk in remaining:
         wanted = dictionaries if chunk.kind == "rows" else None
-        table = pq.ParquetFile(pa.BufferReader(chunk.data), read_dictionary=wanted).read()
+        table = pq.ParquetFile(pa.BufferReader(owned_copy(chunk.data)), read_dictionary=wanted).read()
         for name, column in zip(table.column_names, table.columns, strict=True):
             if name in pieces:
                 pieces[name] += column.chunks
                 continue
-            for piece in column.chunks:
-                target = numbers[name][filled[name] : filled[name] + len(piece)]
-                start = piece.offset * target.itemsize
-                target[:] = np.frombuffer(piece.buffers()[1], target.dtype, len(piece), start)
-                filled[name] += len(piece)
+            numbers[name][filled[name] : filled[name] + len(column)] = to_numpy(column)
+            filled[name] += len(column)
     texts = {name: _join(pieces[name], text.to_arrow()) for name, text in layout.texts.items()}
     matrix = numbers.get("probability")
     return Samples(
@@ -126,10 +121,8 @@ def _spans(rows: int, total_bytes: int) -> Iterator[slice]:
 def _to_parquet(kind: str, numbers: dict[str, NDArray[Any]], texts: dict[str, pa.ChunkedArray]) -> Chunk:
     arrays, encodings = {}, {}
     for name, values in numbers.items():
-        native = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
-        buffers = [None, pa.py_buffer(native)]
-        arrays[name] = pa.Array.from_buffers(pa.from_numpy_dtype(native.dtype), len(native), buffers)
-        if native.dtype.kind == "f" and not _repeats(native[:_PROBE_VALUES].tolist()):
+        arrays[name] = from_numpy(values)
+        if values.dtype.kind == "f" and not _repeats(values[:_PROBE_VALUES].tolist()):
             encodings[name] = "BYTE_STREAM_SPLIT"
     for name, column in texts.items():
         arrays[name] = _writable_text(column)

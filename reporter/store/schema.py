@@ -92,7 +92,6 @@ def _known_revision(database: Database, connection: Connection) -> str:
     if revision not in REVISIONS:
         raise ArchiveError(
             f"The archive {database.display} is from a newer release of reporter (revision {revision}; this "
-            f"one knows up to {REVISIONS[-1]}). Upgrade the program: "
-            "pip install --upgrade classifier-reporter"
+            f"one knows up to {REVISIONS[-1]}). Upgrade the program to open it."
         )
     return revision

@@ -193,6 +193,6 @@ def _database_at(location: str) -> Database:
         from reporter.store.postgres import PostgresDatabase
     except ImportError:
         raise ArchiveError(
-            f"The archive {display} needs PostgreSQL's driver: pip install 'classifier-reporter[postgres]'"
+            f"The archive {display} needs PostgreSQL's driver: pip install 'psycopg[binary]'"
         ) from None
     return PostgresDatabase(target, display)

@@ -9,11 +9,16 @@ from hypothesis import strategies as st
 
 from reporter.analysis.slices import slice_together
 from reporter.errors import InputError
+from reporter.model.samples import Samples
 from tests.analysis.builders import evaluate, make_samples, text, two_detectors
 
 
+def source(values):
+    return Samples(("a",), np.zeros(len(values), np.int32), columns={"snr": text(values)}), "snr"
+
+
 def names_of(values):
-    (slicing,) = slice_together("snr", [text(values)])
+    (slicing,) = slice_together("snr", [source(values)])
     return [slicing.values[code] for code in slicing.codes]
 
 
@@ -65,7 +70,7 @@ def test_a_few_numbers_stay_apart():
 
 
 def test_two_runs_get_the_same_ranges():
-    first, second = slice_together("snr", [text(range(50)), text(range(40, 100))])
+    first, second = slice_together("snr", [source(range(50)), source(range(40, 100))])
     assert first.values == second.values
     assert first.codes[40:].tolist() == second.codes[:10].tolist()
 
@@ -78,3 +83,9 @@ def test_a_column_of_ids_is_refused():
 def test_an_unknown_column_gets_the_nearest():
     with pytest.raises(InputError, match="Did you mean 'noise'"):
         evaluate(make_samples([0, 1], [0, 1], noise="ab"), slices=("nois",))
+
+
+def test_one_table_saved_in_two_formats_has_the_same_slices():
+    as_csv, as_parquet = slice_together("snr", [source(["47.0", "True", "01"]), source(["47", "true", "1"])])
+    assert as_csv.codes[:2].tolist() == as_parquet.codes[:2].tolist()
+    assert sorted(as_csv.values) == ["01", "1", "47", "True"]

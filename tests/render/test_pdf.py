@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import datasets, metrics
 from sklearn.linear_model import LogisticRegression
@@ -63,7 +64,7 @@ def test_a_thousand_classes_make_a_short_report(pdf_pages):
 
 
 def in_process_with(environment, *arguments, before=""):
-    script = f"{before}\nfrom reporter.cli import main\nmain()"
+    script = f"{before}\nfrom reporter.cli import run\nrun()"
     command = [sys.executable, "-c", script, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, check=False)
 
@@ -105,3 +106,31 @@ def test_a_template_cannot_pull_a_local_file_into_the_pdf(cli, pdf_pages):
     Path("reporter.toml").write_text('templates = "own"')
     cli("record inputs/tied-scores.csv -o r.pdf")
     assert "fetched" not in " ".join(pdf_pages("r.pdf"))
+
+
+def test_long_names_push_no_text_past_the_margin(pdf_pages):
+    generator = np.random.default_rng(0)
+    classes = [f"a_very_long_class_name_without_any_spaces_{number}" for number in range(14)]
+    labels = generator.choice(classes, 400)
+    kept = {
+        "long column name " * 3 + name: generator.choice(["x" * 70, "many words " * 9], 400) for name in "abc"
+    }
+    archive = reporter.Archive()
+    for number in range(10):
+        frame = pd.DataFrame(
+            {"id": [f"/deep/{'folder/' * 9}{row}" for row in range(400)], "label": labels, **kept}
+        )
+        frame["prediction"] = np.where(generator.random(400) < 0.8, labels, generator.choice(classes, 400))
+        options = {
+            "params": {"checkpoint" * 5: f"{number}" * 150},
+            "tags": "t" * 80,
+            "slices": list(kept)[:1],
+        }
+        run = archive.record(frame, experiment="e" * 60, name=f"{number}{'n' * 70}", **options)
+    for report in (run, archive.compare("@previous", "@latest"), archive.history("e" * 60)):
+        command = ["pdftotext", "-bbox", report.save("r.pdf"), "-"]
+        boxes = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        a4_width, margin = 595.3, 48.2
+        assert (
+            max(map(float, re.findall(r'xMax="([\d.]+)"', boxes))) <= a4_width - margin + 6
+        )  # a tick label may overhang

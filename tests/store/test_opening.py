@@ -126,5 +126,5 @@ def test_no_failure_shows_the_password(postgres_server, tmp_path):
 def test_a_missing_driver_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "reporter.store.postgres", raising=False)
-    with pytest.raises(ArchiveError, match=r"classifier-reporter\[postgres\]"):
+    with pytest.raises(ArchiveError, match=r"psycopg\[binary\]"):
         Store("postgresql://127.0.0.1/runs")

@@ -13,14 +13,14 @@ from reporter.render.figures.axes import Axis
 
 @dataclass(frozen=True)
 class Line:
-    """A `guide` is thin, and an `area` is filled. NaN breaks a line."""
+    """A `guide` is thin, an `area` is filled, and a `band` is an area with no outline. NaN breaks a line."""
 
     x: ArrayLike
     y: ArrayLike
     label: str = ""
     colour: str = ACCENT
     dashes: str = ""
-    kind: Literal["curve", "guide", "area"] = "curve"
+    kind: Literal["curve", "guide", "area", "band"] = "curve"
 
 
 def guide(x: ArrayLike, y: ArrayLike, label: str = "") -> Line:

@@ -64,10 +64,10 @@ def _draw_marks(axes: Axes, chart: Chart, accent: str) -> None:
     for line in chart.lines:
         colour = accent if line.colour == ACCENT else line.colour
         x, y = chart.x.drawable(line.x), chart.y.drawable(line.y)
-        (drawn,) = axes.plot(x, y, color=colour, linewidth=1.8 if line.kind == "curve" else 0.9)
+        (drawn,) = axes.plot(x, y, color=colour, linewidth={"curve": 1.8, "band": 0}.get(line.kind, 0.9))
         if line.dashes:
             drawn.set_dashes([float(length) for length in line.dashes.split()])
-        if line.kind == "area":
+        if line.kind in ("area", "band"):
             axes.fill(x, y, color=colour, alpha=0.2)
         legend.append((drawn, line.label))
     for marker in chart.markers:

@@ -11,7 +11,7 @@ from reporter.model.estimate import Estimate
 from reporter.render.colours import GREY, INK
 from reporter.render.figures.axes import Axis, linear_axis
 from reporter.render.figures.chart import Chart, Line, Marker, guide
-from reporter.render.text import shortened
+from reporter.render.text import shortened, told_apart
 from reporter.render.words import Words
 
 _MOST_DOTS = 60
@@ -39,7 +39,7 @@ def trend_chart(history: History, key: str, words: Words, size: Literal["wide", 
     else:
         bounded = [rows[np.isfinite(lows[rows])] for rows in stretches]
         band = np.concatenate([np.r_[np.c_[r, lows[r]], np.c_[r, highs[r]][::-1], [_GAP]] for r in bounded])
-        lines = [Line(band[:, 0], band[:, 1], interval, GREY, kind="area")]
+        lines = [Line(band[:, 0], band[:, 1], interval, kind="band")]
     joined = np.concatenate([np.r_[np.c_[rows, values[rows]], [_GAP]] for rows in stretches])
     lines.append(Line(joined[:, 0], joined[:, 1]))
     if breaks:
@@ -71,7 +71,7 @@ def _landmarks(history: History, key: str, words: Words) -> list[Marker]:
 
 
 def _run_axis(history: History, most_ticks: int) -> Axis:
-    names = [entry.run.name for entry in history.entries]
+    names = told_apart([entry.run.name for entry in history.entries])
     if max(map(len, names)) <= 4:
         most_ticks *= 2
     shown = range(len(names) - 1, -1, -math.ceil(len(names) / most_ticks))

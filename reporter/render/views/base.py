@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from reporter.model.run import ParamValue
+from reporter.model.run import ParamValue, Run
 from reporter.render.documents import Document, Result, document
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
+from reporter.render.text import shortened
 from reporter.render.words import UNDEFINED, Words
 from reporter.settings import Settings
 
@@ -106,6 +107,11 @@ def day(moment: datetime) -> str:
 
 def minute(moment: datetime) -> str:
     return moment.strftime("%Y-%m-%d %H:%M UTC")
+
+
+def name_of_test_set(run: Run) -> str:
+    """Its file's name stands in, where it has a file and no name."""
+    return shortened(run.dataset or ("" if run.source.format == "frame" else run.source.name), 80)
 
 
 def param_text(value: ParamValue) -> str:

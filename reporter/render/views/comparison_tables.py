@@ -54,33 +54,32 @@ def deltas_table(comparison: Comparison, keys: Sequence[str], title: str, note: 
         Column(words("label.metric"), "text"),
         *_run_columns(comparison, words),
         Column(words("label.change")),
-        Column(words("label.interval")),
-        _gain_column(words),
-        Column("p", minor=True),
         Column(words("label.result"), "word"),
+        _gain_column(words),
+        Column(words("label.interval")),
+        Column("p", minor=True),
     ]
     rows = []
     for key, delta in deltas.items():
         label = metric_label(key, comparison.candidate.run.criteria.p_target, words)
+        verdict = _verdict_cell(delta.verdict, words)
         row = [
             Cell(label, tone="strong" if key == comparison.primary else None),
             Cell(words.value(key, delta.baseline, samples), tone="muted"),
             Cell(words.value(key, delta.candidate, samples)),
             Cell(words.change(key, delta.delta, samples), tone="strong"),
+            verdict,
         ]
         if delta.difference is None or delta.delta is None:
             row += [Cell()] * 3
         else:
             axis = BarAxis.around_zero(ends[key]) if key == "fa_per_hour" else common
             row += [
+                Cell(bar=_gain_bar(axis, key, delta.delta, *ends[key]), tone=verdict.tone),
                 Cell(words.change_range(key, *ends[key], samples), tone="muted"),
-                Cell(
-                    bar=_gain_bar(axis, key, delta.delta, *ends[key]),
-                    tone=_verdict_cell(delta.verdict, words).tone,
-                ),
                 Cell(numbers.p_value(delta.difference.p), tone="muted"),
             ]
-        rows.append([*row, _verdict_cell(delta.verdict, words)])
+        rows.append(row)
     return Table(title, columns, rows, note).without_empty_columns()
 
 
@@ -132,12 +131,12 @@ def _changes_table(
     axis = BarAxis.around_zero(end for change in changes for end in (change.low, change.high))
     columns = [
         Column(first, "text"),
-        Column(words("label.samples"), minor=True),
         *_run_columns(comparison, words),
         Column(words("label.change")),
-        _gain_column(words),
-        Column("p", minor=True),
         Column(words("label.result"), "word"),
+        _gain_column(words),
+        Column(words("label.samples"), minor=True),
+        Column("p", minor=True),
     ]
     samples = min(9999, max((change.samples for change in changes), default=0))
     rows = []
@@ -148,13 +147,13 @@ def _changes_table(
         rows.append(
             [
                 label,
-                count_cell(c.samples),
                 Cell(numbers.percent(c.baseline, samples), order=c.baseline, tone="muted"),
                 Cell(numbers.percent(c.candidate, samples), order=c.candidate),
                 Cell(words.change(c.metric, c.delta, samples), order=c.delta, tone="strong"),
-                Cell(bar=_gain_bar(axis, c.metric, c.delta, c.low, c.high), tone=verdict.tone),
-                Cell(numbers.p_value(c.p), order=c.p, tone="muted"),
                 verdict,
+                Cell(bar=_gain_bar(axis, c.metric, c.delta, c.low, c.high), tone=verdict.tone),
+                count_cell(c.samples),
+                Cell(numbers.p_value(c.p), order=c.p, tone="muted"),
             ]
         )
     return Table(title, columns, rows, sortable=len(rows) > 2, footnote=note)

@@ -45,6 +45,11 @@ class Grid:
     def fits_half_a_page(self) -> bool:
         return len(self.names) <= 2 or len(self.names) * max(5, *map(_width, self.names)) <= 30
 
+    @property
+    def short_names(self) -> list[str]:
+        """Of one line each, where many rows must share a page."""
+        return [shortened(name, 30) if len(self.names) > 6 else name for name in self.names]
+
     def as_table(self, words: Words) -> Table:
         columns = [
             Column(words("confusion.corner"), "text"),

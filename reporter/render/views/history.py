@@ -11,8 +11,8 @@ from reporter.render.figures import detection
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.figures.trend import trend_chart
 from reporter.render.tables import Cell, Column, Table, count_cell
-from reporter.render.text import shortened
-from reporter.render.views.base import Figure, Style, View, day, param_text
+from reporter.render.text import shortened, told_apart
+from reporter.render.views.base import Figure, Style, View, day, name_of_test_set, param_text
 from reporter.render.views.listing import date_cell, headline_keys, metric_cell
 from reporter.render.words import UNDEFINED
 
@@ -64,11 +64,12 @@ class HistoryView(View):
     def facts(self) -> list[tuple[str, str]]:
         words, run = self.words, self.latest.run
         first, last = day(self.history.entries[0].run.evaluated_at), day(run.evaluated_at)
-        return [
+        facts = [
             (words("label.evaluated"), last if first == last else words("join.range", low=first, high=last)),
-            (words("history.latest_test_set"), shortened(run.dataset or run.source.name, 80)),
+            (words("history.latest_test_set"), name_of_test_set(run)),
             (words("label.samples"), f"{run.sample_count:,}"),
         ]
+        return [(label, text) for label, text in facts if text]
 
     @property
     def lead(self) -> list[str]:
@@ -215,7 +216,13 @@ class HistoryView(View):
             ]
             for where in places
         ]
-        columns = [Column("", "text"), *(Column(shortened(entry.run.name, 20), "heat") for entry in entries)]
+        columns = [
+            Column("", "text"),
+            *(
+                Column(shortened(name, 20), "heat")
+                for name in told_apart([entry.run.name for entry in entries])
+            ),
+        ]
         title = words("compare.by_class" if classes else "history.by_slice", metric=words.name(key))
         return Table(title, columns, rows, words.sentences(notes), sortable=True)
 

@@ -14,7 +14,7 @@ from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views import run_tables
-from reporter.render.views.base import Figure, Style, View, day
+from reporter.render.views.base import Figure, Style, View, day, name_of_test_set
 from reporter.render.views.confusion import Grid, commonest_mistakes_table, confusion_grid
 from reporter.render.views.provenance import decision_text, methods_text, provenance
 from reporter.render.views.slider import slider_data, slider_metrics
@@ -53,7 +53,7 @@ class RunView(View):
         words, run = self.words, self.run
         facts = {
             "label.run": run.path if self.style.title else None,
-            "label.test_set": shortened(run.dataset or run.source.name, 80),
+            "label.test_set": name_of_test_set(run),
             "label.samples": f"{self.card.samples:,}",
             "label.evaluated": day(run.evaluated_at),
             "provenance.positive": run.criteria.positive and shortened(run.criteria.positive),
@@ -184,11 +184,11 @@ class RunView(View):
             return Table("", [], [])
         answers = [(words("confusion.predicted"), mistakes)]
         columns, rows = run_tables.mistakes_table(answers, criteria.positive, criteria.slices, words)
-        title = words("run.some_errors" if mistakes[0].score is None else "run.confident_errors")
+        kind = "some_errors" if mistakes[0].score is None else "confident_errors"
         note = words(
-            "run.errors_note", shown=len(rows), count=self.card.samples - self.card.confusion.correct
+            f"run.{kind}_note", shown=len(rows), count=self.card.samples - self.card.confusion.correct
         )
-        return Table(title, columns, rows, note, sortable=True).without_empty_columns()
+        return Table(words(f"run.{kind}"), columns, rows, note, sortable=True).without_empty_columns()
 
     def detail_tables(self) -> list[Table]:
         facts = [
