@@ -1,5 +1,6 @@
 """Results from an archive's runs: reads the store, calls the analysis, and keeps the cache fresh."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from reporter.analysis.gate import Check, check_run
 from reporter.analysis.history import Entry, History, build_history
 from reporter.analysis.rules import GateRules
 from reporter.analysis.slices import column_names, match_column, resolve_columns
+from reporter.errors import ArchiveError
 from reporter.model.run import Run
 from reporter.options import overridden, several
 from reporter.store.store import Store
@@ -75,5 +77,9 @@ class Results:
         return build_history(entries[len(outside) :], marked, metric, self._curve)
 
     def _curve(self, run: Run) -> Curve | None:
-        evidence = decide(run, self.store.samples(run))
+        try:
+            evidence = decide(run, self.store.samples(run))
+        except ArchiveError as error:
+            logging.getLogger(__name__).warning("A curve is left out. %s", error)
+            return None
         return curve_of(evidence) if isinstance(evidence, BinaryEvidence) else None

@@ -1,6 +1,7 @@
 """The command `record`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -58,6 +59,11 @@ def record(files: Sequence[str], params: Sequence[str] | None, archive: str | No
     from reporter.archive import Archive
 
     destinations = Destinations.taken_from(options)
+    for output in destinations.outputs or ():
+        if any(output.resolve() == Path(file).resolve() for file in files):
+            raise InputError(
+                f"-o {output} would overwrite the file that is being recorded. Give another name."
+            )
     data = files[0] if len(files) == 1 else files
     with reading_progress() as progress:
         report = Archive(archive).record(data, progress=progress, params=_parsed(params or ()), **options)

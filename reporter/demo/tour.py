@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from reporter.archive import Archive
 from reporter.demo.simulate import fruit_versions, wake_word_versions
-from reporter.errors import OutputError
+from reporter.errors import InputError, OutputError
 from reporter.files import write_whole
 from reporter.report import Report
 
@@ -78,6 +78,13 @@ def _quiet_archive() -> Iterator[None]:
         logger.setLevel(level)
 
 
+def _forget_if_simulated(archive: Archive, run: str, dataset: str) -> None:
+    """Another release of NumPy may draw other numbers, which would be refused under the same name."""
+    with suppress(InputError):
+        if archive._store().find(run).dataset == dataset:
+            archive.delete(run)
+
+
 def _record(folder: Path, location: str | None) -> Archive:
     archive = Archive(location or folder / "demo.db")
     # The user's own settings for experiments that happen to have these names must not shape the demo.
@@ -89,6 +96,7 @@ def _record(folder: Path, location: str | None) -> Archive:
         for version in versions:
             path = folder / "data" / f"{experiment}-{version.name}.csv"
             write_whole(path, version.frame.to_csv(index=False, lineterminator="\n").encode())
+            _forget_if_simulated(archive, f"{experiment}/{version.name}", dataset)
             archive.record(
                 path,
                 experiment=experiment,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from reporter.errors import InputError
+from reporter.errors import ArchiveError, InputError
 from reporter.files import write_whole
 
 _MANIFEST = ".reporter-site.json"
@@ -45,18 +45,29 @@ def update_folder(folder: Path, pages: Sequence[Page]) -> SiteUpdate:
         page for page in pages if stamps.get(page.path) != page.stamp or not (folder / page.path).is_file()
     ]
     gone = stamps.keys() - {page.path for page in pages}
+    damage: dict[str, None] = {}
     if due or gone:
         # Pages are claimed before they are written, so that a build that is cut short can be run again.
         stamps |= {page.path: "" for page in due}
         _write_manifest(folder, stamps)
         for page in due:
-            target, content = folder / page.path, page.render().encode()
-            if not target.is_file() or target.read_bytes() != content:
-                write_whole(target, content)
+            try:
+                _write_page(folder, page)
+                stamps[page.path] = page.stamp
+            except ArchiveError as error:
+                damage[str(error)] = None
         for path in gone:
             _remove(folder, path)
-        _write_manifest(folder, {page.path: page.stamp for page in pages})
+        _write_manifest(folder, {page.path: stamps[page.path] for page in pages})
+    if damage:
+        raise ArchiveError("\n".join(("The site was built without the pages of damaged runs.", *damage)))
     return SiteUpdate(folder / "index.html", len(due), len(pages) - len(due), len(gone))
+
+
+def _write_page(folder: Path, page: Page) -> None:
+    target, content = folder / page.path, page.render().encode()
+    if not target.is_file() or target.read_bytes() != content:
+        write_whole(target, content)
 
 
 def _read_manifest(folder: Path) -> dict[str, str]:

@@ -109,6 +109,9 @@ def test_verify_names_a_damaged_run_and_the_rest_still_work(cli, wake):
     assert "wake/v1" in cli("verify", status=3).err
     cli("show v1", status=3)
     assert cli("show v2 --json").json["samples"] == 3000
+    assert "A curve is left out" in cli("history wake -o history.html").err
+    assert "wake/v1" in cli("site -o site", status=3).err
+    assert Path("site/index.html").exists() and Path("site/experiments/wake/runs/v2.html").exists()
     cli("delete v1 --yes")
     cli("verify")
 

@@ -159,3 +159,10 @@ def test_a_real_process_prints_only_json_and_loads_no_slow_module_for_help(input
     ):
         loaded = {line.rpartition("|")[2].strip() for line in run(*arguments).stderr.splitlines()}
         assert loaded.isdisjoint(unwanted)
+
+
+def test_a_report_never_overwrites_the_file_being_recorded(cli):
+    content = '[{"label": 1, "score": 0.9}, {"label": 0, "score": 0.2}]'
+    Path("run.json").write_text(content)
+    assert "would overwrite" in cli("record run.json -o ./run.json", status=2).err
+    assert Path("run.json").read_text() == content
