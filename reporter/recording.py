@@ -32,7 +32,7 @@ from reporter.options import (
     several,
 )
 from reporter.readers.dates import parse_date
-from reporter.readers.options import SCORE_LAYOUTS, ReadOptions
+from reporter.readers.options import ReadOptions
 from reporter.readers.read import Reading, read
 from reporter.settings import Settings
 
@@ -180,7 +180,7 @@ def new_run(
         tags=checked_tags(options.get("tags")),
         note=note,
     )
-    rule = criteria.threshold or (ThresholdRule("eer") if reading.source.format in SCORE_LAYOUTS else None)
+    rule = criteria.threshold or (ThresholdRule("eer") if reading.source.is_score_list else None)
     slices = resolve_columns(criteria.slices, column_names(run, samples), reading.source.name)
     criteria = replace(criteria, positive=reading.positive, threshold=rule, slices=slices)
     params = sorted((key, str(value)) for key, value in run.params.items())

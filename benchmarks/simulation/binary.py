@@ -9,7 +9,7 @@ from benchmarks.simulation.detectors import Detector
 from benchmarks.simulation.runs import SLICES, correlated_with, evidence_of, slicing_of
 from benchmarks.simulation.scoreboard import Cell, Scoreboard
 from reporter.analysis.changes import find_changes
-from reporter.analysis.deltas import measure_deltas, testable_primary
+from reporter.analysis.deltas import measure_deltas, stand_in_for
 from reporter.analysis.evidence import BinaryEvidence, Tally
 from reporter.analysis.metrics import METRICS, measure_tally
 from reporter.analysis.primary import default_primary
@@ -88,7 +88,7 @@ class _Judge:
         if deltas[self.primary].difference is None:
             eers = (measure_tally(Tally(run.counts, run.roc), ["eer"]) for run in (old, new))
             deltas |= measure_deltas((old, new), *eers, paired=paired)
-        primary = deltas[testable_primary(self.primary, deltas)]
+        primary = deltas[stand_in_for(self.primary, deltas) or self.primary]
 
         for count in (2, SLICES) if cell.rule in _RULES_WITH_MANY_SLICES else (2,):
             slicings = [slicing_of(codes * count // SLICES, count) for codes in slices]

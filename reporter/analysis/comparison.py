@@ -8,7 +8,7 @@ import numpy as np
 from reporter.analysis.cautions import cautions
 from reporter.analysis.changes import Change, find_changes
 from reporter.analysis.decisions import decide
-from reporter.analysis.deltas import Delta, Verdict, measure_deltas, testable_primary
+from reporter.analysis.deltas import Delta, Verdict, measure_deltas, stand_in_for
 from reporter.analysis.evidence import Evidence
 from reporter.analysis.metrics import METRICS, metric_for
 from reporter.analysis.mistakes import Mistake, describe_mistakes, most_confident
@@ -57,6 +57,10 @@ class Comparison:
         return self.deltas[self.primary].verdict or "inconclusive"
 
     @property
+    def stand_in(self) -> str | None:
+        return stand_in_for(self.primary, self.deltas)
+
+    @property
     def regressions(self) -> list[Change]:
         return self._largest_first("worse")
 
@@ -93,8 +97,7 @@ def compare_runs(
     new = _side(candidate, after, pairing.rows[1] if pairing.rows else None)
     runs, paired = (old.evidence, new.evidence), pairing.is_paired
     deltas = measure_deltas(runs, old.card.metrics, new.card.metrics, paired=paired)
-    wanted = _primary(metric, old, new, deltas)
-    primary = testable_primary(wanted, deltas) if metric is None else wanted
+    primary = _primary(metric, old, new, deltas)
     slicings, slice_notices = _slicings(old, new, paired)
     notices = [
         *_about_pairing(pairing, old, new),
@@ -102,8 +105,6 @@ def compare_runs(
         *slice_notices,
         *_about_each(old, new),
     ]
-    if primary != wanted:
-        notices.append(Notice("primary_replaced", {"metric": wanted, "instead": primary}))
     if deltas[primary].difference is None:
         notices.append(Notice("primary_untested", {"metric": primary}))
     comparison = Comparison(

@@ -10,8 +10,6 @@ from reporter.model.run import Run
 from reporter.model.samples import Codes, Floats, Samples
 from reporter.stats.roc import Roc
 
-# Scores in these layouts are similarities or likelihood ratios, even when they happen to lie within [0, 1].
-_SCORE_LAYOUTS = ("kaldi", "voxceleb", "bob", "asvspoof", "impostors")
 # Rounded probabilities rarely sum to exactly 1.
 _SUM_TOLERANCE = 0.03
 
@@ -35,7 +33,7 @@ def _binary(run: Run, samples: Samples) -> BinaryEvidence:
     scores = samples.scores
     if scores is None and samples.probabilities is not None:
         scores = np.ascontiguousarray(samples.probabilities[:, code])
-    in_unit_range = scores is not None and run.source.format not in _SCORE_LAYOUTS and _within_unit(scores)
+    in_unit_range = scores is not None and not run.source.is_score_list and _within_unit(scores)
     if scores is not None and sign < 0:
         scores = -scores
     roc = None if scores is None else Roc.of(truth, scores)

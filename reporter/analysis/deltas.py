@@ -63,11 +63,10 @@ def measure_deltas(
     return deltas
 
 
-def testable_primary(wanted: str, deltas: dict[str, Delta]) -> str:
-    """The EER stands in for a default metric that has no test, so that a far worse run is still called so."""
-    if deltas[wanted].difference is None and "eer" in deltas and deltas["eer"].difference is not None:
-        return "eer"
-    return wanted
+def stand_in_for(primary: str, deltas: dict[str, Delta]) -> str | None:
+    """The EER speaks for a primary metric that has no test, so that a far worse run is still noticed."""
+    untested = deltas[primary].delta is not None and deltas[primary].difference is None
+    return "eer" if untested and "eer" in deltas and deltas["eer"].difference is not None else None
 
 
 def _verdict(metric: Metric, delta: float, difference: Difference | None) -> Verdict | None:

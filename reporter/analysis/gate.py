@@ -121,14 +121,12 @@ def _tolerate(tolerance: Tolerance, comparison: Comparison) -> Outcome:
 
 
 def _against_baseline(rules: GateRules, comparison: Comparison) -> Iterator[Outcome]:
-    primary = comparison.primary
-    if all(tolerance.metric.key != primary for tolerance in rules.tolerances):
-        delta = comparison.deltas[primary].delta
-        passed = comparison.verdict != "worse" and delta is not None
+    key = comparison.stand_in or comparison.primary
+    if all(tolerance.metric.key not in (comparison.primary, key) for tolerance in rules.tolerances):
+        delta = comparison.deltas[key].delta
+        passed = comparison.deltas[key].verdict != "worse" and delta is not None
         reason = "not_measured" if delta is None else None
-        yield Outcome(
-            "verdict", f"{primary} not worse than the baseline", passed, primary, delta, reason=reason
-        )
+        yield Outcome("verdict", f"{key} not worse than the baseline", passed, key, delta, reason=reason)
     if not rules.allow_regressions:
         for change in comparison.regressions:
             yield Outcome(

@@ -26,6 +26,11 @@ class Source:
     skipped: int = 0
     notices: tuple[Notice, ...] = ()
 
+    @property
+    def is_score_list(self) -> bool:
+        """Their scores are similarities or likelihood ratios, even when they happen to lie within [0, 1]."""
+        return self.format in ("kaldi", "voxceleb", "bob", "asvspoof", "impostors")
+
 
 @dataclass(frozen=True)
 class Run:

@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# The values of Source.format whose default threshold rule is `eer`.
-SCORE_LAYOUTS = ("kaldi", "voxceleb", "bob", "asvspoof", "impostors")
 # The values of --format.
 FORMATS = (
     "csv",

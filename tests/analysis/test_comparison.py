@@ -148,14 +148,14 @@ def test_the_primary_metric_is_the_one_that_the_rule_leaves_free(rule, primary):
 
 
 @pytest.mark.parametrize("rule", ["far=0", "far=0.01", "frr=0.01", "fa_per_hour=0.1"])
-def test_the_eer_gives_the_verdict_where_the_test_set_is_too_small_for_the_budget(rule):
+def test_the_eer_stands_in_where_the_test_set_is_too_small_for_the_budget(rule):
     labels, *scores = two_detectors(300, separations=(3, 1))
     runs = [make_samples(labels, own) for own in scores]
     comparison = compare(*runs, threshold=rule, negative_hours=5)
     assert comparison.deltas["frr"].difference is None
-    assert (comparison.primary, comparison.verdict) == ("eer", "worse")
-    assert "primary_replaced" in codes(comparison)
-    assert "primary_untested" in codes(compare(*runs, "frr", threshold=rule, negative_hours=5))
+    assert (comparison.verdict, comparison.stand_in) == ("inconclusive", "eer")
+    assert comparison.deltas["eer"].verdict == "worse"
+    assert "primary_untested" in codes(comparison)
 
 
 def test_a_budget_left_unspent_is_not_a_better_far():

@@ -94,3 +94,15 @@ def test_rules_in_the_settings_file_add_to_those_given(cli, wake):
     )
     rules = cli("check wake/@latest --require 'f1 > 0.5' --json").json["rules"]
     assert [rule["type"] for rule in rules] == ["require", "require", "tolerate", "verdict", "samples"]
+
+
+def test_a_test_set_too_small_for_the_budget_gives_no_verdict_yet_stops_a_worse_run(cli, wake):
+    budget = "--threshold far=0.0001"
+    found = cli(f"compare v2 v1 {budget} --json -o c.md").json
+    assert (found["primary"], found["verdict"]) == ("frr", "inconclusive")
+    comment = Path("c.md").read_text()
+    assert "No verdict is possible" in comment and "v1 is worse than v2" in comment
+    assert "No. Keep v2." in comment
+    rules = cli(f"check v1 --baseline v2 {budget} --allow-regressions --json", status=1).json["rules"]
+    assert [rule["rule"] for rule in rules if not rule["passed"]] == ["eer not worse than the baseline"]
+    cli(f"check v2 --baseline v1 {budget} --allow-regressions")

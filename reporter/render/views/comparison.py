@@ -40,9 +40,14 @@ class ComparisonView(View):
         self.old, self.new = tables.run_names(comparison)
 
     @property
+    def _outcome(self) -> str:
+        """A metric that could not be tested is `inconclusive` too, but it is not "too close to call"."""
+        return self.comparison.deltas[self.comparison.primary].verdict or "untested"
+
+    @property
     def heading(self) -> str:
         regressions = len(self.comparison.regressions)
-        key = f"compare.title_{self.comparison.verdict}"
+        key = f"compare.title_{self._outcome}"
         if regressions and self.comparison.verdict != "worse":
             key += "_but"
         return self.words(key, old=self.old, new=self.new, count=regressions)
@@ -50,7 +55,7 @@ class ComparisonView(View):
     @property
     def subject(self) -> str:
         words, run, count = self.words, self.comparison.candidate.run, len(self.comparison.regressions)
-        parts = [words(f"compare.subject_{self.comparison.verdict}", old=self.old)]
+        parts = [words(f"compare.subject_{self._outcome}", old=self.old)]
         parts += [words("compare.subject_regressions", count=count)] * bool(count)
         parts += [words("compare.subject_other_samples")] * bool(self.comparison.pairing.left_out)
         label = run.name if run.experiment == "default" else f"{run.experiment} {run.name}"
@@ -86,17 +91,24 @@ class ComparisonView(View):
         return [self.words.sentences((self._verdict_sentence(), self._regression_sentence()))]
 
     def _verdict_sentence(self) -> str:
-        words, comparison = self.words, self.comparison
-        key, samples = comparison.primary, comparison.candidate.card.samples
-        delta = comparison.deltas[key]
-        if delta.delta is None or delta.difference is None:
-            return words("compare.untested", metric=words.short(key))
+        words, comparison, names = self.words, self.comparison, {"old": self.old, "new": self.new}
+        if self._outcome != "untested":
+            return words(f"compare.lead_{self._outcome}", **names, moved=self._movement(comparison.primary))
+        sentences = [words("compare.untested", metric=words.short(comparison.primary))]
+        if key := comparison.stand_in:
+            verdict = comparison.deltas[key].verdict
+            sentences.append(words(f"compare.stand_in_{verdict}", **names, moved=self._movement(key)))
+        return words.sentences(sentences)
+
+    def _movement(self, key: str) -> str:
+        words, delta, samples = self.words, self.comparison.deltas[key], self.sides[1].card.samples
+        assert delta.delta is not None and delta.difference is not None
         low, high = delta.difference.low, delta.difference.high
         span = words.change_range(key, low, high, samples)
-        if comparison.verdict != "inconclusive":
+        if delta.verdict != "inconclusive":
             near, far = (words.size(key, end, samples, unit=None) for end in sorted((low, high), key=abs))
             span = words("join.range", low=near, high=far)
-        moved = words(
+        return words(
             "compare.rose" if delta.delta > 0 else "compare.fell" if delta.delta < 0 else "compare.level",
             metric=words.short(key),
             size=words.size(key, delta.delta, samples),
@@ -104,7 +116,6 @@ class ComparisonView(View):
             old=words.value(key, delta.baseline, samples),
             new=words.value(key, delta.candidate, samples),
         )
-        return words(f"compare.lead_{comparison.verdict}", old=self.old, new=self.new, moved=moved)
 
     def _regression_sentence(self) -> str:
         words, regressions = self.words, self.comparison.regressions
@@ -122,11 +133,13 @@ class ComparisonView(View):
     @property
     def advice(self) -> str:
         comparison = self.comparison
-        key: str = comparison.verdict
+        key = self._outcome
         if not comparison.pairing.is_paired:
             key = "unpaired"
+        elif comparison.stand_in and comparison.deltas[comparison.stand_in].verdict == "worse":
+            key = "worse"
         elif comparison.regressions and key != "worse":
-            key += "_but"
+            key = "better_but" if key == "better" else "inconclusive_but"
         elif comparison.pairing.left_out and key == "better":
             key = "better_on_part"
         return self.words(f"advice.{key}", old=self.old, new=self.new, count=len(comparison.regressions))
