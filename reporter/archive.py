@@ -202,11 +202,8 @@ class Archive:
 
     def copy(self, to: Location) -> dict[str, list[str]]:
         """Copy each run that `to` lacks. Returns names under copied, present, conflicts and damaged."""
-        source, target = self._store(), Store(os.fspath(to), create=True)
-        try:
-            return {outcome: list(runs) for outcome, runs in vars(source.copy_to(target)).items()}
-        finally:
-            target.close()
+        outcomes = self._store().copy_to(Store(os.fspath(to), create=True))
+        return {outcome: list(runs) for outcome, runs in vars(outcomes).items()}
 
     def verify(self) -> dict[str, Any]:
         """Read every run back against its checksums. Returns what `reporter verify --json` prints."""

@@ -60,12 +60,9 @@ def cli(capsys, inputs, monkeypatch):
 @pytest.fixture
 def wake(cli):
     """Two runs: v2 is better overall, and worse with noise = music."""
-    cli(
-        "record inputs/wake-v1.csv --experiment wake --name v1 --slice noise --date 2026-01-15 --param lr=0.1"
-    )
-    cli(
-        "record inputs/wake-v2.csv --experiment wake --name v2 --slice noise --date 2026-03-01 --param lr=0.01"
-    )
+    common = "--experiment wake --slice noise"
+    cli(f"record inputs/wake-v1.csv --name v1 {common} --date 2026-01-15 --param lr=0.1")
+    cli(f"record inputs/wake-v2.csv --name v2 {common} --date 2026-03-01 --param lr=0.01")
 
 
 def _program(*names):

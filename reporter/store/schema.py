@@ -1,20 +1,23 @@
-"""Recognising, creating and upgrading an archive. Only an upgrade imports Alembic."""
+"""Recognising, creating and upgrading an archive. Alembic is imported only for the last two."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, select
 
 from reporter.errors import ArchiveError, ReporterError
 from reporter.store.database import Access, Database
-from reporter.store.tables import Base, VersionRow
+from reporter.store.tables import VersionRow
 
 # Every revision in migrations/versions, oldest first.
 REVISIONS: tuple[str, ...] = ("0001",)
 
 _log = logging.getLogger(__name__)
+# Alembic keeps the running migration in a global.
+_MIGRATING = threading.Lock()
 
 
 def make_current(database: Database, *, create: bool) -> None:
@@ -53,7 +56,8 @@ def migrate(connection: Connection, revision: str) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", _scripts().replace("%", "%%"))
-    command.upgrade(config, revision)
+    with _MIGRATING:
+        command.upgrade(config, revision)
 
 
 def _scripts() -> str:
@@ -66,13 +70,10 @@ def _create_or_upgrade(database: Database) -> None:
         found = _recognise(database, connection)
         if found == REVISIONS[-1]:
             return
-        if found is None:
-            Base.metadata.create_all(connection, checkfirst=False)
-            connection.execute(insert(VersionRow).values(version_num=REVISIONS[-1]))
-            return
-        backup = database.back_up(connection, found)
+        backup = None if found is None else database.back_up(connection, found)
         migrate(connection, REVISIONS[-1])
-    _log.warning("Upgraded the archive %s. Its earlier state is kept in %s.", database.display, backup)
+    if backup is not None:
+        _log.warning("Upgraded the archive %s. Its earlier state is kept in %s.", database.display, backup)
 
 
 def _recognise(database: Database, connection: Connection) -> str | None:

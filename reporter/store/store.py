@@ -40,9 +40,6 @@ class Store:
         self._database = _database_at(location)
         make_current(self._database, create=create)
 
-    def close(self) -> None:
-        """There is nothing to release, since no connection outlives a call."""
-
     def add(self, run: Run, samples: "Samples", summary: Summary, *, rename: bool) -> tuple[Run, bool]:
         """The stored run, and whether it is new. With `rename`, a taken name becomes `name-2`."""
         from reporter.store.parquet import encode

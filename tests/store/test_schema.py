@@ -72,15 +72,17 @@ def test_the_list_of_revisions_is_complete():
 
 
 def test_models_and_migrations_agree(store, location, backend, new_location):
-    migrated = new_location(backend)
-    with engine(migrated).begin() as connection:
-        schema.migrate(connection, CURRENT)
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+    with engine(location).connect() as connection:
+        context = MigrationContext.configure(connection)
+        assert compare_metadata(context, Base.metadata) == []
+    modelled = new_location(backend)
+    with engine(modelled).begin() as connection:
+        Base.metadata.create_all(connection)
     if backend == "postgresql":
         # A column's default names the schema of its sequence.
-        assert str(structure(migrated)).replace(migrated[-8:], location[-8:]) == str(structure(location))
+        assert str(structure(modelled)).replace(modelled[-8:], location[-8:]) == str(structure(location))
     else:
-        assert structure(migrated) == structure(location)
+        assert structure(modelled) == structure(location)
 
 
 @pytest.mark.parametrize("revision", schema.REVISIONS)
