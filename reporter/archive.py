@@ -14,6 +14,7 @@ from reporter.analysis.history import Entry, Listing, ranked
 from reporter.analysis.metrics import metric_named
 from reporter.analysis.rules import GateRules, Requirement, Tolerance
 from reporter.errors import ArchiveError, InputError, suggest
+from reporter.files import has_checksum
 from reporter.model.run import Run
 from reporter.options import (
     CheckOptions,
@@ -21,6 +22,7 @@ from reporter.options import (
     Names,
     Overrides,
     RecordOptions,
+    checked_count,
     checked_tags,
     checked_text,
     given,
@@ -77,6 +79,7 @@ class Archive:
         if "threshold_from" in asked:
             origin = self._find_near(asked["threshold_from"], asked["experiment"])
             tuned = TunedThreshold.of(origin, self._store().samples(origin))
+            asked.setdefault("positive", origin.criteria.positive)
         many = isinstance(data, list | tuple)
         sources: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
         evaluations = []
@@ -122,7 +125,7 @@ class Archive:
         **overrides: Unpack[Overrides],
     ) -> Report:
         """The trend over an experiment's runs."""
-        runs = self._select(experiment, tags, since, last, "--last")
+        runs = self._select(experiment, tags, since, checked_count(last, "--last"))
         if not runs:
             raise InputError(
                 f"No run of {experiment} matches. Widen --since or --tag, or see `reporter list`."
@@ -173,6 +176,8 @@ class Archive:
         from reporter.render.spreadsheets import write_table
 
         form_of(Path(path), TABLE_FORMS)
+        if has_checksum(Path(path), self._store().find(run).source.sha256):
+            raise InputError(f"-o {path} would overwrite the file that the run came from. Give another name.")
         write_table(self.samples(run), Path(path))
         return Path(path)
 
@@ -249,7 +254,7 @@ class Archive:
 
     def _find_near(self, reference: str, experiment: str) -> Run:
         """A name with no experiment is looked for in this one first."""
-        if "/" not in reference:
+        if isinstance(reference, str) and "/" not in reference:
             try:
                 return self._store().find(f"{experiment}/{reference}")
             except InputError:
@@ -258,10 +263,8 @@ class Archive:
         return self._store().find(reference)
 
     def _select(
-        self, experiment: str | None, tags: Names | None, since: Moment | None, last: int | None, option: str
+        self, experiment: str | None, tags: Names | None, since: Moment | None, last: int | None
     ) -> list[Run]:
-        if last is not None and last < 1:
-            raise InputError(f"{option} must be 1 or more.")
         start = None if since is None else parse_date(since, "--since")
         return self._store().runs(experiment, tags=several(tags), since=start, last=last)
 
@@ -274,9 +277,8 @@ class Archive:
         limit: int | None,
     ) -> Report:
         key = None if sort is None else metric_named(sort).key
-        runs = self._select(
-            experiment, tags, since, limit if key is None or (limit or 0) < 1 else None, "--limit"
-        )
+        limit = checked_count(limit, "--limit")
+        runs = self._select(experiment, tags, since, limit if key is None else None)
         entries = Results(self._store(), {}).entries(runs, overall_only=True)
         listing = Listing(entries if key is None else ranked(entries, key)[:limit], key)
         return Report(listing, Origin(self._settings, "runs", experiment))

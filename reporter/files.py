@@ -41,3 +41,11 @@ def file_stem(name: str, *, ascii_only: bool = False) -> str:
         return stem
     suffix = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]
     return f"{stem.replace('.', '-')}-{suffix}".lstrip("-")
+
+
+def has_checksum(path: Path, sha256: str | None) -> bool:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == sha256
+    except OSError:
+        return False

@@ -5,6 +5,7 @@ from typing import Any
 
 from reporter.analysis.evaluation import evaluate_run
 from reporter.errors import InputError
+from reporter.readers.frames import is_frame
 from reporter.readers.read import read_arrays
 from reporter.recording import criteria_of, new_run, read_options
 from reporter.report import Origin, Report
@@ -35,7 +36,7 @@ def evaluate(
     `scores` has one number for each sample, or a column for each of `classes` (as `predict_proba` gives).
     `slices` maps a name to a value for each sample, and `durations` are seconds.
     """
-    if slices is not None and not hasattr(slices, "items"):
+    if slices is not None and not (isinstance(slices, Mapping) or is_frame(slices)):
         raise InputError("slices must map a name to a value for each sample, such as {'noise': noise}.")
     columns = {} if slices is None else {str(column): values for column, values in slices.items()}
     options = {

@@ -101,6 +101,14 @@ def overridden(run: Run, overrides: Mapping[str, Any]) -> Run:
     )
 
 
+def checked_count(count: object, option: str) -> int | None:
+    if count is None:
+        return None
+    if not isinstance(count, Integral) or int(count) < 1:
+        raise InputError(f"{option} must be a whole number, 1 or more.")
+    return int(count)
+
+
 def checked_text(text: object, option: str) -> str:
     if _NOT_TEXT.search(str(text)):
         raise InputError(f"{option} {text!r} holds a byte that is not text.")

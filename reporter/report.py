@@ -158,6 +158,10 @@ class Report:
             raise AttributeError("Only the report of Archive.check has `passed`.")
         return self._result.passed
 
+    def __bool__(self) -> bool:
+        """False for a failed check, so that `assert archive.check(...)` stops a bad run."""
+        return not isinstance(self._result, Check) or self._result.passed
+
     @cached_property
     def _view(self) -> View:
         return view_of(self._result, self._wording.style(self._origin.settings, self._origin.experiment))

@@ -12,7 +12,7 @@ from reporter.analysis.deltas import Delta, Verdict, measure_deltas, stand_in_fo
 from reporter.analysis.evidence import Evidence
 from reporter.analysis.metrics import METRICS, metric_for
 from reporter.analysis.mistakes import Mistake, describe_mistakes, most_confident
-from reporter.analysis.pairing import Pairing, check_comparable, pair
+from reporter.analysis.pairing import Pairing, check_comparable, pair, reordered_column
 from reporter.analysis.primary import default_primary
 from reporter.analysis.scorecard import Scorecard, score
 from reporter.analysis.slices import (
@@ -172,10 +172,14 @@ def _slicings(old: Side, new: Side, paired: bool) -> tuple[list[list[Slicing]], 
 
 
 def _about_pairing(pairing: Pairing, old: Side, new: Side) -> Iterator[Notice]:
-    if pairing.obstacle:
+    if old.run.key is not None and old.run.key == new.run.key:
+        yield Notice("same_run")
+    elif pairing.obstacle:
         yield Notice(f"unpaired_{pairing.obstacle}")
     elif pairing.by == "row":
         yield Notice("paired_by_row")
+        if column := reordered_column(old.samples, new.samples):
+            yield Notice("rows_reordered", {"column": column})
     elif pairing.left_out:
         counts = ("shared", "only_baseline", "only_candidate", "relabelled")
         yield Notice("samples_left_out", {name: getattr(pairing, name) for name in counts})

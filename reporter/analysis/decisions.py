@@ -3,7 +3,7 @@
 import numpy as np
 
 from reporter.analysis.evidence import BinaryEvidence, Evidence, MulticlassEvidence, hours_of_negatives
-from reporter.analysis.thresholds import find_threshold
+from reporter.analysis.thresholds import find_threshold, with_fewer_digits
 from reporter.errors import InputError
 from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
@@ -51,6 +51,8 @@ def _binary(run: Run, samples: Samples) -> BinaryEvidence:
         )
     else:
         threshold = find_threshold(rule, roc, sign, hours)
+        if criteria.threshold_from:
+            threshold = with_fewer_digits(threshold, roc, sign)
         accepted = scores >= roc.thresholds[threshold.point]
     return BinaryEvidence(
         classes=(others[0] if len(others) == 1 else negative_name(criteria.positive), criteria.positive),

@@ -42,6 +42,7 @@ class Check:
     evaluation: Evaluation
     comparison: Comparison | None
     outcomes: list[Outcome]
+    rules: GateRules
 
     @property
     def failures(self) -> list[Outcome]:
@@ -53,7 +54,8 @@ class Check:
 
     @property
     def notices(self) -> list[Notice]:
-        return (self.comparison or self.evaluation).notices
+        idle = (Notice("rule_always_met", {"rule": text}) for text in self.rules.always_met)
+        return [*idle, *(self.comparison or self.evaluation).notices]
 
 
 def check_run(rules: GateRules, evaluation: Evaluation, comparison: Comparison | None) -> Check:
@@ -61,7 +63,7 @@ def check_run(rules: GateRules, evaluation: Evaluation, comparison: Comparison |
     if comparison is not None:
         outcomes += [_tolerate(tolerance, comparison) for tolerance in rules.tolerances]
         outcomes += _against_baseline(rules, comparison)
-    return Check(evaluation, comparison, outcomes)
+    return Check(evaluation, comparison, outcomes, rules)
 
 
 def _require(rule: Requirement, evaluation: Evaluation) -> Iterator[Outcome]:

@@ -83,6 +83,19 @@ def pair(baseline: Run, before: Samples, candidate: Run, after: Samples) -> Pair
     return Pairing("id", shared, len(before) - matched, len(after) - matched, matched - shared, rows)
 
 
+def reordered_column(before: Samples, after: Samples) -> str | None:
+    """A kept column that would serve as an id, and shows that rows with equal labels are other samples."""
+    from reporter.analysis.text_columns import places_in
+
+    for name, column in after.columns.items():
+        if name in before.columns and not column.equals(before.columns[name]):
+            partners = places_in(column, before.columns[name])
+            is_a_permutation = partners.min() >= 0 and np.bincount(partners).max() == 1
+            if is_a_permutation and (np.diff(partners) != 1).any():
+                return name
+    return None
+
+
 def _common_labels(positive: str | None, *runs: Samples) -> list[NDArray[Any]]:
     """Each run's labels, in codes that mean the same in both."""
     if positive is not None:

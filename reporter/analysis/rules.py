@@ -82,6 +82,14 @@ class GateRules:
     def slice_columns(self) -> tuple[str, ...]:
         return tuple(rule.column for rule in self.requirements if rule.column and rule.column != "class")
 
+    @property
+    def always_met(self) -> list[str]:
+        """The rules with a bound of 100%, where 1% was probably meant."""
+        ceilings = (rule for rule in self.requirements if rule.limit == 1 and rule.holds(0))
+        texts = [rule.text for rule in ceilings if rule.metric.unit == "rate" and rule.holds(1)]
+        wide = (rule for rule in self.tolerances if rule.amount == 1 and rule.metric.unit == "rate")
+        return texts + [f"--tolerate {rule.metric.key}=1" for rule in wide]
+
 
 def _check_range(rule: str, metric: Metric, number: float) -> None:
     """`far <= 5` would pass whatever the model does."""

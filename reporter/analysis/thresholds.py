@@ -1,7 +1,7 @@
 """Turning a threshold rule into a number."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_FLOOR, Context
 
 import numpy as np
@@ -55,6 +55,16 @@ def errors_avoided(threshold: Threshold | None, counts: BinaryCounts) -> int:
     if threshold is None or not threshold.rule.is_fitted or threshold.value is None:
         return 0
     return max(1, round(0.5 * (counts.fp + counts.fn) ** (1 / 3))) if threshold.rule.kind == "f1" else 1
+
+
+def with_fewer_digits(threshold: Threshold, roc: Roc, sign: int) -> Threshold:
+    """For a number that no one typed, such as the threshold of another run."""
+    assert threshold.value is not None
+    for digits in range(3, 17):
+        cut = float(Context(digits, ROUND_FLOOR).create_decimal(repr(sign * threshold.value)))
+        if roc.point_at(cut) == threshold.point:
+            return replace(threshold, short=sign * cut + 0.0)
+    return threshold
 
 
 def short_threshold(roc: Roc, point: int, sign: int) -> float:

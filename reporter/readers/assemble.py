@@ -11,7 +11,7 @@ from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.run import Source
 from reporter.model.samples import Flags, Samples
-from reporter.readers import limits
+from reporter.readers import limits, suspicions
 from reporter.readers.cells import to_text
 from reporter.readers.faults import Faults, shown
 from reporter.readers.ids import make_ids, refuse_duplicates
@@ -39,6 +39,7 @@ class Reading:
 
 
 def assemble(table: Table, roles: Roles, options: ReadOptions, sha256: str | None = None) -> Reading:
+    doubts = list(suspicions.table_of_counts(table, roles))
     faults = Faults(table)
     mark_total_row(table, faults)
     ids = durations = None
@@ -76,6 +77,8 @@ def assemble(table: Table, roles: Roles, options: ReadOptions, sha256: str | Non
             name: _kept_rows(_kept_text(table, name), rows) for name in _kept_names(table, roles, outputs)
         },
     )
+    doubts += suspicions.misspelled_positive(samples, outputs.positive)
+    doubts += suspicions.durations_not_in_seconds(samples, roles.duration, outputs.positive)
     used = outputs.columns | {"id": roles.ids, "duration": (roles.duration,) if roles.duration else ()}
     source = Source(
         name=PurePath(table.name).name,
@@ -83,7 +86,7 @@ def assemble(table: Table, roles: Roles, options: ReadOptions, sha256: str | Non
         sha256=sha256,
         columns={role: names for role, names in used.items() if names},
         skipped=faults.count,
-        notices=(*table.notices, *outputs.notices, *notices),
+        notices=(*table.notices, *outputs.notices, *notices, *doubts),
     )
     return Reading(samples, source, outputs.positive)
 

@@ -8,6 +8,7 @@ from reporter.errors import InputError, quoted_list
 from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.samples import Floats
+from reporter.readers import arrays
 from reporter.readers.confidence import Meaning, meaning_of
 from reporter.readers.faults import Faults, shown
 from reporter.readers.labels import Coded, encode, fold, folded_spellings, lookalikes
@@ -120,6 +121,8 @@ class OutputReader:
             if (len(partners) == 1 and "" not in partners) or self._options.positive in found.classes:
                 return
         advice = "Write both in the same way, or name other columns with --label, --prediction or --score."
+        if self._table.name == arrays.NAME:
+            advice = "Pass class names in both, as in predictions=model.classes_[positions]."
         if {fold(name) for name in true} & {fold(name) for name in predicted}:
             advice = "They differ in case or width: add --fold-labels."
         raise InputError(

@@ -79,7 +79,8 @@ class Words:
             return self("place.class", name=shortened(where.class_name))
         if where.slice_column is None:
             return self("place.overall")
-        return f"{shortened(where.slice_column, 30)} = {shortened(where.slice_value or self('place.empty'))}"
+        column, value = shortened(where.slice_column, 30), shortened(where.slice_value or self("place.empty"))
+        return f"{column} {value[0]} {value[1:].lstrip()}" if value[0] in "<≥" else f"{column} = {value}"
 
     def notice(self, notice: Notice) -> str:
         text = self(f"notice.{notice.code}", **notice.details)

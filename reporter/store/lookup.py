@@ -54,7 +54,11 @@ def select_keys(
     return list(connection.scalars(query))[::-1]
 
 
-def resolve(connection: Connection, reference: str) -> int:
+def resolve(connection: Connection, reference: object) -> int:
+    if not isinstance(reference, str):
+        raise InputError(
+            f"A run is given by its name, such as 'wake/v1', not by a {type(reference).__name__}."
+        )
     prefix, slash, name = reference.rpartition("/")
     experiment = prefix if slash else None
     if name.startswith("@"):
@@ -96,7 +100,8 @@ def place(connection: Connection, run: Run, *, rename: bool) -> tuple[str, int |
         if not rename:
             raise InputError(
                 f"The run {run.path} already exists, with other data or settings. Give another --name, "
-                f"or first remove it with `reporter delete {run.path}`."
+                f"or first remove it with `reporter delete {run.path}`. To see it with another --slice or "
+                "--threshold, give that option to `reporter report`."
             )
         name = f"{run.name}-{next(numbers)}"
     return name, None

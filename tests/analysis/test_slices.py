@@ -77,7 +77,7 @@ def test_two_runs_get_the_same_ranges():
 
 def test_a_column_of_ids_is_refused():
     with pytest.raises(InputError, match="1,001 different values"):
-        names_of(f"clip-{number}" for number in range(1001))
+        names_of([f"clip-{number}" for number in range(1001)])
 
 
 def test_an_unknown_column_gets_the_nearest():

@@ -101,7 +101,7 @@ class RunView(View):
         for true, predicted, count, _ in card.confusion.commonest_mistakes(1):
             counts = card.per_class[weakest[0]].counts
             yield words(
-                "run.weakest_class",
+                "run.weakest_class" if counts.fp else "run.weakest_class_missed",
                 name=shortened(weakest[0]),
                 tp=counts.tp,
                 support=counts.positives,

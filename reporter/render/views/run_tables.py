@@ -81,9 +81,8 @@ def classes_table(card: Scorecard, words: Words) -> Table:
     weakest = card.weakest_classes()
     many = len(card.per_class) > MOST_CLASSES_IN_A_GRID
     names = weakest[:MOST_CLASSES_IN_A_GRID] if many else list(card.per_class)
-    keys = ["precision", "recall", "f1", "far"]
-    if card.counts is None and card.metrics["macro_auc"].value is not None:
-        keys.append("auc")
+    has_auc = card.counts is None and card.metrics["macro_auc"].value is not None
+    keys = ["precision", "recall", "far", *["auc"] * has_auc, "f1"]
     scores = [card.per_class[name].metrics["f1"] for name in names]
     axis = BarAxis.for_rates(end for estimate in scores for end in (estimate.low, estimate.high))
     columns = [
@@ -202,11 +201,11 @@ def _noticed(point: OperatingPoint, words: Words) -> str:
         return words("noticed.nothing")
     accepts = how_often("accepts", counts.fp, counts.negatives)
     if rate := point.metrics.get("fa_per_hour", Estimate()).value:
-        accepts = (
-            words("noticed.hourly", n=numbers.brief(float(f"{rate:.2g}")))
-            if rate > 1
-            else words("noticed.every", hours=numbers.brief(float(f"{1 / rate:.2g}")))
-        )
+        times, hours = (float(f"{number:.2g}") for number in (rate, 1 / rate))
+        if hours > 1:
+            accepts = words("noticed.every", hours=numbers.brief(hours))
+        else:
+            accepts = words("noticed.hourly", n=numbers.brief(max(times, 1)), count=max(times, 1))
     return words("noticed.both", misses=how_often("misses", counts.fn, counts.positives), accepts=accepts)
 
 
