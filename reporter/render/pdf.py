@@ -1,5 +1,6 @@
 """HTML to PDF, with nothing fetched and no missing letter passed over."""
 
+import ctypes.util
 import logging
 import re
 import sys
@@ -42,7 +43,8 @@ def render_pdf(view: View) -> bytes:
 
 def load_engine() -> Any:
     try:
-        with redirect_stdout(StringIO()):  # it prints its own advice, which would spoil --json
+        # It prints its own advice, which would spoil --json.
+        with redirect_stdout(StringIO()), _without_library_search():
             import weasyprint
     except (ImportError, OSError) as error:
         raise OutputError(
@@ -50,6 +52,18 @@ def load_engine() -> Any:
             "HTML, Markdown and JSON work without it."
         ) from error
     return weasyprint
+
+
+@contextmanager
+def _without_library_search() -> Iterator[None]:
+    """On Linux, cffi would run ldconfig, gcc and ld for each Windows name that WeasyPrint tries first."""
+    search = ctypes.util.find_library
+    if sys.platform == "linux" and "weasyprint" not in sys.modules:
+        ctypes.util.find_library = lambda name: None
+    try:
+        yield
+    finally:
+        ctypes.util.find_library = search
 
 
 def _convert(html: str) -> tuple[bytes, set[str]]:

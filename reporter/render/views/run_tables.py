@@ -166,7 +166,7 @@ def operating_table(evaluation: Evaluation, words: Words) -> Table:
     points, samples = evaluation.operating_points, evaluation.card.samples
     keys = ["frr", "far", *(["fa_per_hour"] if evaluation.card.negative_hours else [])]
     columns = [
-        Column(words("run.rule"), "text"),
+        Column(words("run.rule"), "word"),
         Column(words("label.threshold")),
         *(Column(name, minor=True) for name in ("TP", "FP", "FN", "TN")),
         *(Column(words("run.per_hour") if key == "fa_per_hour" else key.upper()) for key in keys),
