@@ -11,7 +11,7 @@ from sqlalchemy import Connection, insert, select
 
 from reporter.errors import ArchiveError
 from reporter.store.database import DamageError
-from reporter.store.tables import ChunkRow, RunRow
+from reporter.store.tables import CHUNKS, RUNS
 
 _SPOOL_MEMORY_BYTES = 32 * 2**20
 
@@ -69,18 +69,18 @@ def spooling() -> Iterator[Spool]:
 
 def write_chunks(connection: Connection, key: int, chunks: Iterable[Chunk]) -> None:
     for position, chunk in enumerate(chunks):
-        connection.execute(insert(ChunkRow), {"run_id": key, "position": position, **vars(chunk)})
+        connection.execute(insert(CHUNKS), {"run_id": key, "position": position, **vars(chunk)})
 
 
 def read_chunks(connection: Connection, key: int) -> Iterator[Chunk]:
     """One at a time, each checked before it is handed on."""
-    listing = select(ChunkRow.position, ChunkRow.kind, ChunkRow.sha256).where(ChunkRow.run_id == key)
-    entries = connection.execute(listing.order_by(ChunkRow.position)).all()
-    expected = connection.scalar(select(RunRow.samples_sha256).where(RunRow.id == key))
+    listing = select(CHUNKS.c.position, CHUNKS.c.kind, CHUNKS.c.sha256).where(CHUNKS.c.run_id == key)
+    entries = connection.execute(listing.order_by(CHUNKS.c.position)).all()
+    expected = connection.scalar(select(RUNS.c.samples_sha256).where(RUNS.c.id == key))
     if _list_checksum((kind, sha256) for _, kind, sha256 in entries) != expected:
         raise DamageError("some of its samples are missing or out of place")
     for position, kind, sha256 in entries:
-        query = select(ChunkRow.data).where(ChunkRow.run_id == key, ChunkRow.position == position)
+        query = select(CHUNKS.c.data).where(CHUNKS.c.run_id == key, CHUNKS.c.position == position)
         data = connection.scalar(query)
         if not isinstance(data, bytes) or (chunk := Chunk.of(kind, data)).sha256 != sha256:
             raise DamageError(f"chunk {position} of its samples does not match its checksum")

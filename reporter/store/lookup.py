@@ -11,11 +11,11 @@ from reporter.errors import InputError, quoted_list, suggest
 from reporter.model.labels import natural_key
 from reporter.model.run import Run
 from reporter.store.records import experiment_key
-from reporter.store.tables import BaselineRow, ExperimentRow, RunRow, TagRow
+from reporter.store.tables import BASELINES, EXPERIMENTS, RUNS, TAGS
 
 _ALIASES = ("@latest", "@previous", "@baseline")
 _MOST_RUNS = 2**31 - 1
-_NAMES = select(RunRow.id, ExperimentRow.name, RunRow.name).join_from(RunRow, ExperimentRow)
+_NAMES = select(RUNS.c.id, EXPERIMENTS.c.name, RUNS.c.name).join_from(RUNS, EXPERIMENTS)
 
 
 class Holder(NamedTuple):
@@ -24,12 +24,12 @@ class Holder(NamedTuple):
 
 
 def experiment_names(connection: Connection) -> list[str]:
-    return sorted(connection.scalars(select(ExperimentRow.name)), key=natural_key)
+    return sorted(connection.scalars(select(EXPERIMENTS.c.name)), key=natural_key)
 
 
 def paths(connection: Connection, key: int | None = None) -> dict[int, str]:
     """`experiment/name` by key, in order of recording: of one run, or of all."""
-    query = _NAMES if key is None else _NAMES.where(RunRow.id == key)
+    query = _NAMES if key is None else _NAMES.where(RUNS.c.id == key)
     return {found: f"{experiment}/{name}" for found, experiment, name in sorted(connection.execute(query))}
 
 
@@ -42,13 +42,13 @@ def select_keys(
     last: int | None = None,
 ) -> list[int]:
     """Oldest first."""
-    query = select(RunRow.id).order_by(RunRow.evaluated_at.desc(), RunRow.id.desc())
+    query = select(RUNS.c.id).order_by(RUNS.c.evaluated_at.desc(), RUNS.c.id.desc())
     if experiment is not None:
-        query = query.where(RunRow.experiment_id == _known_experiment(connection, experiment))
+        query = query.where(RUNS.c.experiment_id == _known_experiment(connection, experiment))
     if since is not None:
-        query = query.where(RunRow.evaluated_at >= since)
+        query = query.where(RUNS.c.evaluated_at >= since)
     for tag in tags:
-        query = query.where(exists().where(TagRow.run_id == RunRow.id, TagRow.name == tag))
+        query = query.where(exists().where(TAGS.c.run_id == RUNS.c.id, TAGS.c.name == tag))
     if last is not None:
         query = query.limit(min(max(last, 0), _MOST_RUNS))
     return list(connection.scalars(query))[::-1]
@@ -63,9 +63,9 @@ def resolve(connection: Connection, reference: object) -> int:
     experiment = prefix if slash else None
     if name.startswith("@"):
         return _resolve_alias(connection, experiment, name)
-    query = _NAMES.where(RunRow.name == name)
+    query = _NAMES.where(RUNS.c.name == name)
     if experiment is not None:
-        query = query.where(ExperimentRow.name == experiment)
+        query = query.where(EXPERIMENTS.c.name == experiment)
     matches = {f"{owner}/{name}": key for key, owner, _ in connection.execute(query)}
     if not matches:
         raise _unknown_run(connection, reference)
@@ -75,14 +75,14 @@ def resolve(connection: Connection, reference: object) -> int:
 
 
 def baseline_key(connection: Connection, experiment: str) -> int | None:
-    query = select(BaselineRow.run_id).join(ExperimentRow).where(ExperimentRow.name == experiment)
+    query = select(BASELINES.c.run_id).join(EXPERIMENTS).where(EXPERIMENTS.c.name == experiment)
     return connection.scalar(query)
 
 
 def holder(connection: Connection, experiment: str, name: str) -> Holder | None:
     """The run that has this name."""
-    query = select(RunRow.id, RunRow.identity).join(ExperimentRow)
-    row = connection.execute(query.where(ExperimentRow.name == experiment, RunRow.name == name)).first()
+    query = select(RUNS.c.id, RUNS.c.identity).join(EXPERIMENTS)
+    row = connection.execute(query.where(EXPERIMENTS.c.name == experiment, RUNS.c.name == name)).first()
     return None if row is None else Holder(row.id, row.identity)
 
 

@@ -16,14 +16,14 @@ from reporter.errors import InputError
 from reporter.model.criteria import Criteria
 from reporter.model.run import Run, Source
 from reporter.store.database import DamageError
-from reporter.store.tables import BaselineRow, ExperimentRow, ParamRow, RunRow, TagRow
+from reporter.store.tables import BASELINES, EXPERIMENTS, PARAMS, RUNS, TAGS
 
 _KEYS_PER_QUERY = 500
 _SEALED_TEXT = ("name", "dataset", "test_set", "identity", "criteria", "source", "samples_sha256")
 _RECORDS = (
-    select(RunRow, ExperimentRow.name.label("experiment"), BaselineRow.run_id.label("baseline"))
-    .join(ExperimentRow, ExperimentRow.id == RunRow.experiment_id)
-    .outerjoin(BaselineRow, BaselineRow.run_id == RunRow.id)
+    select(RUNS, EXPERIMENTS.c.name.label("experiment"), BASELINES.c.run_id.label("baseline"))
+    .join(EXPERIMENTS, EXPERIMENTS.c.id == RUNS.c.experiment_id)
+    .outerjoin(BASELINES, BASELINES.c.run_id == RUNS.c.id)
 )
 
 
@@ -45,7 +45,7 @@ def decoding(what: str) -> Iterator[None]:
 def insert_run(connection: Connection, run: Run, samples_sha256: str) -> int:
     experiment_id = experiment_key(connection, run.experiment)
     if experiment_id is None:
-        new_experiment = insert(ExperimentRow).values(name=run.experiment).returning(ExperimentRow.id)
+        new_experiment = insert(EXPERIMENTS).values(name=run.experiment).returning(EXPERIMENTS.c.id)
         experiment_id = connection.execute(new_experiment).scalar_one()
     params = [(name, _to_json(value)) for name, value in run.params.items()]
     row = {
@@ -63,13 +63,13 @@ def insert_run(connection: Connection, run: Run, samples_sha256: str) -> int:
         "note": run.note or None,
     }
     row["record_sha256"] = _checksum(run.experiment, row, params)
-    key = connection.execute(insert(RunRow).returning(RunRow.id), row).scalar_one()
+    key = connection.execute(insert(RUNS).returning(RUNS.c.id), row).scalar_one()
     if params:
         rows = [
             {"run_id": key, "position": position, "name": name, "value": value}
             for position, (name, value) in enumerate(params)
         ]
-        connection.execute(insert(ParamRow), rows)
+        connection.execute(insert(PARAMS), rows)
     set_tags(connection, key, run.tags)
     return key
 
@@ -80,7 +80,7 @@ def read_runs(connection: Connection, keys: Sequence[int]) -> list[Run]:
     with decoding("record"):
         for batch in batches(keys):
             params, tags = _params(connection, batch), _tags(connection, batch)
-            for row in connection.execute(_RECORDS.where(RunRow.id.in_(batch))):
+            for row in connection.execute(_RECORDS.where(RUNS.c.id.in_(batch))):
                 runs[row.id] = Run(
                     experiment=row.experiment,
                     name=row.name,
@@ -103,7 +103,7 @@ def read_runs(connection: Connection, keys: Sequence[int]) -> list[Run]:
 
 def check_record(connection: Connection, key: int) -> None:
     with decoding("record"):
-        row: Any = connection.execute(_RECORDS.where(RunRow.id == key)).mappings().first()
+        row: Any = connection.execute(_RECORDS.where(RUNS.c.id == key)).mappings().first()
         if row is None:
             raise DamageError("its record is missing")
         if _checksum(row["experiment"], row, _params(connection, [key])[key]) != row["record_sha256"]:
@@ -111,39 +111,39 @@ def check_record(connection: Connection, key: int) -> None:
 
 
 def experiment_key(connection: Connection, name: str) -> int | None:
-    return connection.scalar(select(ExperimentRow.id).where(ExperimentRow.name == name))
+    return connection.scalar(select(EXPERIMENTS.c.id).where(EXPERIMENTS.c.name == name))
 
 
 def set_note(connection: Connection, key: int, note: str) -> None:
-    connection.execute(update(RunRow).where(RunRow.id == key).values(note=note or None))
+    connection.execute(update(RUNS).where(RUNS.c.id == key).values(note=note or None))
 
 
 def set_tags(connection: Connection, key: int, tags: Iterable[str]) -> None:
-    connection.execute(delete(TagRow).where(TagRow.run_id == key))
+    connection.execute(delete(TAGS).where(TAGS.c.run_id == key))
     rows = [{"run_id": key, "position": place, "name": tag} for place, tag in enumerate(dict.fromkeys(tags))]
     if rows:
-        connection.execute(insert(TagRow), rows)
+        connection.execute(insert(TAGS), rows)
 
 
 def set_baseline(connection: Connection, key: int, is_baseline: bool) -> None:
     if not is_baseline:
-        connection.execute(delete(BaselineRow).where(BaselineRow.run_id == key))
+        connection.execute(delete(BASELINES).where(BASELINES.c.run_id == key))
         return
-    experiment_id = connection.scalar(select(RunRow.experiment_id).where(RunRow.id == key))
-    connection.execute(delete(BaselineRow).where(BaselineRow.experiment_id == experiment_id))
-    connection.execute(insert(BaselineRow).values(experiment_id=experiment_id, run_id=key))
+    experiment_id = connection.scalar(select(RUNS.c.experiment_id).where(RUNS.c.id == key))
+    connection.execute(delete(BASELINES).where(BASELINES.c.experiment_id == experiment_id))
+    connection.execute(insert(BASELINES).values(experiment_id=experiment_id, run_id=key))
 
 
 def delete_run(connection: Connection, key: int) -> None:
-    experiment_id = connection.scalar(select(RunRow.experiment_id).where(RunRow.id == key))
-    connection.execute(delete(RunRow).where(RunRow.id == key))
-    in_use = exists().where(RunRow.experiment_id == experiment_id)
-    connection.execute(delete(ExperimentRow).where(ExperimentRow.id == experiment_id, ~in_use))
+    experiment_id = connection.scalar(select(RUNS.c.experiment_id).where(RUNS.c.id == key))
+    connection.execute(delete(RUNS).where(RUNS.c.id == key))
+    in_use = exists().where(RUNS.c.experiment_id == experiment_id)
+    connection.execute(delete(EXPERIMENTS).where(EXPERIMENTS.c.id == experiment_id, ~in_use))
 
 
 def _params(connection: Connection, keys: Sequence[int]) -> dict[int, list[tuple[str, str]]]:
     params = defaultdict(list)
-    query = select(ParamRow).where(ParamRow.run_id.in_(keys)).order_by(ParamRow.run_id, ParamRow.position)
+    query = select(PARAMS).where(PARAMS.c.run_id.in_(keys)).order_by(PARAMS.c.run_id, PARAMS.c.position)
     for row in connection.execute(query):
         params[row.run_id].append((row.name, row.value))
     return params
@@ -151,7 +151,7 @@ def _params(connection: Connection, keys: Sequence[int]) -> dict[int, list[tuple
 
 def _tags(connection: Connection, keys: Sequence[int]) -> dict[int, list[str]]:
     tags = defaultdict(list)
-    query = select(TagRow).where(TagRow.run_id.in_(keys)).order_by(TagRow.run_id, TagRow.position)
+    query = select(TAGS).where(TAGS.c.run_id.in_(keys)).order_by(TAGS.c.run_id, TAGS.c.position)
     for row in connection.execute(query):
         tags[row.run_id].append(row.name)
     return tags

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 
 from reporter.errors import ArchiveError, ReporterError
 from reporter.store.database import Access, Database
-from reporter.store.tables import VersionRow
+from reporter.store.tables import VERSION
 
 # Every revision in migrations/versions, oldest first.
 REVISIONS: tuple[str, ...] = ("0001",)
@@ -81,13 +81,13 @@ def _recognise(database: Database, connection: Connection) -> str | None:
     tables = database.table_names(connection)
     if not tables:
         return None
-    if VersionRow.__tablename__ not in tables:
+    if VERSION.name not in tables:
         raise database.foreign()
     return _known_revision(database, connection)
 
 
 def _known_revision(database: Database, connection: Connection) -> str:
-    revision: str | None = connection.scalar(select(VersionRow.version_num))
+    revision: str | None = connection.scalar(select(VERSION.c.version_num))
     if revision is None:
         raise ArchiveError(f"The archive {database.display} is damaged: it has lost its version number.")
     if revision not in REVISIONS:

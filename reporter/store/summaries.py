@@ -9,17 +9,17 @@ from reporter.model.estimate import ANALYSIS_VERSION, OVERALL, Estimate, Measure
 from reporter.store.database import DamageError, Database
 from reporter.store.records import batches
 from reporter.store.schema import transaction
-from reporter.store.tables import EstimateRow, PartRow, RunRow
+from reporter.store.tables import ESTIMATES, PARTS, RUNS
 
 _OVERALL_PART = 0
 
 
 def write_summary(database: Database, connection: Connection, key: int, summary: Summary) -> None:
-    connection.execute(delete(EstimateRow).where(EstimateRow.run_id == key))
-    connection.execute(delete(PartRow).where(PartRow.run_id == key))
+    connection.execute(delete(ESTIMATES).where(ESTIMATES.c.run_id == key))
+    connection.execute(delete(PARTS).where(PARTS.c.run_id == key))
     # PostgreSQL's text cannot hold NUL. Such a summary is computed whenever it is wanted.
     version = None if any("\0" in (where.label or "") for where in summary) else ANALYSIS_VERSION
-    connection.execute(update(RunRow).where(RunRow.id == key).values(analysis_version=version))
+    connection.execute(update(RUNS).where(RUNS.c.id == key).values(analysis_version=version))
     if version is None:
         return
     parts: list[tuple[object, ...]] = []
@@ -40,8 +40,8 @@ def write_summary(database: Database, connection: Connection, key: int, summary:
             )
             for place, (metric, each) in enumerate(measured.metrics.items())
         )
-    for table, rows in ((PartRow, parts), (EstimateRow, estimates)):
-        database.insert_many(connection, table.__tablename__, table.__table__.columns.keys(), rows)
+    for table, rows in ((PARTS, parts), (ESTIMATES, estimates)):
+        database.insert_many(connection, table.name, table.columns.keys(), rows)
 
 
 def readable_summaries(database: Database, keys: Sequence[int], *, overall_only: bool) -> dict[int, Summary]:
@@ -58,15 +58,15 @@ def readable_summaries(database: Database, keys: Sequence[int], *, overall_only:
 def _read(connection: Connection, keys: Sequence[int], overall_only: bool) -> dict[int, Summary]:
     summaries: dict[int, Summary] = {}
     for batch in batches(keys):
-        is_fresh = RunRow.analysis_version == ANALYSIS_VERSION
-        fresh = connection.scalars(select(RunRow.id).where(RunRow.id.in_(batch), is_fresh)).all()
-        parts = select(*PartRow.__table__.columns).where(PartRow.run_id.in_(fresh))
-        parts = parts.order_by(PartRow.run_id, PartRow.position)
-        estimates = select(*EstimateRow.__table__.columns).where(EstimateRow.run_id.in_(fresh))
-        estimates = estimates.order_by(EstimateRow.run_id, EstimateRow.part, EstimateRow.position)
+        is_fresh = RUNS.c.analysis_version == ANALYSIS_VERSION
+        fresh = connection.scalars(select(RUNS.c.id).where(RUNS.c.id.in_(batch), is_fresh)).all()
+        parts = select(PARTS).where(PARTS.c.run_id.in_(fresh))
+        parts = parts.order_by(PARTS.c.run_id, PARTS.c.position)
+        estimates = select(ESTIMATES).where(ESTIMATES.c.run_id.in_(fresh))
+        estimates = estimates.order_by(ESTIMATES.c.run_id, ESTIMATES.c.part, ESTIMATES.c.position)
         if overall_only:
-            parts = parts.where(PartRow.part == _OVERALL_PART)
-            estimates = estimates.where(EstimateRow.part == _OVERALL_PART)
+            parts = parts.where(PARTS.c.part == _OVERALL_PART)
+            estimates = estimates.where(ESTIMATES.c.part == _OVERALL_PART)
         metrics: dict[tuple[int, int], dict[str, Estimate]] = {}
         for key, part, _, metric, *estimate in connection.execute(estimates):
             metrics.setdefault((key, part), {})[metric] = Estimate(*estimate)

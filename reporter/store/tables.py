@@ -1,23 +1,24 @@
 """The current schema. A change here needs a revision in migrations/ and a line in docs/archive.md."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, ClassVar
 
 from sqlalchemy import (
     BigInteger,
+    Column,
     DateTime,
     Dialect,
-    Double,
     ForeignKey,
     Index,
     MetaData,
+    Named,
     PrimaryKeyConstraint,
     String,
+    Table,
     Text,
+    TypedColumns,
     TypeDecorator,
     UniqueConstraint,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -33,140 +34,123 @@ class UtcTime(TypeDecorator[datetime]):
         return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
 
 
-class Base(DeclarativeBase):
-    # A revision can only alter a constraint that has a name.
-    metadata = MetaData(
-        naming_convention={
-            "pk": "pk_%(table_name)s",
-            "fk": "fk_%(table_name)s_%(column_0_N_name)s",
-            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
-            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
-        }
-    )
-    type_annotation_map: ClassVar[dict[Any, Any]] = {str: Text, float: Double, datetime: UtcTime}
+# A revision can only alter a constraint that has a name.
+METADATA = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
 
 
-Key = Annotated[int, mapped_column(primary_key=True)]
-RunKey = Annotated[int, mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)]
-_CLUSTERED = {"sqlite_with_rowid": False}
-
-
-class VersionRow(Base):
+class _Version(TypedColumns):
     """Alembic's table, in the shape that Alembic gives it."""
 
-    __tablename__ = "reporter_version"
-    __table_args__ = (PrimaryKeyConstraint("version_num", name="reporter_version_pkc"),)
-
-    version_num: Mapped[str] = mapped_column(String(32))
+    version_num: Named[str] = Column(String(32))
 
 
-class ExperimentRow(Base):
-    __tablename__ = "experiments"
-
-    id: Mapped[Key]
-    name: Mapped[str] = mapped_column(unique=True)
+class _Experiment(TypedColumns):
+    id: Named[int] = Column(primary_key=True)
+    name: Named[str] = Column(Text, unique=True)
 
 
-class RunRow(Base):
-    __tablename__ = "runs"
-    __table_args__ = (
-        UniqueConstraint("experiment_id", "name"),
-        Index(None, "experiment_id", "evaluated_at", "id"),
-        Index(None, "evaluated_at", "id"),
-        {"sqlite_autoincrement": True},
-    )
-
-    id: Mapped[Key]
-    experiment_id: Mapped[int] = mapped_column(ForeignKey("experiments.id"))
-    name: Mapped[str] = mapped_column(index=True)
-    evaluated_at: Mapped[datetime]
-    recorded_at: Mapped[datetime]
-    dataset: Mapped[str | None]
-    sample_count: Mapped[int] = mapped_column(BigInteger)
-    test_set: Mapped[str]
-    identity: Mapped[str]
-    criteria: Mapped[str]
-    source: Mapped[str]
-    samples_sha256: Mapped[str]
-    record_sha256: Mapped[str]
-    note: Mapped[str | None]
-    analysis_version: Mapped[int | None]
+class _Run(TypedColumns):
+    id: Named[int] = Column(primary_key=True)
+    experiment_id: Named[int] = Column(ForeignKey("experiments.id"))
+    name: Named[str] = Column(Text, index=True)
+    evaluated_at: Named[datetime] = Column(UtcTime)
+    recorded_at: Named[datetime] = Column(UtcTime)
+    dataset: Named[str | None] = Column(Text)
+    sample_count: Named[int] = Column(BigInteger)
+    test_set: Named[str] = Column(Text)
+    identity: Named[str] = Column(Text)
+    criteria: Named[str] = Column(Text)
+    source: Named[str] = Column(Text)
+    samples_sha256: Named[str] = Column(Text)
+    record_sha256: Named[str] = Column(Text)
+    note: Named[str | None] = Column(Text)
+    analysis_version: Named[int | None]
 
 
-class BaselineRow(Base):
-    __tablename__ = "baselines"
-
-    experiment_id: Mapped[int] = mapped_column(ForeignKey("experiments.id"), primary_key=True)
-    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), unique=True)
+class _Baseline(TypedColumns):
+    experiment_id: Named[int] = Column(ForeignKey("experiments.id"), primary_key=True)
+    run_id: Named[int] = Column(ForeignKey("runs.id", ondelete="CASCADE"), unique=True)
 
 
-class ParamRow(Base):
-    __tablename__ = "params"
-    __table_args__ = _CLUSTERED
-
-    run_id: Mapped[RunKey]
-    position: Mapped[Key]
-    name: Mapped[str]
-    value: Mapped[str]
+class _OfARun(TypedColumns):
+    run_id: Named[int] = Column(ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True)
 
 
-class TagRow(Base):
-    __tablename__ = "tags"
-    __table_args__ = _CLUSTERED
-
-    run_id: Mapped[RunKey]
-    position: Mapped[Key]
-    name: Mapped[str]
+class _Param(_OfARun):
+    position: Named[int] = Column(primary_key=True)
+    name: Named[str] = Column(Text)
+    value: Named[str] = Column(Text)
 
 
-class ChunkRow(Base):
-    __tablename__ = "sample_chunks"
-
-    run_id: Mapped[RunKey]
-    position: Mapped[Key]
-    kind: Mapped[str]
-    sha256: Mapped[str]
-    data: Mapped[bytes]
+class _Tag(_OfARun):
+    position: Named[int] = Column(primary_key=True)
+    name: Named[str] = Column(Text)
 
 
-class PartRow(Base):
+class _Chunk(_OfARun):
+    position: Named[int] = Column(primary_key=True)
+    kind: Named[str] = Column(Text)
+    sha256: Named[str] = Column(Text)
+    data: Named[bytes]
+
+
+class _Part(_OfARun):
     """The whole test set (part 0), a class or a slice."""
 
-    __tablename__ = "parts"
-    __table_args__ = _CLUSTERED
-
-    run_id: Mapped[RunKey]
-    part: Mapped[Key]
-    position: Mapped[int]
-    class_name: Mapped[str | None]
-    slice_column: Mapped[str | None]
-    slice_value: Mapped[str | None]
-    sample_count: Mapped[int] = mapped_column(BigInteger)
+    part: Named[int] = Column(primary_key=True)
+    position: Named[int]
+    class_name: Named[str | None] = Column(Text)
+    slice_column: Named[str | None] = Column(Text)
+    slice_value: Named[str | None] = Column(Text)
+    sample_count: Named[int] = Column(BigInteger)
 
 
-class EstimateRow(Base):
-    __tablename__ = "estimates"
-    __table_args__ = _CLUSTERED
-
-    run_id: Mapped[RunKey]
-    part: Mapped[Key]
-    position: Mapped[Key]
-    metric: Mapped[str]
-    value: Mapped[float | None]
-    low: Mapped[float | None]
-    high: Mapped[float | None]
-    method: Mapped[str | None]
-    reason: Mapped[str | None]
+class _Estimate(_OfARun):
+    part: Named[int] = Column(primary_key=True)
+    position: Named[int] = Column(primary_key=True)
+    metric: Named[str] = Column(Text)
+    value: Named[float | None]
+    low: Named[float | None]
+    high: Named[float | None]
+    method: Named[str | None] = Column(Text)
+    reason: Named[str | None] = Column(Text)
 
 
-class DeliveryRow(Base):
-    __tablename__ = "deliveries"
+class _Delivery(TypedColumns):
+    id: Named[int] = Column(primary_key=True)
+    run_id: Named[int] = Column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    sent_at: Named[datetime] = Column(UtcTime)
+    recipient: Named[str] = Column(Text)
+    outcome: Named[str] = Column(Text)
+    subject: Named[str] = Column(Text)
+    pdf_sha256: Named[str] = Column(Text)
+    detail: Named[str | None] = Column(Text)
 
-    id: Mapped[Key]
-    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
-    sent_at: Mapped[datetime]
-    recipient: Mapped[str]
-    outcome: Mapped[str]
-    subject: Mapped[str]
-    pdf_sha256: Mapped[str]
-    detail: Mapped[str | None]
+
+VERSION = Table(
+    "reporter_version", METADATA, _Version, PrimaryKeyConstraint("version_num", name="reporter_version_pkc")
+)
+EXPERIMENTS = Table("experiments", METADATA, _Experiment)
+RUNS = Table(
+    "runs",
+    METADATA,
+    _Run,
+    UniqueConstraint("experiment_id", "name"),
+    Index(None, "experiment_id", "evaluated_at", "id"),
+    Index(None, "evaluated_at", "id"),
+    sqlite_autoincrement=True,
+)
+BASELINES = Table("baselines", METADATA, _Baseline)
+PARAMS = Table("params", METADATA, _Param, sqlite_with_rowid=False)
+TAGS = Table("tags", METADATA, _Tag, sqlite_with_rowid=False)
+CHUNKS = Table("sample_chunks", METADATA, _Chunk)
+PARTS = Table("parts", METADATA, _Part, sqlite_with_rowid=False)
+ESTIMATES = Table("estimates", METADATA, _Estimate, sqlite_with_rowid=False)
+DELIVERIES = Table("deliveries", METADATA, _Delivery)

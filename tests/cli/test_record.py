@@ -155,7 +155,7 @@ def test_a_real_process_prints_only_json_and_loads_no_slow_module_for_help(input
     assert "--lower-is-positive" in recorded.stderr
     for arguments, unwanted in (
         (["--help"], ["numpy", "sqlalchemy", "rich"]),
-        (["list"], ["pandas", "pyarrow", "scipy", "alembic", "jinja2"]),
+        (["list"], ["pandas", "pyarrow", "scipy", "alembic", "jinja2", "sqlalchemy.orm"]),
     ):
         loaded = {line.rpartition("|")[2].strip() for line in run(*arguments).stderr.splitlines()}
         assert loaded.isdisjoint(unwanted)

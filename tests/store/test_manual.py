@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from reporter.store.tables import Base
+from reporter.store.tables import METADATA
 from tests.store import known_archive
 from tests.store.builders import execute
 
@@ -20,6 +20,6 @@ def test_the_example_query_runs(store, location):
 
 
 def test_every_table_and_column_is_described():
-    for name, table in Base.metadata.tables.items():
+    for name, table in METADATA.tables.items():
         [row] = [line for line in PAGE.splitlines() if line.startswith(f"| `{name}` |")]
         assert [column for column in table.columns if f"`{column.name}`" not in row] == []

@@ -128,7 +128,7 @@ def test_deleting_leaves_nothing_and_keys_are_not_reused(store, location):
     run = add(store, tags=("a",), params={"lr": 1}, is_baseline=True)
     store.log_deliveries(run, [make_delivery()])
     store.delete(run)
-    for table in set(records.RunRow.metadata.tables) - {"reporter_version"}:
+    for table in set(records.RUNS.metadata.tables) - {"reporter_version"}:
         assert execute(location, f"SELECT count(*) FROM {table}") == [(0,)], table
     assert add(store).key > run.key
     for use in (store.samples, store.edit, store.delete, store.deliveries):

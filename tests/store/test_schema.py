@@ -13,7 +13,7 @@ from sqlalchemy import inspect
 from reporter.errors import ArchiveError
 from reporter.store import schema
 from reporter.store.store import Store
-from reporter.store.tables import Base
+from reporter.store.tables import METADATA
 from tests.store import known_archive
 from tests.store.builders import add, engine, execute
 
@@ -74,10 +74,10 @@ def test_the_list_of_revisions_is_complete():
 def test_models_and_migrations_agree(store, location, backend, new_location):
     with engine(location).connect() as connection:
         context = MigrationContext.configure(connection)
-        assert compare_metadata(context, Base.metadata) == []
+        assert compare_metadata(context, METADATA) == []
     modelled = new_location(backend)
     with engine(modelled).begin() as connection:
-        Base.metadata.create_all(connection)
+        METADATA.create_all(connection)
     if backend == "postgresql":
         # A column's default names the schema of its sequence.
         assert str(structure(modelled)).replace(modelled[-8:], location[-8:]) == str(structure(location))
