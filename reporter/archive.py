@@ -173,12 +173,14 @@ class Archive:
 
     def export(self, run: str, path: Location) -> Path:
         """Write a run's samples as .csv, .parquet or .xlsx."""
+        from reporter.render.frames import samples_frame
         from reporter.render.spreadsheets import write_table
 
         form_of(Path(path), TABLE_FORMS)
-        if has_checksum(Path(path), self._store().find(run).source.sha256):
+        found = self._store().find(run)
+        if has_checksum(Path(path), found.source.sha256):
             raise InputError(f"-o {path} would overwrite the file that the run came from. Give another name.")
-        write_table(self.samples(run), Path(path))
+        write_table(samples_frame(self._store().samples(found)), Path(path))
         return Path(path)
 
     def edit(

@@ -76,8 +76,7 @@ def _about_class_order(card: Scorecard) -> Iterator[Notice]:
     if card.counts is not None:
         return
     accuracy, kappa, auc = (card.metrics[key] for key in ("accuracy", "kappa", "macro_auc"))
-    counts = [result.counts for result in card.per_class.values()]
-    chance = sum(own.positives * (own.tp + own.fp) for own in counts) / card.samples**2
+    chance = card.confusion.chance_pairs / card.samples**2
     if accuracy.high is not None and accuracy.high < chance:
         yield Notice("below_chance", {"accuracy": accuracy.value or 0.0, "chance": chance})
     elif auc.value is not None and auc.value < 0.6 and (kappa.value or 0) > 0.4:

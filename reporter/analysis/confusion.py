@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporter.model.samples import Counts, Flags, Floats, Rows
+from reporter.stats.roc import Roc
 
 
 class BinaryCounts(NamedTuple):
@@ -21,6 +22,11 @@ class BinaryCounts(NamedTuple):
         tp = int(np.count_nonzero(truth & accepted))
         fp, fn = int(np.count_nonzero(accepted)) - tp, int(np.count_nonzero(truth)) - tp
         return cls(tp, fp, fn, len(truth) - tp - fp - fn)
+
+    @classmethod
+    def at(cls, roc: Roc, point: int) -> "BinaryCounts":
+        tp, fp = int(roc.tp[point]), int(roc.fp[point])
+        return cls(tp, fp, roc.positives - tp, roc.negatives - fp)
 
     @property
     def positives(self) -> int:
@@ -83,6 +89,11 @@ class Confusion:
     @property
     def correct(self) -> int:
         return int(self.hits.sum())
+
+    @property
+    def chance_pairs(self) -> int:
+        """Of all total² pairs of a label and a prediction, how many agree."""
+        return int(self.support @ self.claimed)
 
     def against_rest(self, code: int) -> BinaryCounts:
         tp, support, claimed = int(self.hits[code]), int(self.support[code]), int(self.claimed[code])

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from reporter.analysis.estimators import NOT_APPLICABLE
-from reporter.analysis.evidence import BinaryEvidence, Evidence, MulticlassEvidence
+from reporter.analysis.evidence import BinaryEvidence, Evidence, MulticlassEvidence, smallest_class
 from reporter.analysis.metrics import CELLS, METRICS, Metric
 from reporter.analysis.refitting import Refitting
 from reporter.model.estimate import Estimate
@@ -139,10 +139,6 @@ class _BinaryTester:
     def differing_decisions(self) -> int:
         return int(np.count_nonzero(self.runs[0].accepted != self.runs[1].accepted))
 
-    @property
-    def _smaller_class(self) -> int:
-        return min(min(run.counts.positives, run.counts.negatives) for run in self.runs)
-
     @cached_property
     def _refitting(self) -> Refitting:
         return Refitting(self.runs, self.paired)
@@ -188,7 +184,7 @@ class _BinaryTester:
         )
 
     def _auc(self, delta: float) -> Difference | None:
-        if self._smaller_class < 2:
+        if smallest_class(self.runs) < 2:
             return None
         rocs = [run.roc for run in self.runs if run.roc is not None]
         scores = [run.scores for run in self.runs if run.scores is not None]
@@ -196,7 +192,7 @@ class _BinaryTester:
             variance = tests.paired_auc_variance(self.runs[0].truth, scores, rocs)
         else:
             variance = sum(roc.auc_variance() for roc in rocs)
-        return tests.delong(delta, variance, self._smaller_class)
+        return tests.delong(delta, variance, smallest_class(self.runs))
 
     def _per_hour(self, delta: float) -> Difference | None:
         """With the same negatives and the same hours, this is FAR in other units."""

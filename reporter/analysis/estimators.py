@@ -187,13 +187,13 @@ def multiclass_mcc(evidence: MulticlassEvidence) -> Estimate:
     true_spread, predicted_spread = (square - int(sizes @ sizes) for sizes in (table.support, table.claimed))
     if not true_spread or not predicted_spread:
         return Estimate(reason="one_class_predicted" if true_spread else "one_class_present")
-    agreement = table.correct * table.total - int(table.support @ table.claimed)
+    agreement = table.correct * table.total - table.chance_pairs
     return Estimate(agreement / math.sqrt(true_spread * predicted_spread))
 
 
 def multiclass_kappa(evidence: MulticlassEvidence) -> Estimate:
     table = evidence.confusion
-    by_chance = int(table.support @ table.claimed)
+    by_chance = table.chance_pairs
     if by_chance == table.total**2:
         return Estimate(reason="one_class_present")
     return Estimate((table.correct * table.total - by_chance) / (table.total**2 - by_chance))

@@ -1,6 +1,6 @@
 """Samples with a decision for each: what the metrics are computed from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -177,6 +177,10 @@ class MulticlassEvidence:
 
 
 Evidence = BinaryEvidence | MulticlassEvidence
+
+
+def smallest_class(runs: Iterable[BinaryEvidence]) -> int:
+    return min(min(run.counts.positives, run.counts.negatives) for run in runs)
 
 
 def hours_of_negatives(truth: Flags, durations: Floats | None) -> float | None:

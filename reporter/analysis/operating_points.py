@@ -29,8 +29,7 @@ def operating_points(evidence: BinaryEvidence) -> list[OperatingPoint]:
     points = []
     for rule in rules:
         threshold = find_threshold(rule, roc, evidence.sign, hours)
-        tp, fp = int(roc.tp[threshold.point]), int(roc.fp[threshold.point])
-        counts = BinaryCounts(tp, fp, roc.positives - tp, roc.negatives - fp)
+        counts = BinaryCounts.at(roc, threshold.point)
         tally = Tally(counts, negative_hours=hours, errors_avoided=errors_avoided(threshold, counts))
         metrics = measure_tally(tally, _METRICS)
         points.append(OperatingPoint(threshold, counts, applicable(metrics)))

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reporter.analysis.confusion import BinaryCounts
-from reporter.analysis.evidence import BinaryEvidence
+from reporter.analysis.evidence import BinaryEvidence, smallest_class
 from reporter.analysis.metrics import Metric
 from reporter.model.criteria import ThresholdRule
 from reporter.model.samples import Counts, Floats
@@ -29,14 +29,14 @@ class Refitting:
 
     def test_eer(self, delta: float) -> Difference:
         old, new = (equal_error_rate(*curves) for curves in self._curves_near_eer)
-        return normal(delta, _variance(new - old) + unseen_variance(self._smaller_class), "bootstrap")
+        return normal(delta, _variance(new - old) + unseen_variance(smallest_class(self.runs)), "bootstrap")
 
     def test(self, metric: Metric, delta: float, samples_behind: int) -> Difference | None:
         """None where a test set is too small for its budget: no draw reaches beyond the samples it has."""
         assert metric.formula is not None
         errors = min(_errors_behind_threshold(run, metric) for run in self.runs)
         too_small = any(run.threshold and run.threshold.needed for run in self.runs)
-        if self._smaller_class == 0 or errors == 0 or too_small:
+        if smallest_class(self.runs) == 0 or errors == 0 or too_small:
             return None
         with np.errstate(invalid="ignore", divide="ignore"):
             old, new = (metric.formula(*cells) for cells in self._drawn_cells)
@@ -45,14 +45,10 @@ class Refitting:
         slack = float(np.nan_to_num(new_spent - old_spent - delta))
         if _EER in self._rules:
             # This rule makes the larger class's error rate follow the smaller one's, step for step.
-            samples_behind = min(samples_behind, self._smaller_class)
+            samples_behind = min(samples_behind, smallest_class(self.runs))
         variance = _variance(new - old) + slack**2 + unseen_variance(samples_behind)
         # The bootstrap variance of a quantile settles slowly: as the fourth root of the samples beyond it.
         return student(delta, variance, 4 * math.sqrt(errors), "bootstrap")
-
-    @property
-    def _smaller_class(self) -> int:
-        return min(min(run.counts.positives, run.counts.negatives) for run in self.runs)
 
     @cached_property
     def _rules(self) -> list[ThresholdRule | None]:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.model.arrow import as_text, from_numpy, from_texts, to_numpy
+from reporter.model.arrow import as_text, from_texts, take, to_numpy
 from reporter.model.samples import Floats, Rows, Samples
 
 
@@ -14,7 +14,7 @@ def column_of(samples: Samples, name: str) -> pa.ChunkedArray:
     """A kept column; any other name stands for the labels."""
     if name in samples.columns:
         return samples.columns[name]
-    return from_texts(samples.classes).take(from_numpy(samples.labels))
+    return take(from_texts(samples.classes), samples.labels)
 
 
 def places_in(texts: pa.ChunkedArray, known: pa.ChunkedArray) -> Rows:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -88,7 +88,7 @@ def listed(name: str, unit: str, numbers: Sequence[int] | Rows) -> Place:
     return lambda row: f"{name}, {unit} {numbers[row]}"
 
 
-def free_name(wanted: str, taken: Sequence[str]) -> str:
+def free_name(wanted: str, taken: Container[str]) -> str:
     while wanted in taken:
         wanted += "_"
     return wanted

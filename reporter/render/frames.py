@@ -12,6 +12,7 @@ from reporter.analysis.mistakes import decisive_scores, predicted_codes
 from reporter.errors import InputError
 from reporter.model.arrow import as_text
 from reporter.model.samples import Rows, Samples
+from reporter.readers.table import free_name
 from reporter.render.documents import Document
 
 _RUN_COLUMNS = ("experiment", "name", "evaluated_at", "dataset", "tags", "note", "is_baseline")
@@ -49,9 +50,7 @@ def _names(classes: Sequence[str], codes: Rows) -> "pd.Series[str]":
 def _with_kept_columns(columns: dict[str, Any], samples: Samples) -> pd.DataFrame:
     """A kept column whose name is taken gets an underscore after it."""
     for name, column in samples.columns.items():
-        while name in columns:
-            name += "_"
-        columns[name] = as_text(column).to_pandas()
+        columns[free_name(name, columns)] = as_text(column).to_pandas()
     return pd.DataFrame(columns)
 
 

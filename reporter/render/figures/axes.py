@@ -30,10 +30,12 @@ class Axis:
         return np.asarray(np.clip(numbers, self.low, 1 - 1e-9 if self.scale == "deviate" else None))
 
     def straightened(self, values: ArrayLike) -> Floats:
-        from scipy.special import ndtri
-
         numbers = np.asarray(values, dtype=float)
-        return np.asarray({"linear": np.positive, "log": np.log, "deviate": ndtri}[self.scale](numbers))
+        if self.scale == "deviate":
+            from scipy.special import ndtri
+
+            return np.asarray(ndtri(numbers))
+        return np.asarray(np.log(numbers)) if self.scale == "log" else numbers
 
     def place(self, values: ArrayLike) -> Floats:
         """From 0 at `low` to 1 at `high`."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from reporter.analysis.history import Entry, History, Listing
-from reporter.model.estimate import Estimate
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, day
@@ -18,7 +17,7 @@ def headline_keys(entries: Sequence[Entry], first: str | None) -> list[str]:
 
 
 def metric_cell(entry: Entry, key: str, words: Words, tone: str | None = None) -> Cell:
-    value = entry.metrics.get(key, Estimate()).value
+    value = entry.value(key)
     return Cell(words.value(key, value, entry.run.sample_count), order=value, tone=tone)
 
 

@@ -28,10 +28,10 @@ def slider_data(
     roc = curve.roc
     texts: dict[str, list[str]] = {}
     styles: dict[str, list[str]] = {}
-    for threshold, tp, fp in zip(curve.thresholds, roc.tp.tolist(), roc.fp.tolist(), strict=True):
-        counts = BinaryCounts(tp, fp, roc.positives - tp, roc.negatives - fp)
+    for point, threshold in enumerate(curve.thresholds):
+        counts = BinaryCounts.at(roc, point)
         stop = {"threshold": words("decision.nothing") if threshold is None else numbers.exact(threshold)}
-        stop |= {"total-1": f"{tp + fp:,}", "total-2": f"{counts.fn + counts.tn:,}"}
+        stop |= {"total-1": f"{counts.tp + counts.fp:,}", "total-2": f"{counts.fn + counts.tn:,}"}
         for key, estimate in measure_tally(
             Tally(counts, negative_hours=card.negative_hours), slider_metrics(card)
         ).items():
