@@ -3,9 +3,10 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from decimal import Decimal, InvalidOperation
-from typing import Literal
+from enum import Enum, auto
+from typing import Any, Literal
 
 from reporter.errors import InputError
 
@@ -68,31 +69,48 @@ class ThresholdRule:
         return f"{self.kind}={number}" if self.kind in _BUDGETS else self.kind
 
 
+class Reconciled(Enum):
+    """What is done when two runs that are compared differ in a field of their `Criteria`."""
+
+    NEVER = auto()  # they did not sit the same test
+    OWN = auto()  # it belongs to the model, so each run keeps its own
+    EITHER = auto()  # what either run asks for holds for both
+    EACH = auto()  # both runs are judged under one's value and then under the other's
+    BY_EFFECT = auto()  # each keeps its own, and the thresholds or hours that result are compared
+
+
+def _criterion(default: Any, reconciled: Reconciled) -> Any:
+    return field(default=default, metadata={"reconciled": reconciled})
+
+
 @dataclass(frozen=True)
 class Criteria:
-    """A run is binary exactly when `positive` is set. `threshold_from` names the run that gave the number.
+    """How a run's samples are judged. A run is binary exactly when `positive` is set.
 
-    `groups` and `weight` name kept columns. `fold_labels` is for slices: labels are joined when read.
+    `threshold_from` names the run that gave the number. `groups` and `weight` name kept columns.
+    `fold_labels` is for slices: labels are joined when read.
+    A field that does not say how it is reconciled keeps two runs that differ in it from being compared.
     """
 
     positive: str | None = None
-    lower_is_positive: bool = False
-    threshold: ThresholdRule | None = None
-    threshold_from: str | None = None
-    slices: tuple[str, ...] = ()
-    p_target: float = 0.01
-    negative_hours: float | None = None
-    logits: bool = False
-    unanswered_is_wrong: bool = False
-    groups: tuple[str, ...] = ()
-    group_pattern: str | None = None
-    no_group: bool = False
-    weight: str | None = None
-    fold_labels: bool = False
-    refractory: int | None = None  # in frames; set exactly when the run is a stream
+    lower_is_positive: bool = _criterion(False, Reconciled.OWN)
+    threshold: ThresholdRule | None = _criterion(None, Reconciled.BY_EFFECT)
+    threshold_from: str | None = _criterion(None, Reconciled.BY_EFFECT)
+    slices: tuple[str, ...] = _criterion((), Reconciled.EITHER)
+    p_target: float = _criterion(0.01, Reconciled.EACH)
+    negative_hours: float | None = _criterion(None, Reconciled.BY_EFFECT)
+    logits: bool = _criterion(False, Reconciled.OWN)
+    unanswered_is_wrong: bool = _criterion(False, Reconciled.EITHER)
+    groups: tuple[str, ...] = _criterion((), Reconciled.EACH)
+    group_pattern: str | None = _criterion(None, Reconciled.EACH)
+    no_group: bool = _criterion(False, Reconciled.EACH)
+    weight: str | None = _criterion(None, Reconciled.EACH)
+    fold_labels: bool = _criterion(False, Reconciled.EITHER)
+    # In frames; set exactly when the run is a stream.
+    refractory: int | None = _criterion(None, Reconciled.EACH)
     multi_label: bool = False
     # What `threshold_from` gave each label of a multi-label run. None accepts nothing.
-    label_thresholds: tuple[tuple[str, float | None], ...] = ()
+    label_thresholds: tuple[tuple[str, float | None], ...] = _criterion((), Reconciled.BY_EFFECT)
 
     def __post_init__(self) -> None:
         if not 0 < self.p_target < 1:
@@ -107,6 +125,13 @@ class Criteria:
             raise InputError("--group is given once, or twice for trials, which have two sides.")
         if self.group_pattern is not None:
             first_match(self.group_pattern, ())
+
+
+def criteria_reconciled(way: Reconciled) -> list[str]:
+    """The names of the fields of `Criteria` that are reconciled in this way."""
+    return [
+        each.name for each in fields(Criteria) if each.metadata.get("reconciled", Reconciled.NEVER) is way
+    ]
 
 
 def first_match(pattern: str, cells: Iterable[str]) -> list[str]:

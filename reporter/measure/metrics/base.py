@@ -32,6 +32,7 @@ class Metric(ABC, Generic[E]):
 
     `of_decisions` is true where it sees only labels and decisions, and false where it needs the scores.
     One that is `only_if_any` counts a rare trouble: pages leave it out at 0, and lead with it otherwise.
+    `parameters` names the fields of `Criteria` that are part of its definition.
     """
 
     key: str
@@ -45,6 +46,7 @@ class Metric(ABC, Generic[E]):
     has_interval: bool = True
     has_test: bool = True
     only_if_any: bool = False
+    parameters: tuple[str, ...] = ()
 
     @abstractmethod
     def value(self, evidence: E) -> float:

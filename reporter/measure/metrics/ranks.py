@@ -133,4 +133,6 @@ AUC = Auc("auc", unit="number")
 EER = Eer("eer", higher_is_better=False)
 AVERAGE_PRECISION = AveragePrecision("average_precision", unit="number")
 # The least of many noisy costs is too low by more than an interval could allow for. In a delta that cancels.
-MIN_DCF = MinDcf("min_dcf", higher_is_better=False, unit="number", has_interval=False)
+MIN_DCF = MinDcf(
+    "min_dcf", higher_is_better=False, unit="number", has_interval=False, parameters=("p_target",)
+)
