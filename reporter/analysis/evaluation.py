@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from typing import cast
 
 import numpy as np
 
@@ -58,7 +59,11 @@ class Evaluation:
         return summary | {part.where: PartMetrics(part.samples, part.metrics) for part in self.slices}
 
 
-def evaluate_run(run: Run, samples: Samples, *, search: bool = False) -> Evaluation:
+def evaluate_run(run: Run, samples: Samples | None, *, search: bool = False) -> Evaluation:
+    if samples is None:
+        from reporter.analysis.reported import ReportedRun
+
+        return cast(Evaluation, ReportedRun(run))
     columns = resolve_columns(run.criteria.slices, column_names(run, samples), run.name)
     run = replace(run, criteria=replace(run.criteria, slices=columns))
     task, evidence = task_of(run), decide(run, samples)

@@ -14,7 +14,7 @@ from reporter.errors import ArchiveError, GoneError, InputError
 from reporter.model.estimate import MetricsByPart
 from reporter.model.run import Delivery, Run
 from reporter.store import lookup, records, versions
-from reporter.store.chunks import read_chunks, spooling, write_chunks
+from reporter.store.chunks import read_chunks, read_earlier_chunks, spooling, write_chunks
 from reporter.store.copying import CopyOutcome, copy_runs
 from reporter.store.database import DamageError, Database
 from reporter.store.deliveries import read_deliveries, write_deliveries
@@ -117,6 +117,13 @@ class Store:
             key = self._key(connection, run)
             records.check_record(connection, key)
             return decode(read_chunks(connection, key))
+
+    def earlier_samples(self, run: Run, amendment: int) -> "Samples":
+        """The samples as they were before `run.amendments[amendment]`, which must have changed them."""
+        from reporter.store.parquet import decode
+
+        with self._naming(run.path), transaction(self._database, "read") as connection:
+            return decode(read_earlier_chunks(connection, self._key(connection, run), amendment))
 
     def summaries(self, runs: Sequence[Run], *, overall_only: bool = False) -> list[MetricsByPart | None]:
         """None where the cache is absent, unreadable, or from another version of the analysis."""

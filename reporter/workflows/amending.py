@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from reporter.analysis.evaluation import evaluate_run
-from reporter.analysis.reported import ReportedRun
 from reporter.errors import InputError, quoted_list, suggest
 from reporter.model.amendment import Alteration, Amendment, Setting, alterations
 from reporter.model.checks import checked_text, several
@@ -23,7 +22,8 @@ from reporter.readers.archived.rereading import reread
 from reporter.readers.columns.assemble import Reading
 from reporter.workflows.figures import beside_samples, reported_run
 from reporter.workflows.provenance import model_file
-from reporter.workflows.recording import TunedThreshold, given_date, identity_of, settled, with_tuning_checked
+from reporter.workflows.recording import given_date, identity_of, settled
+from reporter.workflows.tuning import TunedThreshold, with_tuning_checked
 from reporter.workflows.workspace import Workspace
 
 _log = logging.getLogger(__name__)
@@ -114,8 +114,7 @@ def amend_all(workspace: Workspace, runs: Sequence[Run], request: Request) -> li
                 if amended is run:
                     _log.info("%s is already so, and was left as it is.", run.path)
                     continue
-                judged = ReportedRun(amended) if samples is None else evaluate_run(amended, samples)
-                summaries[run.key] = judged.summary()
+                summaries[run.key] = evaluate_run(amended, samples).summary()
             except InputError as error:
                 if len(runs) == 1:
                     raise
@@ -250,7 +249,7 @@ def _judged(
         test_set=run.test_set if reading.samples is samples else fingerprint_test_set(reading.samples),
     )
     if tuned is not None:
-        return with_tuning_checked(new, tuned.run), reading.samples, changed
+        return with_tuning_checked(new, reading.samples, tuned), reading.samples, changed
     is_renamed = any(each.what == "class_names" for each in changed) and "positive" not in names
     is_turned = run.criteria.lower_is_positive != criteria.lower_is_positive or (
         run.criteria.positive != reading.positive and not is_renamed

@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.reported import ReportedRun
 from reporter.render.views.provenance import columns_text
 from reporter.render.words import Words
 from reporter.store.database import one_by_one
-from reporter.workflows.recording import Prepared, Progress, TunedThreshold, options_for, prepare_all
+from reporter.workflows.recording import Prepared, Progress, options_for, prepare_all
+from reporter.workflows.tuning import TunedThreshold
 from reporter.workflows.workspace import Workspace
 
 _LOG = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ _LOG = logging.getLogger(__name__)
 
 def archive_all(
     workspace: Workspace, sources: Sequence[Any], keywords: Mapping[str, Any], progress: Progress | None
-) -> list[Evaluation | ReportedRun]:
+) -> list[Evaluation]:
     options, tuned = options_for(sources, keywords, workspace.settings), None
     if options.threshold_from is not None:
         origin = workspace.find_near(options.threshold_from, options.experiment)
@@ -28,7 +28,7 @@ def archive_all(
     return [_archive(workspace, each, stored) for each in prepare_all(sources, options, tuned, progress)]
 
 
-def _archive(workspace: Workspace, prepared: Prepared, stored: list[str]) -> Evaluation | ReportedRun:
+def _archive(workspace: Workspace, prepared: Prepared, stored: list[str]) -> Evaluation:
     """`stored` gathers the new runs, so that a failure can say which are safe."""
     evaluation, store = prepared.evaluation, workspace.store(create=True)
     offered = evaluation.run

@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
-from reporter.analysis.reported import ReportedRun
 from reporter.errors import InputError, quoted_list
 from reporter.measure.tasks import METRICS
 from reporter.model.checks import LONGEST_NAME, checked_values
@@ -184,7 +183,7 @@ class Conversion:
         options = replace(options, dataset=dataset, values=checked_values(figures.values))
         run = reported_run(options, self._run.started_at)
         return Prepared(
-            None, ReportedRun(replace(run, source=self._with_notices(run.source, figures))), False
+            None, evaluate_run(replace(run, source=self._with_notices(run.source, figures)), None), False
         )
 
     def _dataset(self, figures: Figures, split: Split | None, options: RecordOptions) -> str | None:

@@ -10,16 +10,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
-from reporter.analysis.reported import ReportedRun
 from reporter.errors import InputError
 from reporter.measure.slices import column_names, resolve_columns, slice_together
-from reporter.measure.tasks import decide, task_of
 from reporter.model.checks import checked_name, name_from_file
 from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.dates import parse_date
 from reporter.model.fingerprint import content_hash, fingerprint_test_set
 from reporter.model.later_fields import identifying_additions
-from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.model.samples import Samples
 from reporter.options import DESCRIBING, RECORD, RecordOptions, given
@@ -27,6 +24,7 @@ from reporter.readers.read import Reading, read
 from reporter.settings import Settings, naming_the_file
 from reporter.workflows.figures import beside_samples, reported_run
 from reporter.workflows.provenance import provenance_here
+from reporter.workflows.tuning import TunedThreshold, with_tuning_checked
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -42,7 +40,7 @@ class Prepared:
     """`named` is whether the user chose the name; if not, a taken one may get a number."""
 
     samples: Samples | None
-    evaluation: Evaluation | ReportedRun
+    evaluation: Evaluation
     named: bool
 
 
@@ -56,31 +54,6 @@ class Arrays:
     def with_options(self, asked: Mapping[str, Any]) -> RecordOptions:
         options = replace(self.options, **asked)
         return replace(options, values=(self.options.values or {}) | (options.values or {}))
-
-
-@dataclass(frozen=True)
-class TunedThreshold:
-    """`criteria` are the fields with which another run decides as `run` did."""
-
-    run: Run
-    criteria: dict[str, Any]
-
-    @classmethod
-    def of(cls, run: Run, samples: Samples) -> TunedThreshold:
-        criteria = task_of(run).thresholds_to_pass_on(decide(run, samples))
-        if not criteria:
-            raise InputError(
-                f"--threshold-from: {run.path} has no threshold to give. "
-                "Record it with a --threshold that it can meet."
-            )
-        return cls(run, criteria)
-
-    def completed(self, options: RecordOptions) -> RecordOptions:
-        """The new run is of the same kind, without being told."""
-        own = self.run.criteria
-        if options.multi_label or options.positive is not None:
-            return options
-        return replace(options, positive=own.positive, multi_label=own.multi_label)
 
 
 def with_defaults(keywords: Mapping[str, Any], settings: Settings) -> RecordOptions:
@@ -151,14 +124,14 @@ def prepare_all(
     for source, moment in zip(sources, moments, strict=True):
         if source is None:
             run = replace(reported_run(options, moment), provenance=provenance)
-            prepared.append(Prepared(None, ReportedRun(run), options.name is not None))
+            prepared.append(Prepared(None, evaluate_run(run, None), options.name is not None))
             continue
         reading = source.reading if isinstance(source, Arrays) else read(source, options, progress)
         run = replace(
             new_run(reading, options, criteria, moment, _default_name(source)), provenance=provenance
         )
         if tuned is not None:
-            run = with_tuning_checked(run, tuned.run)
+            run = with_tuning_checked(run, reading.samples, tuned)
         prepared.append(
             Prepared(
                 reading.samples, evaluate_run(run, reading.samples, search=search), options.name is not None
@@ -260,32 +233,3 @@ def _identifying(run: Run, evaluated_at: datetime | None) -> list[object]:
     if run.values:
         later.append(sorted(run.values.items()))
     return [*settings, later] if any(later) else settings
-
-
-def with_tuning_checked(run: Run, origin: Run) -> Run:
-    if origin.criteria.multi_label != run.criteria.multi_label:
-        having = origin if origin.criteria.multi_label else run
-        raise InputError(
-            f"--threshold-from: only {having.name} is a multi-label run. Both must be, or neither."
-        )
-    if origin.criteria.lower_is_positive != run.criteria.lower_is_positive:
-        having = origin if origin.criteria.lower_is_positive else run
-        raise InputError(
-            f"--threshold-from: only {having.name} has --lower-is-positive, so the threshold would mean "
-            "the opposite here. Give both runs the same setting."
-        )
-    if origin.criteria.logits != run.criteria.logits:
-        having = origin if origin.criteria.logits else run
-        raise InputError(
-            f"--threshold-from: only {having.name} has --logits, so the threshold would be on another "
-            "scale here. Give both runs the same kind of score, and the same setting."
-        )
-    if run.criteria.positive not in (None, origin.criteria.positive):
-        raise InputError(
-            f"--threshold-from: the positive class is {origin.criteria.positive!r} in {origin.path} and "
-            f"{run.criteria.positive!r} here. Give both runs the same --positive."
-        )
-    if origin.test_set != run.test_set or "id" not in run.source.columns:
-        return run
-    notices = (*run.source.notices, Notice("threshold_from_same_samples", {"run": origin.path}))
-    return replace(run, source=replace(run.source, notices=notices))

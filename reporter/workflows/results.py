@@ -49,12 +49,12 @@ class Results:
                         f"{PER_CALL[name].flag} needs samples, and {runs[-1].path} has only figures."
                     )
 
-    def evaluation(self, run: Run) -> Evaluation | ReportedRun:
+    def evaluation(self, run: Run) -> Evaluation:
         self.refuse_overrides(run)
-        if run.is_reported:
-            return ReportedRun(run, self.store.deliveries(run))
         evaluation = evaluate_run(
-            self.judged(run), self.store.samples(run), search=self.searches(run.experiment)
+            self.judged(run),
+            None if run.is_reported else self.store.samples(run),
+            search=self.searches(run.experiment),
         )
         return replace(evaluation, deliveries=self.store.deliveries(run))
 

@@ -1,0 +1,1 @@
+"""The one answer to "Ship it?": no, until five checks hold."""
