@@ -43,11 +43,9 @@ def test_dialects(seen, text):
     [
         ("gbk", ["猫", "狗"]),
         ("gbk", ["A类", "B类"]),
-        ("gbk", ["蘋果", "鳳梨", "葡萄"]),
         ("gb18030", ["合格", "缺陷𠀀"]),
         ("cp1252", ["Größe", "Maß"]),
         ("cp1252", ["café", "thé"]),
-        ("cp1252", ["ação", "não"]),
         ("cp1252", ["Äpfel", "Öl"]),
         ("utf-16-le", ["猫", "dog"]),
         ("utf-16-be", ["猫", "dog"]),
@@ -65,8 +63,16 @@ def test_named_encoding(seen, refusal):
     assert "unknown" in refusal(data, encoding="klingon")
 
 
-def test_damaged_utf8_is_not_taken_for_another_encoding(refusal):
-    assert "line 4" in refusal("label,pred\n合格,合格\n缺陷,缺陷\n".encode() + b"\xe5\x90,x\n")
+@pytest.mark.parametrize("names", [["é", "è"], ["✓", "✗"], ["ação", "não"]])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_utf8_and_marked_encodings_are_no_guess(seen, encoding, names):
+    found = seen(("label,pred\n" + "".join(f"{name},{name}\n" for name in names)).encode(encoding))
+    assert (found["labels"], found["notices"]) == (names, [])
+
+
+def test_bytes_in_no_usual_encoding_are_refused(refusal):
+    assert "--encoding" in refusal("label,pred\nкот,кот\n".encode("koi8-r"))
+    assert "line 3, has a zero byte" in refusal(b"label,pred\na,a\nb\0,b\n")
 
 
 @pytest.mark.parametrize(

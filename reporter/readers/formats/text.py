@@ -10,14 +10,8 @@ from reporter.errors import InputError
 from reporter.model.notice import Notice
 from reporter.readers.formats.content import Content
 
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_SAMPLE_BYTES = 2**18
+# With more to choose from, short files are often misread. Any other encoding must be named.
+_USUAL_ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -35,15 +29,23 @@ class Text:
 
 def decode(content: Content, encoding: str | None) -> Text:
     name, data, notices = content.name, content.stream.read(), []
-    marked = next((codec for mark, codec in _MARKS.items() if data.startswith(mark)), None)
-    encoding = marked or encoding
-    if encoding is None and (b"\0" in data[:1000] or not _is_utf8(data)):
-        encoding = _guess(data)
-        notices.append(
-            Notice("encoding_guessed", {"file": re.split(r"[/\\]", name)[-1], "encoding": encoding})
-        )
-    if encoding is not None and not (encoding == "utf-8" and _is_utf8(data)):
+    if encoding is not None:
         data = _transcode(name, data, encoding)
+    # UTF-8 is the default and never a guess: the library takes some valid UTF-8 for GBK or Windows-1252.
+    elif b"\0" in data or not _is_utf8(data):
+        from charset_normalizer import from_bytes
+
+        # A table is not prose, so how much it resembles a language says nothing.
+        found = from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=0.5, language_threshold=1).best()
+        if found is None:
+            raise InputError(
+                f"{name} is not text in UTF-8, UTF-16, GBK or Windows-1252. Name its encoding with "
+                "--encoding, such as big5, shift_jis or cp1251, or save it again as UTF-8."
+            )
+        data = str(found).encode()
+        if not found.bom:
+            file, guess = re.split(r"[/\\]", name)[-1], found.encoding.replace("cp", "windows-")
+            notices.append(Notice("encoding_guessed", {"file": file, "encoding": guess.replace("_", "-")}))
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Files that were joined end to end have a mark at the start of each part.
@@ -86,45 +88,3 @@ def _transcode(name: str, data: bytes, encoding: str) -> bytes:
         ) from error
     except ValueError as error:
         raise InputError(f"{name} cannot be read with --encoding {encoding}: {error}.") from error
-
-
-def _guess(data: bytes) -> str:
-    """GBK and Windows-1252 are told apart here, because charset-normalizer confuses them in short files."""
-    start = data[:1000]
-    if 0 in start:
-        if start.count(0) < len(start) // 8:
-            return "utf-8"
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    first_foreign = re.search(rb"[\x80-\xff]", data)
-    at = data.rfind(b"\n", 0, first_foreign.start() if first_foreign else 0) + 1
-    sample = data[at : at + _SAMPLE_BYTES]
-    as_utf8 = sample.decode(errors="replace")
-    broken = as_utf8.count("\ufffd")
-    intact = len(re.findall(r"[^\0-\x7f]", as_utf8)) - broken
-    chinese = _share_of_common_chinese(sample)
-    # Some GBK is valid UTF-8 by chance.
-    if intact >= broken * (1 if chinese is None else 4):
-        return "utf-8"
-    if (chinese or 0) >= 0.7:
-        return "gb18030"
-    # Western text has an accented letter here and there; other scripts have whole words of such bytes.
-    runs = re.findall(rb"[\x80-\xff]+", sample)
-    if (chinese or 0) < 0.3 and sum(len(run) for run in runs if len(run) > 2) < sum(map(len, runs)) / 3:
-        return "windows-1252"
-    from charset_normalizer import from_bytes
-
-    whole_lines = sample[: sample.rfind(b"\n") + 1] or sample
-    best = from_bytes(
-        whole_lines, cp_isolation=["gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"]
-    ).best()
-    return best.encoding if best else "gb18030"
-
-
-def _share_of_common_chinese(sample: bytes) -> float | None:
-    """The share of foreign characters that GB2312 has, outside Latin words. None if this is not GBK."""
-    text = sample.decode("gb18030", "replace")
-    foreign = re.findall(r"[^\0-\x7f]", text)
-    if not foreign or "\ufffd" in text[:-1]:
-        return None
-    common = len("".join(foreign).encode("gb2312", "ignore")) // 2
-    return (common - len(re.findall(r"[A-Za-z][^\0-\x7f](?=[a-z])", text))) / len(foreign)
