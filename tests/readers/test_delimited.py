@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import random
 import re
 import subprocess
 import sys
@@ -124,14 +125,51 @@ def test_quoted_cells_span_lines(seen):
     assert (found["columns"], found["notices"]) == ({"note": ['say "a",\nthen b', '5" disk']}, [])
 
 
-@pytest.mark.parametrize("last", ["z", 'z"', '"y, z"'])
+@pytest.mark.parametrize("last", ["z", '"y, z"', 'z"\nb,b,5" disk'])
 def test_a_stray_quote_swallows_no_row(seen, last):
     found = seen(f'label,pred,note\na,a,"x\nb,b,y\na,b,{last}\n')
-    assert (found["labels"], found["notices"]) == (["a", "b", "a"], ["stray_quote"])
+    assert (found["labels"][:3], found["notices"]) == (["a", "b", "a"], ["stray_quote"])
 
 
-def test_a_ragged_row_does_not_hide_a_stray_quote(refusal):
-    assert "line 3: 2 fields" in refusal('label,pred,note\na,a,"x\nb,b\na,b,z"\n')
+def test_rows_between_two_quotes_are_rows_among_tabs(seen):
+    found = seen('label\tpred\tnote\na\ta\t"x\nb\tb\ty\nc\tb\tz"\n')
+    assert (found["labels"], found["notices"]) == (["a", "b", "c"], ["stray_quote"])
+
+
+@pytest.mark.parametrize("middle", ["b,b,y", "b,b"])
+def test_valid_csv_whose_only_quotes_enclose_rows_is_refused(refusal, middle):
+    assert "lines 2 to 4" in refusal(f'label,pred,note\na,a,"x\n{middle}\na,b,z"\n')
+
+
+def test_rows_quoted_in_a_text_stay_text_where_the_writer_escapes(seen):
+    found = seen('label,pred,note\na,a,"Examples:\nb,b,y\na,b,z"\nb,b,"yes, b"\n')
+    assert (found["labels"], found["notices"]) == (["a", "b"], [])
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("position", range(3))
+def test_what_a_csv_writer_wrote_is_read_back(seen, delimiter, position):
+    chance = random.Random(position)
+    phrases = [
+        "Short reply.",
+        "",
+        "Price, size, and colour",
+        'He said "no"',
+        "x; y; z",
+        "\t\treturn",
+        "p|q|r",
+    ]
+    for _ in range(25):
+        notes = [
+            "\n".join(["Well", *chance.choices(phrases, k=chance.randint(0, 3))][:: chance.choice([1, -1])])
+            for _ in range(chance.randint(2, 6))
+        ]
+        rows = [["label", "pred"], *([chance.choice("ab")] * 2 for _ in notes)]
+        for row, note in zip(rows, ["note", *notes], strict=True):
+            row.insert(position, note)
+        csv.writer(written := io.StringIO(), delimiter=delimiter).writerows(rows)
+        found = seen(written.getvalue())
+        assert (found["columns"], found["notices"]) == ({"note": [note.strip() for note in notes]}, [])
 
 
 def test_rows_above_the_header_are_mentioned(seen):

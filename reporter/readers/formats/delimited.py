@@ -19,6 +19,7 @@ from reporter.options import RecordOptions
 from reporter.readers.columns.faults import shown
 from reporter.readers.formats.header import find_dialect
 from reporter.readers.formats.lines import count_byte, filled_lines, listed_in_parts, pieces
+from reporter.readers.formats.quoting import Quoting
 from reporter.readers.formats.splitting import SPACES, records
 from reporter.readers.formats.text import Text
 from reporter.readers.table import Progress, RawTable, Rejects, tidy_table
@@ -143,7 +144,8 @@ def parse_carefully(
     needed = max(
         (position for position, title in enumerate(dialect.header, 1) if title.strip()), default=width
     )
-    found = records(lines, dialect.delimiter, width)
+    quoting = Quoting(name, lines, lines_done, dialect.delimiter, width)
+    found = records(lines, dialect.delimiter, quoting.swallows_rows)
     while batch := list(islice(found, max(_CELLS_IN_A_BATCH // width, 256))):
         rows, line_numbers, stray_lines, rejects = [], array("q"), [], Rejects()
         for line, cells, _, has_stray_quote in batch:

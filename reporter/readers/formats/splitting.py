@@ -1,7 +1,7 @@
 """The careful way through delimited text: line by line, keeping line numbers and doubting quotes."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 # Stands for any run of spaces and tabs.
@@ -17,13 +17,15 @@ class Record(NamedTuple):
     has_stray_quote: bool = False
 
 
-def records(lines: Sequence[str], delimiter: str, width: int | None = None) -> Iterator[Record]:
-    """Each record that is not a blank line. `width`, the number of fields in a row, exposes stray quotes."""
+def records(
+    lines: Sequence[str], delimiter: str, swallows_rows: Callable[[Record], bool] | None = None
+) -> Iterator[Record]:
+    """Each record that is not a blank line. `swallows_rows` says which lines not to join."""
     index = 0
     while index < len(lines):
         line = lines[index]
         if '"' in line:
-            record = _quoted_record(lines, index, delimiter, width)
+            record = _quoted_record(lines, index, delimiter, swallows_rows)
             index += record.span
             yield record
             continue
@@ -34,17 +36,17 @@ def records(lines: Sequence[str], delimiter: str, width: int | None = None) -> I
             )
 
 
-def _quoted_record(lines: Sequence[str], index: int, delimiter: str, width: int | None) -> Record:
-    cells, has_open_quote = _split_line(lines[index], delimiter)
+def _quoted_record(
+    lines: Sequence[str], index: int, delimiter: str, swallows_rows: Callable[[Record], bool] | None
+) -> Record:
+    cells, has_open_quote = split_line(lines[index], delimiter)
     if not has_open_quote:
         return Record(index + 1, cells)
-    spanned = _lines_of_record(lines, index, delimiter)
-    if not spanned:
-        return Record(index + 1, cells, has_stray_quote=True)
-    joined, _ = _split_line("\n".join(spanned), delimiter)
-    if len(cells) == width and (len(joined) != width or _are_whole_rows(spanned, delimiter, width)):
-        return Record(index + 1, cells, has_stray_quote=True)
-    return Record(index + 1, joined, len(spanned))
+    if spanned := _lines_of_record(lines, index, delimiter):
+        joined = Record(index + 1, split_line("\n".join(spanned), delimiter)[0], len(spanned))
+        if not (swallows_rows and joined.span > 1 and swallows_rows(joined)):
+            return joined
+    return Record(index + 1, cells, has_stray_quote=True)
 
 
 def _lines_of_record(lines: Sequence[str], index: int, delimiter: str) -> Sequence[str]:
@@ -65,13 +67,7 @@ def _lines_of_record(lines: Sequence[str], index: int, delimiter: str) -> Sequen
     return []
 
 
-def _are_whole_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
-    """One damaged row among many must not hide the others, so most is enough."""
-    whole = [len(_split_line(line, delimiter)[0]) == width for line in lines if line.strip()]
-    return sum(whole) > 0.7 * len(whole) or (len(whole) > 2 and whole[-1] and sum(whole) > len(whole) / 2)
-
-
-def _split_line(line: str, delimiter: str) -> tuple[list[str], bool]:
+def split_line(line: str, delimiter: str) -> tuple[list[str], bool]:
     """The fields of one line, and whether one opens a quote that the line does not close."""
     mark = re.escape(delimiter)
     if delimiter == SPACES:
