@@ -8,6 +8,7 @@ import numpy as np
 
 from reporter.analysis.search.columns import Columns, Scope, choose_columns, named_columns
 from reporter.analysis.search.contrasts import Contrast, Contrasts
+from reporter.analysis.search.other_models import OtherOutputs
 from reporter.analysis.search.restating import Outcomes, is_named_as_outcome
 from reporter.analysis.search.scan import Finding, scan
 from reporter.measure.evidence import Evidence
@@ -53,9 +54,11 @@ def find_weak_spots(
     if search:
         outcomes = Outcomes.of(evidence, rates[0].strata)
 
+        other_outputs = OtherOutputs(samples, evidence, rates[0].strata)
+
         def objection(name: str) -> str | None:
             restates = is_named_as_outcome(name) or outcomes.are_restated_by(samples.columns[name])
-            return "outcome" if restates else None
+            return "outcome" if restates else "other_model" if name in other_outputs else None
 
         fold = run.criteria.fold_labels
         columns = choose_columns(samples, sampling, objection, named=columns.searched, fold=fold)
