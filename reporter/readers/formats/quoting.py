@@ -72,7 +72,8 @@ class Quoting:
         ]
         # A long stretch may hold all the rows of a class, so its lines can vouch for each other.
         is_long = record.span > min(_LONG_STRETCH, len(self.lines) / 2)
-        repeats = Counter(cell for row in shaped for cell in row if is_long)
+        different = {"".join(row).strip('"'): cells for row, cells in zip(rows, shaped, strict=True)}
+        repeats = Counter(cell for cells in different.values() for cell in cells if is_long)
 
         def is_familiar(column: int, shape: str) -> bool:
             return (
