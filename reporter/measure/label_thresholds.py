@@ -7,6 +7,7 @@ import numpy as np
 from reporter.errors import InputError, quoted_list
 from reporter.measure.sampling import Sampling, sums
 from reporter.measure.thresholds import Threshold, find_threshold, with_fewer_digits
+from reporter.measure.unknown_labels import weighing_known
 from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
 from reporter.model.samples import Flags, Floats, Rows
@@ -39,6 +40,7 @@ class LabelScores:
     sign: int
     sampling: Sampling
     even: float | None
+    unknown: Flags | None = None
 
     def cuts(self, thresholds: list[Threshold]) -> Floats:
         """The least score that each threshold accepts, at the width of the scores."""
@@ -59,10 +61,11 @@ class LabelScores:
         cuts = np.full((FOLDS, self.truth.shape[1]), self.cuts([spare])[0])
         for code in range(self.truth.shape[1]):
             truth, scores = self._column(code)
-            roc = Roc.of(truth, scores, self.sampling.weights)
+            known = replace(self, sampling=weighing_known(self.sampling, self.unknown, code))
+            roc = Roc.of(truth, scores, known.sampling.weights)
             if _can_fit(rule, roc.positives, roc.negatives):
                 thresholds.append(find_threshold(rule, roc, self.sign, None))
-                self._refit(rule, roc, truth, roc.points_of(scores), folds, cuts[:, code])
+                known._refit(rule, roc, truth, roc.points_of(scores), folds, cuts[:, code])
             else:
                 thresholds.append(spare)
         return thresholds, Refits(folds, cuts)

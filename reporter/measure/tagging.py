@@ -13,8 +13,9 @@ from reporter.measure.forecasts import Forecasts
 from reporter.measure.label_thresholds import Refits
 from reporter.measure.metrics.classwise import ClassEvidence, UnitsByClass
 from reporter.measure.metrics.label_ranks import LabelRanks, rank_labels
-from reporter.measure.sampling import Units, distinct, sums
+from reporter.measure.sampling import Sampling, Units, distinct, sums
 from reporter.measure.thresholds import Threshold
+from reporter.measure.unknown_labels import weighing_known
 from reporter.model.samples import LABEL_SEPARATOR, Answers, Flags, Floats, Rows
 from reporter.stats.roc import Roc
 
@@ -27,6 +28,7 @@ class MultilabelEvidence(ClassEvidence):
 
     `thresholds` has each label's, where the scores decide. `cuts` are the scores from which a label is
     given, and `refits` are there where those were fitted on these samples.
+    A cell that is `unknown` is neither true nor given, and weighs nothing in its label's figures.
     """
 
     truth: Flags
@@ -34,6 +36,11 @@ class MultilabelEvidence(ClassEvidence):
     thresholds: Sequence[Threshold] = ()
     cuts: Floats | None = None
     refits: Refits | None = None
+    unknown: Flags | None = None
+
+    def __post_init__(self) -> None:
+        if self.unknown is not None:
+            object.__setattr__(self, "given", self.given & ~self.unknown)
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -42,6 +49,15 @@ class MultilabelEvidence(ClassEvidence):
     def errors(self) -> Rows:
         """How many labels each sample lacks or has wrongly."""
         return np.asarray(np.count_nonzero(self.truth != self.given, axis=1))
+
+    @cached_property
+    def labels_known(self) -> float:
+        """How many of its labels are known, for an average sample."""
+        return len(self.classes) - (0 if self.unknown is None else self.mean(self.unknown.sum(axis=1)))
+
+    def sampling_of(self, code: int | None) -> Sampling:
+        """For one label."""
+        return weighing_known(self.sampling, self.unknown, code)
 
     @cached_property
     def correct(self) -> Flags:
@@ -108,16 +124,25 @@ class MultilabelEvidence(ClassEvidence):
         scores = (
             self.scores[:, code].copy() if ranked and self.scores is not None and code is not None else None
         )
+        sampling = self.sampling_of(code)
         return BinaryEvidence(
             classes=("", label),
-            sampling=self.sampling,
+            sampling=sampling,
             truth=truth,
             accepted=given,
             scores=scores,
             sign=self.sign,
-            roc=None if scores is None else Roc.of(truth, scores, self.sampling.weights),
+            roc=None if scores is None else Roc.of(truth, scores, sampling.weights),
             threshold=self.thresholds[code] if self.thresholds and code is not None else None,
         )
+
+    def decisions_on(self, code: int) -> BinaryEvidence:
+        """One label's decisions, on the samples for which it is known."""
+        detector = self.detector(self.classes[code], ranked=False)
+        if self.unknown is None or self.unknown[:, code].all():
+            return detector
+        known = replace(detector, sampling=self.sampling).take(np.flatnonzero(~self.unknown[:, code]))
+        return replace(known, threshold=detector.threshold)
 
     @cached_property
     def ranks(self) -> LabelRanks:
@@ -149,6 +174,7 @@ class MultilabelEvidence(ClassEvidence):
             sampling=self.sampling.take(rows),
             truth=self.truth[rows],
             given=self.given[rows],
+            unknown=None if self.unknown is None else self.unknown[rows],
             scores=None if self.refits is None or self.scores is None else self.scores[rows],
             refits=self.refits and self.refits.take(rows),
         )

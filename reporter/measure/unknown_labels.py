@@ -2,9 +2,11 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
+from reporter.measure.sampling import Sampling
 from reporter.model.samples import Flags, Samples
 
 # A kept column with a JSON list for each sample, so that it is stored, sliced and exported as any other.
@@ -25,3 +27,11 @@ def unknown_cells(samples: Samples) -> Flags | None:
             flags[place, [codes[name] for name in json.loads(cell) if name in codes]] = True
     unknown: Flags = flags[rows] & ~samples.labels
     return unknown if unknown.any() else None
+
+
+def weighing_known(sampling: Sampling, unknown: Flags | None, code: int | None) -> Sampling:
+    """The sampling for the label of this code, in which a sample that is unknown for it weighs nothing."""
+    if unknown is None or code is None or not unknown[:, code].any():
+        return sampling
+    weights = 1.0 if sampling.weights is None else sampling.weights
+    return replace(sampling, weights=np.where(unknown[:, code], 0.0, weights))

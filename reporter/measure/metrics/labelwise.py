@@ -140,11 +140,11 @@ class HammingLoss(AtThresholds):
     def value(self, evidence: MultilabelEvidence) -> float:
         if not evidence.total_weight:
             raise UndefinedError("no_samples")
-        return evidence.mean(evidence.errors / len(evidence.classes))
+        return evidence.mean(evidence.errors / evidence.labels_known)
 
     def influence(self, evidence: MultilabelEvidence, units: Units) -> Influence:
         """Errors come in bursts within a sample, so there are that many times fewer independent decisions."""
-        errors, labels, whole = evidence.errors, len(evidence.classes), evidence.total_weight
+        errors, labels, whole = evidence.errors, evidence.labels_known, evidence.total_weight
         burst = (errors @ errors) / errors.sum() if errors.any() else max(1, evidence.truth.sum(axis=1).max())
         value, size = self.value(evidence), float(whole / evidence.heavy_weight * labels / burst)
         influence = mean_influence(errors / labels, value, whole, units, size)

@@ -22,6 +22,7 @@ from reporter.measure.scorecard import ClassResult, Details, Scorecard, SliceRes
 from reporter.measure.tagging import MultilabelEvidence, on_common_labels
 from reporter.measure.tasks.base import SearchedRate, Task, WatchedMetric, WatchedRate
 from reporter.measure.thresholds import Threshold
+from reporter.measure.unknown_labels import unknown_cells
 from reporter.model.criteria import ThresholdRule
 from reporter.model.estimate import Where
 from reporter.model.labels import natural_key
@@ -73,6 +74,7 @@ class Multilabel(Task[MultilabelEvidence]):
             truth=samples.labels,
             given=samples.labels if samples.predictions is None else samples.predictions,
             sign=sign,
+            unknown=unknown_cells(samples),
         )
         if matrix is None:
             if rule is not None or is_tuned:
@@ -82,7 +84,8 @@ class Multilabel(Task[MultilabelEvidence]):
                 )
             return evidence
         even = 0.0 if criteria.logits else 0.5 if within_unit(matrix) else None
-        scored = LabelScores(samples.labels, matrix if sign > 0 else -matrix, sign, sampling, even)
+        signed = matrix if sign > 0 else -matrix
+        scored = LabelScores(samples.labels, signed, sign, sampling, even, evidence.unknown)
         evidence = replace(evidence, scores=scored.scores)
         if is_tuned:
             thresholds, refits = scored.from_other_run(run, samples.classes), None
@@ -109,7 +112,7 @@ class Multilabel(Task[MultilabelEvidence]):
     def scorecard(self, evidence: MultilabelEvidence) -> Scorecard:
         per_label = {}
         for code, name in enumerate(evidence.classes):
-            own = evidence.detector(name, ranked=False)
+            own = evidence.decisions_on(code)
             ranks = {key: estimates[code] for key, estimates in evidence.ranks.estimates.items()}
             metrics = counts.estimates_of(own.tally, counts.OF_A_CLASS) | ranks
             per_label[name] = ClassResult(own.counts, metrics, own.threshold, own.tally.totals)
