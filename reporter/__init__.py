@@ -1,9 +1,11 @@
 """Archive classifier evaluations, compare them, and send the report."""
 
+import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from reporter.errors import ArchiveError, DeliveryError, InputError, OutputError, ReporterError
+from reporter.masking import LogMasker
 from reporter.version import __version__ as __version__
 
 if TYPE_CHECKING:
@@ -21,6 +23,8 @@ __all__ = [
     "ReporterError",
     "evaluate",
 ]
+
+logging.getLogger(__name__).addHandler(LogMasker())
 
 # Imported on first use, so that `reporter --help` loads neither NumPy nor SQLAlchemy.
 _LAZY = {"Archive": "reporter.archive", "evaluate": "reporter.in_memory", "Report": "reporter.report"}

@@ -281,13 +281,22 @@ class Archive:
         return self._report(listing, now[-1], f"{now[-1].experiment}-runs")
 
     def delete(self, run: str) -> None:
-        """Remove a run for good, even a damaged one."""
-        self._store().delete(run)
+        """Remove a run for good, even a damaged one. A warning names any upgrade's backup that has it."""
+        for backup in self._store().delete(run):
+            _LOG.warning(
+                "The samples of %s remain in %s, from an upgrade. Remove that to erase them.", run, backup
+            )
 
-    def copy(self, to: Location) -> dict[str, list[str]]:
-        """Copy each run that `to` lacks. Returns names under copied, present, conflicts and damaged."""
-        outcomes = self._workspace.store_to_salvage().copy_to(Store(os.fspath(to), create=True))
-        return {outcome: list(runs) for outcome, runs in vars(outcomes).items()}
+    def copy(self, to: Location, runs: Names | None = None) -> dict[str, list[str]]:
+        """Bring `to` up to date with every run, or with these runs and experiments, and repair its copies.
+
+        Returns names under copied (of which some are also under updated or repaired), present, conflicts,
+        damaged and unrepaired.
+        """
+        source, only = self._workspace.store_to_salvage(), several(runs)
+        source.keys_of(only)  # so that a wrong name makes no archive
+        outcomes = source.copy_to(Store(os.fspath(to), create=True), only)
+        return {outcome: list(names) for outcome, names in vars(outcomes).items()}
 
     def import_mlflow(
         self,

@@ -1,14 +1,31 @@
 """Every error that the product raises on purpose. A message says what is wrong, where, and what to do."""
 
 import re
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from reporter.masking import masked_message, masked_text
+
 
 class ReporterError(Exception):
-    """The root of all errors raised by reporter."""
+    """The root of all errors raised by reporter. Its message holds no password or token."""
 
     exit_status = 2
+
+    def __init__(self, message: str = "") -> None:
+        super().__init__(masked_message(message))
+        _mask_causes(sys.exception())
+
+
+def _mask_causes(error: BaseException | None) -> None:
+    """A traceback also prints the errors that were being handled, which may quote an address."""
+    while error is not None:
+        if masked_message(str(error)) != str(error):
+            error.args = (masked_message(str(error)),)
+            if isinstance(error, OSError) and error.filename is not None:
+                error.filename = masked_message(str(error.filename))
+        error = error.__context__
 
 
 class InputError(ReporterError):
@@ -44,7 +61,7 @@ class DeliveryError(ReporterError):
 def quoted_list(names: Iterable[str], most: int = 8) -> str:
     """Names for a message: 'a', 'b' and 3 more."""
     listed = list(names)
-    shown = ", ".join(repr(name[:80]) for name in listed[:most])
+    shown = ", ".join(repr(masked_text(name)[:80]) for name in listed[:most])
     return f"{shown} and {len(listed) - most:,} more" if len(listed) > most else shown
 
 

@@ -16,7 +16,7 @@ from reporter.cli import (
     report_commands,
     serve_command,
 )
-from reporter.cli.console import LogPrinter, complain
+from reporter.cli.console import LogPrinter, complain, masking_secrets
 from reporter.errors import InputError, ReporterError
 from reporter.version import __version__
 
@@ -95,6 +95,7 @@ for _command in (
     app.add_command(_command)
 
 
+@masking_secrets()
 def main(arguments: Sequence[str]) -> int:
     """Run one command line. Status 1 is kept for the gate's verdict, whatever else goes wrong."""
     logger, printer = logging.getLogger("reporter"), LogPrinter()

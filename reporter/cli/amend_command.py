@@ -15,7 +15,7 @@ from reporter.options import FOR_AMENDING
 @click.command(cls=WithHeadings)
 @shared.name_argument("runs", metavar="RUN...", nargs=-1, required=True)
 @shared.text("--reason", "TEXT", "Why. Every report of the run will say it.")
-@shared.flag("--undo", "Go back to the version before the last amendment.")
+@shared.flag("--undo", "Take back the last amendment.")
 @shared.repeated("--unset", "OPTION", "Take back an option, such as lower-is-positive, weight or param.lr.")
 @shared.declared(FOR_AMENDING)
 @destination_options()

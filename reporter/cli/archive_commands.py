@@ -135,25 +135,33 @@ def delete(run: str, yes: bool | None, archive: str | None) -> None:
             echo("\n" * (not answer), nl=False, err=True)
             raise InputError(f"{name} was not deleted. Answer y, or add --yes.")
     Archive(workspace).delete(name)
-    say(f"Deleted {name}.")
+    say(f"Deleted {name}. Any archive that it was copied to still has it.")
 
 
 @click.command()
+@name_argument("runs", metavar="[RUN|EXPERIMENT]...", nargs=-1)
 @text("--to", "ARCHIVE", "A file or a postgresql:// URL.", required=True)
 @shared.archive
-def copy(to: str, archive: str | None) -> None:
-    """Copy every run that another archive lacks.
+def copy(runs: tuple[str, ...], to: str, archive: str | None) -> None:
+    """Copy runs to another archive, and check its copies.
 
-    This makes a backup, merges two archives, or moves one to PostgreSQL and back.
+    This makes a backup, restores from one, merges two archives, or moves one to PostgreSQL and back. With
+    no names it copies every run.
 
     \b
     Examples:
       reporter copy --to backup.db
+      reporter copy wake/v0 --archive backup.db --to reporter.db
       reporter copy --to postgresql://reporter@db.example.com/evaluations
     """
     from reporter.archive import Archive
 
-    outcome = Archive(archive).copy(to)
+    outcome = Archive(archive).copy(to, runs)
+    changes = dict.fromkeys(outcome["copied"], "Added {}.")
+    changes |= dict.fromkeys(outcome["updated"], "Updated {}, which was amended or had an amendment undone.")
+    changes |= dict.fromkeys(outcome["repaired"], "Repaired {}, whose copy was damaged.")
+    for run, change in changes.items():
+        say(change.format(run))
     say(f"Runs copied: {len(outcome['copied']):,}. Already there: {len(outcome['present']):,}.")
     problems = []
     if outcome["conflicts"]:
@@ -166,8 +174,15 @@ def copy(to: str, archive: str | None) -> None:
         problems.append(
             f"Damaged, so not copied: {quoted_list(outcome['damaged'], 50)}. See `reporter verify`."
         )
+    if outcome["unrepaired"]:
+        problems.append(
+            f"Damaged in the target, and not repaired: {quoted_list(outcome['unrepaired'], 50)}. "
+            "Run `reporter verify` on it. Delete such a run there and copy again, or copy to a new archive."
+        )
     if problems:
-        raise (ArchiveError if outcome["damaged"] else InputError)("\n".join(problems))
+        raise (ArchiveError if outcome["damaged"] or outcome["unrepaired"] else InputError)(
+            "\n".join(problems)
+        )
 
 
 @click.command()
@@ -189,5 +204,5 @@ def verify(as_json: bool | None, archive: str | None) -> None:
         echo(f"Runs whole: {len(result['runs']) - len(damaged):,} of {len(result['runs']):,}.")
     if not result["passed"]:
         structure = [f"  {result['problem']}"] if result["problem"] else []
-        advice = "`reporter copy --to NEW.db` saves the whole runs; bring the others back from a backup."
+        advice = "`reporter copy --to NEW.db` saves what can be read; bring the rest back from a backup."
         raise ArchiveError("\n".join(("The archive is damaged:", *damaged, *structure, advice)))

@@ -1,20 +1,54 @@
 """Printing. Results go to standard output; errors, warnings and progress to standard error."""
 
+import io
 import json
 import logging
 import os
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, redirect_stderr
+from typing import Any, TextIO
 
 import click
 
+from reporter.masking import masked_message
 from reporter.render.text import printable
 
 _QUIET_SECONDS = 0.7
 _WIDTH_IN_A_PIPE = 140
+
+
+class _MaskedStream(io.TextIOBase):
+    """It has no `buffer`, so that nothing can write past it."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(masked_message(text) if isinstance(text, str) else text)
+        return len(text)
+
+    def flush(self) -> None:
+        if not self._stream.closed:
+            self._stream.flush()
+
+    def isatty(self) -> bool:
+        return self._stream.isatty()
+
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
+    @property
+    def encoding(self) -> str:  # type: ignore[override]
+        return self._stream.encoding
+
+
+@contextmanager
+def masking_secrets() -> Iterator[None]:
+    """In all that goes to standard error: usage errors, tracebacks, and any library's logs and warnings."""
+    with redirect_stderr(sys.stderr and _MaskedStream(sys.stderr)):
+        yield
 
 
 def say(message: str) -> None:

@@ -23,7 +23,9 @@ from reporter.cli.parameters import repeated, text
     "--port", "N", "The port (8000). 0 takes any that is free.", type=click.IntRange(0, 65535), default=8000
 )
 @text("--media", "DIR", "A folder with the recordings or pictures that samples name.", type=shared.FILE)
-@repeated("--allow-host allowed", "NAME", "Also answer to this name, such as that of a proxy.")
+@repeated(
+    "--allow-host allowed", "NAME", "Also answer to this name, such as a proxy's. It needs the password."
+)
 @shared.archive
 def serve(
     host: str, port: int, media: Path | None, allowed: tuple[str, ...] | None, archive: str | None
@@ -47,5 +49,6 @@ def serve(
     gc.set_threshold(10_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     click.echo(server.address)
-    say("Open this address in a browser. Ctrl-C stops the server.")
+    access = "It asks for the password." if server.asks_for_password else "It asks for no password."
+    say(f"Open this address in a browser. {access} Ctrl-C stops the server.")
     server.run()

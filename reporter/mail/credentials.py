@@ -55,5 +55,8 @@ Login = Password | Token | TokenCommand
 
 
 def is_token(text: str) -> bool:
-    """One word of printable ASCII. A provider's whole JSON answer is not, as it has quotes."""
-    return re.fullmatch(r"[!#-~]+", text) is not None
+    """One word of printable ASCII. A provider's whole JSON answer is not, as it has quotes.
+
+    Nor is what jq, Python or JavaScript prints for a field that is missing.
+    """
+    return re.fullmatch(r"[!#-~]+", text) is not None and text.lower() not in ("null", "none", "undefined")

@@ -1,4 +1,7 @@
-"""A run's amendments as rows. They stay the text that was stored, which the run's checksum covers."""
+"""A run's amendments as rows. They stay the text that was stored, which the run's checksum covers.
+
+The rows are a log that only grows: an undo is a row too, so that `copy` can tell which side is the later.
+"""
 
 import hashlib
 import json
@@ -13,6 +16,9 @@ from sqlalchemy import Connection, delete, insert, select
 from reporter.model.amendment import Alteration, Amendment
 from reporter.store.tables import AMENDMENTS
 
+# The `changed` of a row that takes back the last amendment in force.
+UNDO = '[{"what": "undo"}]'
+
 
 class StoredAmendment(NamedTuple):
     amended_at: datetime
@@ -26,6 +32,17 @@ class StoredAmendment(NamedTuple):
     def parsed(self) -> Amendment:
         changed = msgspec.convert(json.loads(self.changed), tuple[Alteration, ...])
         return Amendment(self.amended_at, self.reason, changed)
+
+
+def in_force(log: Sequence[StoredAmendment]) -> dict[int, StoredAmendment]:
+    """The amendments that have not been undone, by their position in the log."""
+    standing: dict[int, StoredAmendment] = {}
+    for position, entry in enumerate(log):
+        if entry.changed != UNDO:
+            standing[position] = entry
+        elif standing:
+            standing.popitem()
+    return standing
 
 
 def read_amendments(connection: Connection, keys: Sequence[int]) -> dict[int, list[StoredAmendment]]:

@@ -1,55 +1,95 @@
 """Copying runs between archives, as stored: samples are checked but not decoded."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, delete
+from sqlalchemy import Connection, delete, func, or_, select
 
 from reporter.model.estimate import MetricsByPart
+from reporter.model.remarks import with_remarks_amended, with_remarks_restored
 from reporter.model.run import Delivery, Run
 from reporter.store import lookup, records
-from reporter.store.amendments import StoredAmendment, read_amendments
+from reporter.store.amendments import StoredAmendment, in_force, read_amendments
 from reporter.store.chunks import Spool, read_chunks, spooling, write_chunks, write_earlier_chunks
 from reporter.store.database import DamageError, Database, one_by_one
 from reporter.store.deliveries import read_deliveries, write_deliveries
 from reporter.store.schema import transaction
 from reporter.store.summaries import readable_summaries, write_summary
-from reporter.store.tables import CHUNKS, EARLIER_CHUNKS
-from reporter.store.verification import every_run
-from reporter.store.versions import earlier_samples, with_remarks
+from reporter.store.tables import AMENDMENTS, CHUNKS, DELIVERIES, EARLIER_CHUNKS, RUNS
+from reporter.store.verification import every_run, read_back
+from reporter.store.versions import earlier_samples, version_before
 
-_Result = Literal["copied", "present", "conflicts", "damaged", "deleted", "changed"]
+_Result = Literal[
+    "copied", "updated", "repaired", "present", "conflicts", "damaged", "unrepaired", "deleted", "changed"
+]
+_WRITTEN = ("copied", "updated", "repaired")
 
 
 @dataclass(frozen=True)
 class CopyOutcome:
-    """Runs as `experiment/name`. A conflict is a name that the target has given to other data."""
+    """Runs as `experiment/name`. A conflict is a name that the target has given to other data.
+
+    `updated` and `repaired` are those of `copied` that the target had, as an earlier version or damaged.
+    `damaged` runs are the source's. `unrepaired` has the target's, and its location if its structure is bad.
+    """
 
     copied: tuple[str, ...] = ()
     present: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()
     damaged: tuple[str, ...] = ()
+    updated: tuple[str, ...] = ()
+    repaired: tuple[str, ...] = ()
+    unrepaired: tuple[str, ...] = ()
 
 
-def copy_runs(source: Database, target: Database) -> CopyOutcome:
+def copy_runs(source: Database, target: Database, only: Collection[int] | None = None) -> CopyOutcome:
     """In order of recording, each in a transaction of its own, so an interrupted copy can be resumed."""
-    by_result: dict[_Result, list[str]] = defaultdict(list)
+    by_result: dict[str, list[str]] = defaultdict(list)
     with one_by_one(by_result["copied"]):
         for key, path in every_run(source).items():
-            while (result := _copy_run(source, key, target)) == "changed":
-                pass
-            by_result[result].append(path)
-    return CopyOutcome(**{result: tuple(runs) for result, runs in by_result.items() if result != "deleted"})
+            if only is not None and key not in only:
+                continue
+            try:
+                while (result := _copy_run(source, key, target)) == "changed":
+                    pass
+            except DamageError:
+                result = "unrepaired"
+            for kind in {result, "copied"} if result in _WRITTEN else {result} - {"deleted"}:
+                by_result[kind].append(path)
+    if only is None:
+        seen = {path for paths in by_result.values() for path in paths}
+        by_result["unrepaired"] += _other_damage(target, seen)
+    return CopyOutcome(**{result: tuple(runs) for result, runs in by_result.items()})
+
+
+def _other_damage(target: Database, seen: set[str]) -> list[str]:
+    """In its structure, and in its other runs' records. Their samples may be far more than was copied."""
+    with suppress(DamageError), transaction(target, "read") as connection:
+        others = {key: path for key, path in lookup.paths(connection).items() if path not in seen}
+        damaged = [path for key, path in others.items() if not _has_whole_record(connection, key)]
+        is_whole = not target.integrity_problems(connection)
+        return damaged if is_whole else [*damaged, target.display]
+    return [target.display]
+
+
+@dataclass(frozen=True)
+class _Original:
+    """A run's record in the source, with the whole log of its amendments and its checksum."""
+
+    run: Run
+    log: list[StoredAmendment]
+    checksum: str
 
 
 @dataclass(frozen=True)
 class _Parcel:
     """All that is stored of a run. `earlier` has the samples that amendments replaced, by position."""
 
-    run: Run
-    amendments: list[StoredAmendment]
+    original: _Original
     samples: Spool
     earlier: dict[int, Spool]
     deliveries: list[Delivery]
@@ -57,31 +97,31 @@ class _Parcel:
 
 
 def _copy_run(source: Database, key: int, target: Database) -> _Result:
-    """Never holds both archives at once, so copies in opposite directions cannot block each other."""
+    """Never holds both archives at once, so copies in opposite directions cannot block each other.
+
+    Damage that is raised is the target's.
+    """
     try:
         with transaction(source, "read") as connection:
-            found = records.read_runs(connection, [key])
-            amendments = read_amendments(connection, [key])[key]
+            original = _original(connection, key)
     except DamageError:
         return "damaged"
-    if not found:
+    if original is None:
         return "deleted"
-    run = found[0]
+    run = original.run
     with transaction(target, "read") as connection:
-        result, _ = _place(connection, run, amendments)
+        result, _ = _place(connection, original)
         lacks_mark = run.is_baseline and lookup.baseline_key(connection, run.experiment) is None
-    # Settled without reading any samples, which keeps a repeated backup quick.
-    if result == "conflicts" or (result == "present" and not lacks_mark):
+    if result in ("conflicts", "unrepaired") or (result == "present" and not lacks_mark):
         return result
     summary = readable_summaries(source, [key], overall_only=False).get(key)
     with spooling() as spool:
         try:
             with transaction(source, "read") as connection:
-                if not lookup.paths(connection, key):
+                if (now := _original(connection, key)) is None:
                     return "deleted"
-                if read_amendments(connection, [key])[key] != amendments:
+                if now.checksum != original.checksum:
                     return "changed"
-                records.check_record(connection, key)
                 spool.extend(read_chunks(connection, key))
                 earlier = {}
                 for position, chunks in earlier_samples(connection, key):
@@ -90,30 +130,80 @@ def _copy_run(source: Database, key: int, target: Database) -> _Result:
                 deliveries = read_deliveries(connection, key)
         except DamageError:
             return "damaged"
-        return _receive(target, _Parcel(run, amendments, spool, earlier, deliveries, summary))
+        return _receive(target, _Parcel(original, spool, earlier, deliveries, summary))
 
 
-def _place(connection: Connection, run: Run, amendments: list[StoredAmendment]) -> tuple[_Result, int | None]:
+def _original(connection: Connection, key: int) -> _Original | None:
+    if not (found := records.read_runs(connection, [key])):
+        return None
+    records.check_record(connection, key)
+    checksum = connection.execute(select(RUNS.c.record_sha256).where(RUNS.c.id == key)).scalar_one()
+    return _Original(found[0], read_amendments(connection, [key])[key], checksum)
+
+
+def _place(connection: Connection, original: _Original) -> tuple[_Result, int | None]:
     """What a copy would come to, and the key of the target's version of this run, if it has one."""
+    result, key = _match(connection, original)
+    if key is None or result == "updated" or (result == "present" and _is_whole(connection, key)):
+        return result, key
+    # To write over a version that has later amendments would lose them.
+    logged = select(func.count()).select_from(AMENDMENTS).where(AMENDMENTS.c.run_id == key)
+    is_later = connection.execute(logged).scalar_one() > len(original.log)
+    return ("unrepaired", None) if is_later else ("repaired", key)
+
+
+def _match(connection: Connection, original: _Original) -> tuple[_Result, int | None]:
+    run, log = original.run, original.log
     holder = lookup.holder(connection, run.experiment, run.name)
-    if holder and not amendments and lookup.has_been(connection, holder, run.identity):
-        return "present", holder.key
-    first = _first_version(run, amendments)
+    first = _first_version(run, log)
     keys = sorted(lookup.once_named(connection, first[0]))
+    if (damaged := _damaged_twin(connection, original, keys)) is not None:
+        return "repaired", damaged
+    if holder and not _has_whole_record(connection, holder.key):
+        return "unrepaired", None
+    if holder and not log and lookup.has_been(connection, holder, run.identity):
+        return "present", holder.key
     theirs = read_amendments(connection, keys)
     for other in records.read_runs(connection, keys):
         held = theirs[other.key or 0]
         if _first_version(other, held) != first:
             continue
-        if held[: len(amendments)] == amendments:
+        if held[: len(log)] == log:
             return "present", other.key
-        if amendments[: len(held)] == held and (holder is None or holder.key == other.key):
-            return "copied", other.key
+        if log[: len(held)] == held and (holder is None or holder.key == other.key):
+            return "updated", other.key
         if holder is None:
             return "conflicts", None
     if holder is None:
         return "copied", None
     return ("present", holder.key) if holder.identity == run.identity else ("conflicts", None)
+
+
+def _damaged_twin(connection: Connection, original: _Original, namesakes: list[int]) -> int | None:
+    """The target's copy, if its record is damaged. Where the name is spoilt, the checksum still tells."""
+    run = original.run
+    identities = [run.identity, *(each.earlier_identity for each in original.log)]
+    is_twin = or_(
+        (RUNS.c.record_sha256 == original.checksum)
+        & (RUNS.c.id.in_(namesakes) | (RUNS.c.evaluated_at == run.evaluated_at)),
+        RUNS.c.id.in_(namesakes) & RUNS.c.identity.in_(identities),
+    )
+    twins = connection.scalars(select(RUNS.c.id).where(is_twin)).all()
+    return next((key for key in twins if not _has_whole_record(connection, key)), None)
+
+
+def _has_whole_record(connection: Connection, key: int) -> bool:
+    with suppress(DamageError):
+        records.check_record(connection, key)
+        return True
+    return False
+
+
+def _is_whole(connection: Connection, key: int) -> bool:
+    with suppress(DamageError):
+        read_back(connection, key)
+        return True
+    return False
 
 
 def _first_version(run: Run, amendments: list[StoredAmendment]) -> tuple[str, str, datetime]:
@@ -124,13 +214,18 @@ def _first_version(run: Run, amendments: list[StoredAmendment]) -> tuple[str, st
 
 
 def _receive(target: Database, parcel: _Parcel) -> _Result:
-    run = parcel.run
+    run = parcel.original.run
     with transaction(target, "write") as connection:
-        result, key = _place(connection, run, parcel.amendments)
-        if result == "copied":
-            key = _store(connection, key, parcel)
+        result, key = _place(connection, parcel.original)
+        if result in _WRITTEN:
+            key = _insert(connection, parcel) if key is None else _replace(connection, key, parcel)
+            write_chunks(connection, key, parcel.samples)
+            for position, chunks in parcel.earlier.items():
+                write_earlier_chunks(connection, key, position, chunks)
             if parcel.summary is not None:
                 write_summary(target, connection, key, parcel.summary)
+            if result != "copied":
+                read_back(connection, key)
         if key is not None and run.is_baseline and lookup.baseline_key(connection, run.experiment) is None:
             [held] = records.read_runs(connection, [key])
             if held.experiment == run.experiment:
@@ -138,20 +233,40 @@ def _receive(target: Database, parcel: _Parcel) -> _Result:
         return result
 
 
-def _store(connection: Connection, key: int | None, parcel: _Parcel) -> int:
-    """As a new run, or in place of an earlier version of it, whose note and tags stay unless amended."""
-    if key is None:
-        key = records.insert_run(connection, parcel.run, parcel.samples.sha256, parcel.amendments)
-        write_deliveries(connection, key, parcel.deliveries)
-    else:
-        [held] = records.read_runs(connection, [key])
-        run = with_remarks(parcel.run, held, parcel.run.amendments[len(held.amendments) :])
-        if held.experiment != run.experiment:
-            records.set_baseline(connection, key, False)
-        records.replace_run(connection, key, run, parcel.samples.sha256, parcel.amendments)
-        for table in (CHUNKS, EARLIER_CHUNKS):
-            connection.execute(delete(table).where(table.c.run_id == key))
-    write_chunks(connection, key, parcel.samples)
-    for position, chunks in parcel.earlier.items():
-        write_earlier_chunks(connection, key, position, chunks)
+def _insert(connection: Connection, parcel: _Parcel) -> int:
+    key = records.insert_run(connection, parcel.original.run, parcel.samples.sha256, parcel.original.log)
+    write_deliveries(connection, key, parcel.deliveries)
     return key
+
+
+def _replace(connection: Connection, key: int, parcel: _Parcel) -> int:
+    """An earlier or damaged version. Its own note, tags and deliveries stay, as far as they can be read."""
+    run, log = parcel.original.run, parcel.original.log
+    with suppress(DamageError):
+        run = _with_remarks_of(connection, key, parcel.original)
+    try:
+        read_deliveries(connection, key)
+    except DamageError:
+        connection.execute(delete(DELIVERIES).where(DELIVERIES.c.run_id == key))
+        write_deliveries(connection, key, parcel.deliveries)
+    if lookup.baseline_key(connection, run.experiment) != key:
+        records.set_baseline(connection, key, False)
+    records.replace_run(connection, key, run, parcel.samples.sha256, log)
+    for table in (CHUNKS, EARLIER_CHUNKS):
+        connection.execute(delete(table).where(table.c.run_id == key))
+    return key
+
+
+def _with_remarks_of(connection: Connection, key: int, original: _Original) -> Run:
+    """The original with the target's note and tags, changed as by the amendments and undos that it lacks."""
+    if not (found := records.read_runs(connection, [key])):
+        raise DamageError("its record is missing")
+    held, run = found[0], original.run
+    theirs, ours = in_force(read_amendments(connection, [key])[key]), in_force(original.log)
+    for position, amendment in reversed(list(zip(theirs, held.amendments, strict=True))):
+        if position not in ours:
+            held = with_remarks_restored(held, amendment, version_before(theirs[position]))
+    for position, amendment in zip(ours, run.amendments, strict=True):
+        if position not in theirs:
+            held = with_remarks_amended(held, amendment, run)
+    return replace(run, note=held.note, tags=held.tags)

@@ -1,7 +1,7 @@
 """What the store needs from a database: transactions, and failures told in the user's terms."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
@@ -13,6 +13,10 @@ from reporter.store.tables import RUNS
 
 LOCK_WAIT_SECONDS = 300
 _UNCHANGED = "Nothing was changed."
+RECOVERY = (
+    "SQLite may find more: run `sqlite3 DAMAGED.db .recover | sqlite3 FOUND.db`, then `reporter copy` from "
+    "FOUND.db to a new archive."
+)
 
 # `probe` reads what may be someone else's database. `define` writes, and may create or alter tables.
 Access = Literal["probe", "read", "write", "define"]
@@ -57,6 +61,9 @@ class Database(ABC):
 
     driver_error: type[Exception]
     can_stand_in = False
+    # Of what an upgrade left behind, which is never changed.
+    is_backup = False
+    who_can_upgrade = "Someone who can write to it and to its folder"
 
     def __init__(self, display: str) -> None:
         self.display = display
@@ -96,8 +103,9 @@ class Database(ABC):
             case "foreign":
                 return self.foreign()
             case "damaged":
-                saving = ", or save the runs that are whole with `reporter copy --to NEW.db`"
-                advice = f"Restore a backup{saving * (self.losses is None)}."
+                advice = "Restore a backup, or save what can be read with `reporter copy --to NEW.db`."
+                if self.losses is not None:
+                    advice = f"Restore a backup. {RECOVERY}" if self.can_stand_in else "Restore a backup."
                 return DamageError(reason, f"The {archive} is damaged: {reason}. {advice}")
             case "read-only":
                 return ReadOnlyError(reason, f"The {archive} is read-only: {reason}. {_UNCHANGED}")
@@ -135,6 +143,10 @@ class Database(ABC):
     @abstractmethod
     def back_up(self, connection: Connection, revision: str) -> str:
         """Copy the archive, which `connection` has locked and not yet changed. Returns where the copy is."""
+
+    @abstractmethod
+    def backups_holding(self, connection: Connection, checksums: Sequence[str]) -> list[str]:
+        """Where those of `back_up` are that hold samples with one of these checksums, or cannot be read."""
 
     @abstractmethod
     def share(self, connection: Connection, new_tables: set[str]) -> None:

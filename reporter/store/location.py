@@ -8,6 +8,7 @@ from sqlalchemy import make_url
 from sqlalchemy.exc import ArgumentError
 
 from reporter.errors import InputError
+from reporter.masking import masked_text
 from reporter.model.connection_strings import KEYWORD, is_connection_string
 
 # One slash is enough, since pathlib folds two into one. A single letter is a Windows drive.
@@ -30,13 +31,14 @@ _KEYWORD_PASSWORD = re.compile(r"((?:password|pwd)\s*=).*", re.IGNORECASE | re.D
 
 
 def hide_password(location: str) -> str:
+    """Here the end of the address is known, so a password is found whatever it holds."""
     if url := _postgres_url(location):
         start, end = url.span("password")
         return _OPTION_PASSWORD.sub(
             r"\1***", location if start < 0 else f"{location[:start]}***{location[end:]}"
         )
     shown = _KEYWORD_PASSWORD.sub(r"\1***", location)
-    return shown if shown.startswith("sqlite:") else _USER_PASSWORD.sub(r"\g<user>***", shown)
+    return shown if shown.startswith("sqlite:") else masked_text(_USER_PASSWORD.sub(r"\g<user>***", shown))
 
 
 def parse_location(location: str) -> Path | str:

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, or_, select
 from reporter.errors import GoneError, InputError, quoted_list, suggest
 from reporter.model.labels import natural_key
 from reporter.model.run import Run
+from reporter.store.amendments import in_force, read_amendments
 from reporter.store.records import experiment_key
 from reporter.store.tables import AMENDMENTS, BASELINES, EXPERIMENTS, RUNS, TAGS
 
@@ -116,9 +117,11 @@ def holder(connection: Connection, experiment: str, name: str) -> Holder | None:
 
 
 def has_been(connection: Connection, run: Holder, identity: str) -> bool:
-    """Whether the run has this identity, or had it before an amendment."""
-    earlier = exists().where(AMENDMENTS.c.run_id == run.key, AMENDMENTS.c.earlier_identity == identity)
-    return run.identity == identity or bool(connection.scalar(select(earlier)))
+    """Whether the run has this identity, or had it before an amendment that is still in force."""
+    if run.identity == identity:
+        return True
+    standing = in_force(read_amendments(connection, [run.key])[run.key]).values()
+    return any(each.earlier_identity == identity for each in standing)
 
 
 def once_named(connection: Connection, path: str) -> set[int]:
@@ -131,6 +134,26 @@ def once_named(connection: Connection, path: str) -> set[int]:
 def current_key(connection: Connection, run: Run) -> int | None:
     """The run's key, unless it has been deleted or was read from another archive."""
     return run.key if holder(connection, run.experiment, run.name) == (run.key, run.identity) else None
+
+
+def was_amended_since(connection: Connection, run: Run) -> bool:
+    """Whether a run that has no current key is still there, as another version."""
+    return bool(
+        connection.scalar(select(exists().where(RUNS.c.id == run.key, RUNS.c.recorded_at == run.recorded_at)))
+    )
+
+
+def changed_meanwhile(run: Run) -> GoneError:
+    return GoneError(
+        f"The run {run.path} was changed meanwhile, by another amendment. Look at it, and try again."
+    )
+
+
+def keys_of(connection: Connection, name: str) -> list[int]:
+    """Of the experiment of this name, or else of the one run."""
+    if not isinstance(name, str) or experiment_key(connection, name) is None:
+        return [resolve(connection, name)]
+    return select_keys(connection, RunFilter(name))
 
 
 def place(connection: Connection, run: Run, *, rename: bool) -> tuple[str, int | None]:

@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Sequence
 from typing import Any, cast
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from sqlalchemy import Connection, Engine, NullPool, Table, create_engine
+from sqlalchemy import Connection, Engine, NullPool, Table, column, create_engine, func, select, sql
 
 from reporter.errors import ArchiveError
 from reporter.store.database import LOCK_WAIT_SECONDS, Access, Database, FailureKind
@@ -36,6 +37,7 @@ _FAILURES: dict[str, FailureKind] = {
 
 class PostgresDatabase(Database):
     driver_error = psycopg.Error
+    who_can_upgrade = "The role that owns its table `runs`, with the right to create tables,"
 
     def __init__(self, address: str, display: str) -> None:
         super().__init__(display)
@@ -90,6 +92,19 @@ class PostgresDatabase(Database):
                 connection.exec_driver_sql(f"DROP TABLE IF EXISTS {quote(prefix + table)}")
                 connection.exec_driver_sql(f"CREATE TABLE {quote(prefix + table)} AS TABLE {quote(table)}")
         return f"the tables named {prefix}*"
+
+    def backups_holding(self, connection: Connection, checksums: Sequence[str]) -> list[str]:
+        query = """
+            SELECT tablename, has_table_privilege(quote_ident(schemaname) || '.' || tablename, 'SELECT')
+            FROM pg_tables
+            WHERE schemaname = current_schema() AND tablename ~ '^backup_[0-9]+_runs$' ORDER BY 1
+        """
+        holds = select(func.count()).where(column("samples_sha256").in_(checksums))
+        return [
+            f"the tables named {name.removesuffix('runs')}*"
+            for name, is_readable in connection.exec_driver_sql(query).all()
+            if not is_readable or connection.scalar(holds.select_from(sql.table(name)))
+        ]
 
     def share(self, connection: Connection, new_tables: set[str]) -> None:
         # Only its maker may use a new table, which would lock out the rest of the team.

@@ -13,11 +13,19 @@ import msgspec
 from sqlalchemy import Connection, Table, delete, exists, insert, select, update
 
 from reporter.errors import InputError
+from reporter.masking import masked_text
 from reporter.model.criteria import Criteria
 from reporter.model.later_fields import stored_fields
 from reporter.model.provenance import Provenance
+from reporter.model.remarks import masked_tag, without_secrets
 from reporter.model.run import Run, Source
-from reporter.store.amendments import StoredAmendment, read_amendments, with_amendments, write_amendments
+from reporter.store.amendments import (
+    StoredAmendment,
+    in_force,
+    read_amendments,
+    with_amendments,
+    write_amendments,
+)
 from reporter.store.database import DamageError
 from reporter.store.tables import BASELINES, ESTIMATES, EXPERIMENTS, OWN_VALUES, PARAMS, PARTS, RUNS, TAGS
 
@@ -76,7 +84,7 @@ def _write_run(
     samples_sha256: str,
     amendments: Sequence[StoredAmendment],
 ) -> int:
-    experiment_id = experiment_key(connection, run.experiment)
+    run, experiment_id = without_secrets(run), experiment_key(connection, run.experiment)
     if experiment_id is None:
         experiment_id = _inserted(connection, EXPERIMENTS, {"name": run.experiment})
     params = [(name, to_json(value)) for name, value in run.params.items()]
@@ -137,11 +145,11 @@ def read_runs(connection: Connection, keys: Sequence[int]) -> list[Run]:
                     note=row.note,
                     is_baseline=row.baseline is not None,
                     key=row.id,
-                    amendments=tuple(each.parsed() for each in amendments[row.id]),
+                    amendments=tuple(each.parsed() for each in in_force(amendments[row.id]).values()),
                     values=dict(values[row.id]),
                     provenance=msgspec.convert(json.loads(row.provenance or "{}"), Provenance),
                 )
-    return [runs[key] for key in keys if key in runs]
+        return [without_secrets(runs[key]) for key in keys if key in runs]
 
 
 def check_record(connection: Connection, key: int) -> None:
@@ -163,12 +171,13 @@ def experiment_key(connection: Connection, name: str) -> int | None:
 
 
 def set_note(connection: Connection, key: int, note: str) -> None:
-    connection.execute(update(RUNS).where(RUNS.c.id == key).values(note=note or None))
+    connection.execute(update(RUNS).where(RUNS.c.id == key).values(note=masked_text(note) or None))
 
 
 def set_tags(connection: Connection, key: int, tags: Iterable[str]) -> None:
     connection.execute(delete(TAGS).where(TAGS.c.run_id == key))
-    rows = [{"run_id": key, "position": place, "name": tag} for place, tag in enumerate(dict.fromkeys(tags))]
+    names = dict.fromkeys(map(masked_tag, tags))
+    rows = [{"run_id": key, "position": place, "name": tag} for place, tag in enumerate(names)]
     if rows:
         connection.execute(insert(TAGS), rows)
 

@@ -39,7 +39,7 @@ def make_current(database: Database, *, create: bool, salvage: bool = False) -> 
             raise database.missing()
         _create_or_upgrade(database)
         return
-    if database.losses and found in _READABLE_AS_THEY_ARE:
+    if (salvage or database.is_backup) and database.can_stand_in and found in _READABLE_AS_THEY_ARE:
         database.is_outdated = True
         return
     try:
@@ -82,14 +82,20 @@ def _scripts() -> str:
 
 
 def _upgrade(database: Database) -> None:
+    if database.is_backup:
+        raise ReadOnlyError(
+            "it is a backup",
+            f"{database.display} is the backup that an upgrade made, and is only read. Nothing was changed. "
+            f"To work with its runs, use `reporter copy --archive {database.display} --to NEW.db`.",
+        )
     older = f"The archive {database.display} is from an older release and could not be upgraded"
     try:
         _create_or_upgrade(database)
     except ReadOnlyError as error:
         raise ReadOnlyError(
             error.problem,
-            f"{older}, as it is read-only here: {error.problem}. Nothing was changed. Someone who can write "
-            "to it and create tables in it must open it once with this release, as `reporter list` does.",
+            f"{older}, as it is read-only here: {error.problem}. Nothing was changed. "
+            f"{database.who_can_upgrade} must open it once with this release, as `reporter list` does.",
         ) from None
     except ReporterError as error:
         raise ArchiveError(f"{older}. {error} An upgrade needs room for a backup.") from None

@@ -1,9 +1,11 @@
 """An archive in one SQLite file. It keeps the rollback journal: with WAL, a copy would lose commits."""
 
+import glob
+import re
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -20,11 +22,13 @@ from reporter.store.tables import (
     METADATA,
     OWN_VALUES,
     PARAMS,
+    RUNS,
     TAGS,
     VERSION,
 )
 
 _TURN_MILLISECONDS = 250
+_BACKUP_SUFFIX = re.compile(r"\.\d{4}\.bak$")
 _CANNOT_ROLL_BACK = (sqlite3.SQLITE_READONLY_ROLLBACK, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR_DELETE)
 _FAILURES: dict[int, FailureKind] = {
     sqlite3.SQLITE_BUSY: "busy",
@@ -45,6 +49,7 @@ class SqliteDatabase(Database):
     def __init__(self, path: Path, display: str) -> None:
         super().__init__(display)
         self._path = path
+        self.is_backup = bool(_BACKUP_SUFFIX.search(path.name))
         self._lost_tables: list[str] = []
         self._engines = {
             mode: create_engine("sqlite://", creator=partial(self._connect, mode), poolclass=NullPool)
@@ -91,6 +96,16 @@ class SqliteDatabase(Database):
             with suppress(OSError):
                 unfinished.unlink()
         return str(backup)
+
+    def backups_holding(self, connection: Connection, checksums: Sequence[str]) -> list[str]:
+        query = select(RUNS.c.id).where(RUNS.c.samples_sha256.in_(checksums))
+        holding = []
+        for backup in sorted(self._path.parent.glob(f"{glob.escape(self._path.name)}.[0-9]*.bak")):
+            with suppress(ReporterError), SqliteDatabase(backup, str(backup)).transaction("probe") as reading:
+                if reading.scalar(query) is None:
+                    continue
+            holding.append(str(backup))
+        return holding
 
     def share(self, connection: Connection, new_tables: set[str]) -> None:
         """The file's permissions cover every table."""

@@ -14,9 +14,10 @@ from reporter.errors import ArchiveError, GoneError, InputError
 from reporter.model.estimate import MetricsByPart
 from reporter.model.run import Delivery, Run
 from reporter.store import lookup, records, versions
+from reporter.store.amendments import in_force, read_amendments
 from reporter.store.chunks import read_chunks, read_earlier_chunks, spooling, write_chunks
 from reporter.store.copying import CopyOutcome, copy_runs
-from reporter.store.database import DamageError, Database
+from reporter.store.database import RECOVERY, DamageError, Database
 from reporter.store.deliveries import read_deliveries, write_deliveries
 from reporter.store.location import hide_password, parse_location
 from reporter.store.schema import make_current, transaction
@@ -36,7 +37,7 @@ class Store:
     """The runs in a SQLite file or a PostgreSQL database."""
 
     def __init__(self, location: str, *, create: bool = False, salvage: bool = False) -> None:
-        """With `salvage`, a damaged file is read as far as it can be, and left as it is."""
+        """With `salvage`, a file is left as it is, even an older one, and read as far as it can be."""
         self.display = hide_password(location)
         self._database = _database_at(location)
         make_current(self._database, create=create, salvage=salvage)
@@ -88,6 +89,11 @@ class Store:
             keys = lookup.select_keys(connection, runs, last, skip)
         return [run for key in keys for run in self._readable(key, damaged)]
 
+    def keys_of(self, names: Sequence[str]) -> set[int]:
+        """Of these runs, and of all runs of these experiments."""
+        with transaction(self._database, "read") as connection:
+            return {key for name in names for key in lookup.keys_of(connection, name)}
+
     def count(self, runs: lookup.RunFilter) -> int:
         with transaction(self._database, "read") as connection:
             return lookup.count_runs(connection, runs)
@@ -123,7 +129,11 @@ class Store:
         from reporter.store.parquet import decode
 
         with self._naming(run.path), transaction(self._database, "read") as connection:
-            return decode(read_earlier_chunks(connection, self._key(connection, run), amendment))
+            key = self._key(connection, run)
+            positions = list(in_force(read_amendments(connection, [key])[key]))
+            if len(positions) != len(run.amendments):
+                raise lookup.changed_meanwhile(run)
+            return decode(read_earlier_chunks(connection, key, positions[amendment]))
 
     def summaries(self, runs: Sequence[Run], *, overall_only: bool = False) -> list[MetricsByPart | None]:
         """None where the cache is absent, unreadable, or from another version of the analysis."""
@@ -180,7 +190,7 @@ class Store:
                 return records.read_runs(connection, keys)
 
     def undo(self, runs: Sequence[Run]) -> list[Run]:
-        """All or none. Each goes back to the version before its last amendment."""
+        """All or none. Each goes back to the version before its last amendment in force."""
         with transaction(self._database, "write") as connection:
             keys = [self._key(connection, run) for run in runs]
             for key, run in zip(keys, runs, strict=True):
@@ -188,11 +198,16 @@ class Store:
                     versions.undo(connection, key, run)
             return records.read_runs(connection, keys)
 
-    def delete(self, run: Run | str) -> None:
-        """A reference works too, even for a run so damaged that `find` cannot return it."""
+    def delete(self, run: Run | str) -> list[str]:
+        """A reference works too, even for a run so damaged that `find` cannot return it.
+
+        Returns the backups, made by upgrades, that still hold its samples.
+        """
         with transaction(self._database, "write") as connection:
             key = lookup.resolve(connection, run) if isinstance(run, str) else self._key(connection, run)
+            backups = self._database.backups_holding(connection, versions.samples_checksums(connection, key))
             records.delete_run(connection, key)
+            return backups
 
     def log_deliveries(self, run: Run, deliveries: Sequence[Delivery]) -> None:
         with transaction(self._database, "write") as connection:
@@ -205,16 +220,21 @@ class Store:
     def verify(self) -> list[Soundness]:
         return verify_archive(self._database)
 
-    def copy_to(self, target: "Store") -> CopyOutcome:
-        """Copy the runs that the target lacks."""
+    def copy_to(self, target: "Store", only: Sequence[str] = ()) -> CopyOutcome:
+        """Bring the target up to date with every run, or `only` with these runs and experiments."""
         for loss in self._database.losses or ():
             _log.warning(
-                "The archive %s is damaged: %s. The runs that are whole are copied.", self.display, loss
+                "The archive %s is damaged: %s. The runs that can still be read are copied. %s",
+                self.display,
+                loss,
+                RECOVERY,
             )
-        return copy_runs(self._database, target._database)  # noqa: SLF001
+        return copy_runs(self._database, target._database, self.keys_of(only) if only else None)  # noqa: SLF001
 
     def _key(self, connection: Connection, run: Run) -> int:
         if (key := lookup.current_key(connection, run)) is None:
+            if lookup.was_amended_since(connection, run):
+                raise lookup.changed_meanwhile(run)
             raise GoneError(f"The run {run.path} is no longer in the archive {self.display}.")
         return key
 
@@ -245,7 +265,7 @@ class Store:
             named = DamageError(
                 damage.problem,
                 f"The run {path} in {self.display} is damaged: {damage.problem}. Check the others with "
-                "`reporter verify`; then delete this one, and record it again or copy it from a backup.",
+                "`reporter verify`; then copy this one from a backup, or delete it and record it again.",
             )
             named.run = path
             raise named from None

@@ -56,13 +56,14 @@ def _verify_run(database: Database, key: int, path: str) -> list[Soundness]:
         with transaction(database, "read") as connection:
             was_deleted = not lookup.paths(connection, key)
             if not was_deleted:
-                _read_back(connection, key)
+                read_back(connection, key)
     except DamageError as damage:
         return [Soundness(path, damage.problem)]
     return [] if was_deleted else [Soundness(path, None)]
 
 
-def _read_back(connection: Connection, key: int) -> None:
+def read_back(connection: Connection, key: int) -> None:
+    """Raises if any of the run is damaged."""
     records.check_record(connection, key)
     records.read_runs(connection, [key])
     read_every_version(connection, key)

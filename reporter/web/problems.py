@@ -57,18 +57,23 @@ _CODES = {
 
 @dataclass(frozen=True)
 class Problem:
-    """`detail` is the message that the command line would give, which holds no password."""
+    """`detail` is the message that the command line would give, which holds no password.
+
+    `of_http` is a refusal by HTTP's own rules, as of a range past a file's end. Its status and headers stay.
+    """
 
     code: str
     detail: str = ""
     numbers: dict[str, int] = field(default_factory=dict)
+    of_http: HTTPException | None = None
 
     @classmethod
     def of(cls, error: Exception) -> "Problem":
         if isinstance(error, RefusedError):
             return cls(error.code, numbers=error.numbers)
         if isinstance(error, HTTPException):
-            return cls({404: "no_page", 405: "read_only"}.get(error.code or 0, "input"))
+            code = {404: "no_page", 405: "read_only", 500: "fault"}.get(error.code or 0)
+            return cls(code) if code else cls("input", of_http=error)
         for kind, code in _CODES.items():
             if isinstance(error, kind):
                 return cls(code, str(error))
@@ -77,11 +82,11 @@ class Problem:
 
     @property
     def status(self) -> int:
-        return _STATUS[self.code]
+        return (self.of_http and self.of_http.code) or _STATUS[self.code]
 
     @property
     def headers(self) -> dict[str, str]:
-        return _HEADERS.get(self.code, {})
+        return dict(self.of_http.get_headers()) if self.of_http else _HEADERS.get(self.code, {})
 
     @property
     def is_the_readers_to_correct(self) -> bool:

@@ -33,12 +33,8 @@ class Server:
         media: Path | None = None,
         allowed_hosts: Sequence[str] = (),
     ) -> None:
-        password = os.environ.get(PASSWORD_VARIABLE) or None
-        if password is None and not is_loopback(host):
-            raise InputError(
-                f"--host {host} would show the archive to other machines, which needs a password. "
-                f"Set {PASSWORD_VARIABLE}, or leave --host out."
-            )
+        password = _password(host, allowed_hosts)
+        self.asks_for_password = password is not None
         folder = None if media is None else MediaFolder(media)
         try:
             workspace.store()
@@ -64,6 +60,23 @@ class Server:
             self._waitress.run()
         finally:
             self._library.workshop.close()
+
+
+def _password(host: str, allowed_hosts: Sequence[str]) -> str | None:
+    """There may be none only where nothing suggests that other machines can reach the server."""
+    password = os.environ.get(PASSWORD_VARIABLE)
+    if password is not None and not password.strip():
+        raise InputError(
+            f"{PASSWORD_VARIABLE} is set but empty, as when the file that it is read from is missing. "
+            "Give it a password, or unset it to serve only this machine."
+        )
+    if password is None and (allowed_hosts or not is_loopback(host)):
+        option, value = ("--allow-host", allowed_hosts[0]) if is_loopback(host) else ("--host", host)
+        raise InputError(
+            f"{option} {value} would show the archive to other machines, which needs a password. "
+            f"Set {PASSWORD_VARIABLE}, or leave {option} out."
+        )
+    return password
 
 
 def _listen(host: str, port: int) -> socket.socket:

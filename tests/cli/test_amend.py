@@ -309,3 +309,45 @@ def test_in_python(wake, clips):
     assert direct["confusion"] == run["confusion"]
     with pytest.raises(InputError, match="no option 'treshold'"):
         archive.amend("wake/v1", treshold=0.4)
+
+
+def remarks(cli, archive="reporter.db"):
+    run = cli("show v1 --json --archive", archive).json["run"]
+    return run["note"], run["tags"]
+
+
+def test_an_undo_takes_back_only_what_the_amendment_changed(cli):
+    cli("record inputs/tied-scores.csv --name v1 --note first --tag old --tag dropped")
+    cli("amend v1 --note amended --tag 'a, b'")
+    cli("edit v1 --note later --tag a --untag dropped")
+    cli("amend v1 --undo")
+    assert remarks(cli) == ("later", ["old", "a"])
+    cli("amend v1 --unset note --unset tag")
+    cli("edit v1 --tag new")
+    cli("amend v1 --undo")
+    assert remarks(cli) == ("later", ["old", "a", "new"])
+
+
+def test_an_undo_reaches_the_backup_and_a_restored_run_brings_nothing_else(cli):
+    cli("record inputs/tied-scores.csv --experiment w --name v0")
+    cli("record inputs/wake-v1.csv --experiment w --name v1")
+    before = cli("show v1 --json").json
+    Path("corrected.csv").write_text("id,label\nclip-0000,0\nclip-0002,1\n")
+    cli("amend v1 --labels-file corrected.csv --tag corrected --note why")
+    assert "Added w/v0.\nAdded w/v1." in cli("copy --to backup.db").err
+    cli("copy --to stale.db")
+    cli("edit v1 --tag kept --archive backup.db")
+    cli("amend v1 --undo")
+    assert "Updated w/v1" in cli("copy --to backup.db").err
+    assert remarks(cli, "backup.db") == (None, ["kept"])
+    for backup in ("backup.db", "stale.db"):
+        cli("delete v0 --yes")
+        assert cli(f"copy --archive {backup} --to reporter.db").err.startswith("Added w/v0.\nRuns copied: 1.")
+        assert cli("show v1 --json").json == before
+
+
+def test_copy_takes_runs_and_experiments(cli, wake):
+    cli("record inputs/tied-scores.csv --experiment other --name a")
+    assert "Did you mean" in cli("copy wake/v3 --to part.db", status=2).err
+    assert not Path("part.db").exists()
+    assert cli("copy v2 other --to part.db").err.startswith("Added wake/v2.\nAdded other/a.\nRuns copied: 2.")

@@ -202,6 +202,7 @@ class TestOAuth:
             ("echo horse; exit 7", "status 7"),
             ("""echo '{"token":"horse"}'""", "nothing else"),
             ("true", "print"),
+            ("echo null", "print"),
         ],
     )
     def test_a_command_that_gives_no_token(self, provider, letter, command, reason):

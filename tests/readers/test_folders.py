@@ -1,6 +1,7 @@
 """Folders of part files."""
 
 import gzip
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -86,3 +87,34 @@ def test_refusals(refusal, files, words):
 def test_the_limits_hold_for_the_parts_together(refusal, monkeypatch):
     monkeypatch.setattr(limits, "ROWS", limits.Limit(3, "3 rows"))
     assert "out is past the limit of 3 rows" in refusal(folder({"part-0.csv": GOOD, "part-1.csv": GOOD}))
+
+
+def part(write, task=0):
+    return f"part-0000{task}-tid-{write}-5b1c-{task}-1-c000.csv"
+
+
+def commit(added=(), removed=()):
+    return json.dumps({"added": added, "removed": removed})
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"_started_2": "", part(2): "label,score\n1,0\n"},
+        {part(1, 1): "label,score\n1,0\n"},
+        {
+            part(3): "label,score\n1,0\n",
+            "_committed_3": commit([part(3)]),
+            "_committed_1": commit([part(1)], [part(3)]),
+        },
+    ],
+    ids=["a failed write", "a task that was tried twice", "an overwritten write"],
+)
+def test_only_the_parts_that_databricks_committed_count(seen, beside):
+    whole = {"_started_1": "", "_committed_1": commit([part(1)]), part(1): FRAME.to_csv(index=False)}
+    assert seen(folder(whole | beside)) == seen(FRAME)
+
+
+def test_parts_whose_markers_were_vacuumed_count(seen):
+    files = {part(1): FRAME.to_csv(index=False), "_committed_vacuum9": commit(removed=[part(2)])}
+    assert seen(folder(files)) == seen(FRAME)

@@ -39,14 +39,21 @@ def pgbouncer(new_location):
     program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if program is None:
         pytest.skip("PgBouncer is not installed (apt-get install pgbouncer)")
-    server, port = conninfo_to_dict(new_location("postgresql")), free_port()
-    choice = f"SET search_path = {server['options'].rpartition('=')[2]}"
+    location = new_location("postgresql")
+    server, port = conninfo_to_dict(location), free_port()
+    schema = server["options"].rpartition("=")[2]
+    execute(
+        location,
+        f"CREATE ROLE {schema} LOGIN PASSWORD '{PASSWORD}'",
+        f"ALTER SCHEMA {schema} OWNER TO {schema}",
+        f"ALTER SCHEMA {schema} RENAME TO {schema}_runs",
+        f"ALTER ROLE {schema} IN DATABASE postgres SET search_path = {schema}_runs",  # as the manual says
+    )
     with tempfile.TemporaryDirectory(prefix="reporter-pgbouncer-") as folder:
         Path(folder).chmod(0o755)
-        Path(folder, "users").write_text(f'"tester" "{PASSWORD}"\n')
+        Path(folder, "users").write_text(f'"{schema}" "{PASSWORD}"\n')
         Path(folder, "pool.ini").write_text(
-            f"[databases]\nruns = host=127.0.0.1 port={server['port']} dbname=postgres "
-            f"connect_query='{choice}'\n"
+            f"[databases]\nruns = host=127.0.0.1 port={server['port']} dbname=postgres\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
             "auth_type = plain\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n"
         )
@@ -54,7 +61,7 @@ def pgbouncer(new_location):
         with subprocess.Popen([program, "pool.ini"], cwd=folder, user=user, stderr=subprocess.PIPE) as pool:
             try:
                 assert any(b"process up" in line for line in pool.stderr)
-                yield f"postgresql://tester:{PASSWORD}@127.0.0.1:{port}/runs"
+                yield f"postgresql://{schema}:{PASSWORD}@127.0.0.1:{port}/runs"
             finally:
                 pool.kill()
 

@@ -12,7 +12,7 @@ from reporter.store import schema
 from reporter.store.store import Store
 from tests.releases.script import HERE
 from tests.store import known_archive
-from tests.store.builders import add, engine, execute, without_overriding_modes
+from tests.store.builders import add, amend, engine, execute, make_samples, without_overriding_modes
 
 KNOWN = known_archive.ARCHIVES / "0001.db"
 RECORDED = HERE / "0001" / "recorded.db"
@@ -149,7 +149,7 @@ def test_a_role_that_can_only_read_is_told_what_must_happen_and_keeps_its_rights
     install(KNOWN, location)
     reader, writer = as_role(location, "SELECT"), as_role(location, "SELECT, INSERT, UPDATE, DELETE")
     for role in (reader, writer):
-        with pytest.raises(ArchiveError, match=r"Someone who can write .* must open it once"):
+        with pytest.raises(ArchiveError, match=r"The role that owns its table `runs`.* must open it once"):
             Store(role)
     Store(location)
     add(Store(writer))
@@ -157,3 +157,38 @@ def test_a_role_that_can_only_read_is_told_what_must_happen_and_keeps_its_rights
     assert execute(reader, "SELECT count(*) FROM amendments") == [(0,)]
     with pytest.raises(ArchiveError, match="read-only"):
         add(Store(reader), "wake/v2")
+
+
+def test_the_right_to_write_and_create_tables_does_not_do_without_owning_them(new_location):
+    location = new_location("postgresql")
+    install(KNOWN, location)
+    member = as_role(location, "ALL")
+    [(schema_name, role)] = execute(member, "SELECT current_schema(), current_user")
+    execute(location, f"GRANT CREATE ON SCHEMA {schema_name} TO {role}")
+    with pytest.raises(ArchiveError, match=r"must be owner .* The role that owns"):
+        Store(member)
+
+
+def test_deleting_a_run_says_which_backup_still_has_its_samples(location, backend, cli):
+    install(RECORDED, location)
+    store = Store(location)
+    add(store, "wake/later")
+    amend(store, store.find("wake/v1"), samples=make_samples(), name="renamed")
+    backup = f"{location}.0001.bak" if backend == "sqlite" else "the tables named backup_0001_*"
+    assert f"remain in {backup}" in cli("delete renamed --yes --archive", location).err
+    assert "remain in" not in cli("delete later --yes --archive", location).err
+
+
+def test_a_backup_is_read_as_it_is(cli, tmp_path):
+    install(RECORDED, "reporter.db")
+    install(RECORDED, "older.db")
+    cli("delete wake/v1 --yes")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir() if path.name != "reporter.db"}
+    for command in ("list", "show wake/v1", "verify", "copy wake/v1 --to reporter.db"):
+        cli(f"{command} --archive reporter.db.0001.bak")
+    for command in ("edit wake/v1 --tag a", "delete wake/v1 --yes", "record inputs/tied-scores.csv"):
+        assert "is only read" in cli(f"{command} --archive reporter.db.0001.bak", status=3).err
+    for command in ("verify", "copy --to reporter.db"):
+        cli(f"{command} --archive older.db")
+    assert {path: path.read_bytes() for path in tmp_path.iterdir() if path.name != "reporter.db"} == before
+    cli("show wake/v1")

@@ -31,7 +31,21 @@ def test_each_version_comes_back_in_turn(store, location):
         assert repr(store.undo([later])) == repr([earlier])
         assert_same_samples(store.samples(earlier), make_samples(seed=seed))
         assert store.verify() == [Soundness(earlier.path, None)]
-    assert execute(location, "SELECT count(*) FROM earlier_chunks") == [(0,)]
+    with pytest.raises(InputError, match="nothing to undo"):
+        store.undo([first])
+
+
+def test_after_an_undo_only_the_amendments_in_force_count(store):
+    undone = amend(store, add(store), samples=make_samples(seed=1))
+    [run] = store.undo([undone])
+    with pytest.raises(InputError, match="already exists"):
+        add(store, identity=undone.identity)
+    run = amend(store, run, samples=make_samples(seed=2))
+    [run] = store.undo([amend(store, run, name="renamed")])
+    run = amend(store, run, samples=make_samples(seed=3))
+    assert [each.alters("labels") for each in run.amendments] == [True, True]
+    for index, seed in enumerate((0, 2)):
+        assert_same_samples(store.earlier_samples(run, index), make_samples(seed=seed))
 
 
 def test_undoing_keeps_what_was_edited_since(store):
@@ -48,10 +62,16 @@ def test_all_change_or_none(store):
     assert_same_samples(store.samples(runs[0]), make_samples())
 
 
-def test_an_amendment_made_meanwhile_is_not_overwritten(store):
+@pytest.mark.parametrize("theirs", [{"dataset": "theirs"}, {"name": "b"}, {"samples": make_samples(seed=1)}])
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_an_amendment_made_meanwhile_is_not_overwritten(store, theirs):
     run = add(store)
-    amend(store, run, dataset="theirs")
-    with pytest.raises(InputError, match="meanwhile"):
+    won = amend(store, run, **theirs)
+    for losing in (lambda: amend(store, run, dataset="ours"), lambda: store.undo([run])):
+        with pytest.raises(InputError, match="wake/v1 was changed meanwhile"):
+            losing()
+    store.delete(won)
+    with pytest.raises(InputError, match="no longer in the archive"):
         amend(store, run, dataset="ours")
 
 
@@ -92,7 +112,7 @@ def test_a_backup_follows_amendments_and_can_undo_them(store):
     second = amend(store, first, samples=make_samples(seed=1))
     third = amend(store, second, samples=make_samples(seed=2), name="renamed")
     assert backup.copy_to(store) == CopyOutcome(present=("wake/v1",))
-    assert store.copy_to(backup) == CopyOutcome(copied=("wake/renamed",))
+    assert store.copy_to(backup) == CopyOutcome(copied=("wake/renamed",), updated=("wake/renamed",))
     assert store.copy_to(backup) == CopyOutcome(present=("wake/renamed",))
     assert backup.runs() == [replace(third, note="of the backup")]
     store.delete(third)

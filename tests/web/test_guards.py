@@ -1,9 +1,14 @@
 """What the server refuses, and how it shares out its work."""
 
+import os
+import re
 import socket
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 import pytest
@@ -24,6 +29,37 @@ def test_it_will_not_start_unsafely_or_in_vain(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --port" in cli(f"serve --port {taken.getsockname()[1]}", status=2).err
     assert not Path("reporter.db").exists()
+
+
+def test_a_missing_password_never_leaves_a_shared_server_open(cli, monkeypatch):
+    monkeypatch.setattr("reporter.web.server._listen", lambda *_: pytest.fail("it listens"))
+    assert "needs a password" in cli("serve --allow-host reports.example.com", status=2).err
+    for empty in ("", " \n"):
+        monkeypatch.setenv("REPORTER_SERVE_PASSWORD", empty)
+        for more in ("", "--allow-host reports.example.com"):
+            assert "set but empty" in cli(f"serve {more}", status=2).err
+
+
+@pytest.mark.parametrize(("password", "told"), [(None, "no password"), ("芝麻开门", "for the password")])
+def test_it_says_whether_it_asks_for_a_password(password, told):
+    environment = os.environ | ({"REPORTER_SERVE_PASSWORD": password} if password else {})
+    command = [sys.executable, "-m", "reporter", "serve", "--port", "0"]
+    with subprocess.Popen(command, env=environment, stdout=PIPE, stderr=PIPE, text=True) as server:
+        try:
+            assert told in next(line for line in server.stderr if "Open this address" in line)
+        finally:
+            server.kill()
+
+
+def test_a_range_past_the_end_of_a_recording_is_unsatisfiable(site, cli):
+    Path("clips").mkdir()
+    Path("clips/a.wav").write_bytes(bytes(100))
+    Path("run.csv").write_text("id,label,prediction\na,1,0\nb,0,0\n")
+    cli("record run.csv")
+    ask = site(media=Path("clips"))
+    address = "/" + re.search(r"media\?ticket=[^\"]+", ask("/samples?run=run").html)[0]
+    refusal = ask(address, 416, headers={"Range": "bytes=100-"})
+    assert refusal.response.headers["Content-Range"] == "bytes */100"
 
 
 def test_only_its_own_names_are_answered(site):

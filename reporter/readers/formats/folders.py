@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 from urllib.parse import unquote
 
+import msgspec
 import pyarrow as pa
 
 from reporter.errors import InputError, quoted_list
@@ -19,6 +20,7 @@ from reporter.readers.formats.content import Content, located, open_content, sho
 from reporter.readers.table import Progress, RawTable, Rejects, silent
 
 _PART = re.compile(r"part[-._]\w")
+_TRANSACTION = re.compile(r"-tid-(\d+)-")
 _QUOTED_CELL = re.compile(rb'(?<![^\n,;|\t])"(?:[^"\\]|\\["\\])*+"(?![^\r\n,;|\t])')
 _MISSING = "__HIVE_DEFAULT_PARTITION__"
 _NOT_JUST_PARTS = {
@@ -35,6 +37,17 @@ class _Part:
     partition: dict[str, str]
 
 
+class _Commit(msgspec.Struct):
+    """What Databricks lists in _committed_ID once a write has succeeded."""
+
+    added: list[str] = []
+    removed: list[str] = []
+
+
+def is_part(name: str) -> bool:
+    return bool(_PART.match(Path(name).name))
+
+
 def read_folder(
     folder: Path, read_part: Callable[[Content], RawTable], progress: Progress
 ) -> tuple[RawTable, str]:
@@ -47,7 +60,8 @@ def read_folder(
         raise InputError(f"Cannot read {name}: {error.strerror or error}.") from error
     if not parts:
         raise InputError(
-            f"{name} is a folder with no part files, such as part-00000.parquet. Give the name of a file."
+            f"{name} is a folder with no part files of a finished write, such as part-00000.parquet. "
+            "Give the name of a file."
         )
     total = sum(sizes)
     limits.UNPACKED_BYTES.check(total, name)
@@ -84,7 +98,8 @@ def _parts(folder: Path, partition: dict[str, str]) -> Iterator[_Part]:
     suffixes = {entry.suffix for entry in entries if _PART.match(entry.name)}
     if suffixes & {".orc", ".avro"}:
         raise InputError(f"{name} holds ORC or Avro files. Write it as Parquet, CSV or JSON.")
-    for entry in entries:
+    void = _uncommitted(entries)
+    for entry in (entry for entry in entries if entry.name not in void):
         column, equals, value = shown_name(entry.name).partition("=")
         if entry.name in _NOT_JUST_PARTS:
             raise InputError(f"{name} {_NOT_JUST_PARTS[entry.name]}.")
@@ -100,6 +115,31 @@ def _parts(folder: Path, partition: dict[str, str]) -> Iterator[_Part]:
                 f"{name} holds {shown_name(entry.name)} beside its part files. "
                 "If it is one of them, start its name with part-. If not, move it away."
             )
+
+
+def _uncommitted(entries: list[Path]) -> set[str]:
+    """The parts that Databricks leaves lying: of a failed write or task, and those that were overwritten.
+
+    Its VACUUM removes the markers of old writes, whose parts then count.
+    """
+    names = {entry.name for entry in entries}
+    commits = {entry.name: _commit(entry) for entry in entries if entry.name.startswith("_committed_")}
+    void = {name for commit in commits.values() for name in commit.removed}
+    for name in names:
+        if found := _TRANSACTION.search(name):
+            commit = commits.get(f"_committed_{found[1]}")
+            if name not in commit.added if commit else f"_started_{found[1]}" in names:
+                void.add(name)
+    return void
+
+
+def _commit(marker: Path) -> _Commit:
+    try:
+        return msgspec.json.decode(marker.read_bytes(), type=_Commit)
+    except msgspec.DecodeError:
+        raise InputError(
+            f"{shown_name(marker)} lists the parts that count, and cannot be read. Copy the folder again."
+        ) from None
 
 
 def _with_partition(table: RawTable, partition: dict[str, str]) -> RawTable:

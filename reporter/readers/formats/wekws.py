@@ -69,10 +69,15 @@ def _chosen(keywords: list[str], positive: str | None, file: str) -> str:
                 "with --positive; the recordings of the others are then negatives."
             )
         return keywords[0]
-    for same in (spell, fold):
+    for same in (spell, fold, _bare):
         if alike := [keyword for keyword in keywords if same(keyword) == same(positive)]:
             return alike[0]
     raise InputError(f"--positive {positive!r} is no keyword of {file}. {suggest(positive, keywords)}")
+
+
+def _bare(keyword: str) -> str:
+    """Newer recipes write <HI_XIAOWEN> where older ones wrote HI_XIAOWEN."""
+    return fold(keyword.removeprefix("<").removesuffix(">"))
 
 
 def as_frames(table: RawTable, truth: RawTable, options: RecordOptions) -> tuple[RawTable, RecordOptions]:

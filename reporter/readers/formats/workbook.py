@@ -10,6 +10,8 @@ from itertools import islice
 from typing import IO
 from xml.etree.ElementTree import ParseError
 
+import numpy as np
+from numpy.typing import NDArray
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from reporter.errors import InputError, quoted_list, suggest
@@ -25,6 +27,13 @@ from reporter.readers.formats.splitting import Record
 from reporter.readers.table import RawTable, counted, tidy_table
 
 _BLOCK = 2**20
+_SHARED_STRING = re.compile(rb"<(?:\w+:)?si[\s/>]")
+_SHARED_STRING_USE = re.compile(
+    rb"""\st=["']s["'][^<>]*>(?:<(?!/?(?:\w+:)?[cv]\b)[^<]*|\s)*+<(?:\w+:)?v\b[^<>]*>\s*(\d{1,12})<"""
+)
+_LONGEST_USE = 4096
+# The file has a repeated text once. The workbook library makes a copy for each cell.
+_TEXT_BYTES = limits.Limit(250 * 10**6, "250 MB of text in a sheet's cells")
 _CELL_WITH_CONTENT = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]+)(\d{1,12})["'][^<>/]*>""")
 
 
@@ -141,6 +150,26 @@ def _check_sizes(content: Content) -> None:
         for part in parts:
             with archive.open(part) as xml:
                 _check_part(name, xml)
+        for strings in (part for part in parts if part.filename.lower().endswith("sharedstrings.xml")):
+            sizes = _string_sizes(archive.read(strings))
+            for part in (part for part in parts if part is not strings):
+                with archive.open(part) as xml:
+                    _TEXT_BYTES.check(_shared_text_bytes(xml, sizes), name, "Save it as CSV.")
+
+
+def _string_sizes(xml: bytes) -> NDArray[np.int64]:
+    """The bytes of each shared string with its markup, then a 0 for an index that is past the end."""
+    starts = np.fromiter((found.start() for found in _SHARED_STRING.finditer(xml)), np.int64)
+    return np.diff(starts, append=[len(xml), len(xml)])
+
+
+def _shared_text_bytes(xml: IO[bytes], sizes: NDArray[np.int64]) -> int:
+    total, rest = 0, b""
+    while block := xml.read(_BLOCK):
+        *pieces, rest = _SHARED_STRING_USE.split(rest + block)
+        total += int(sizes.take(list(map(int, pieces[1::2])), mode="clip").sum())
+        rest = rest[-_LONGEST_USE:]
+    return total
 
 
 def _check_part(name: str, xml: IO[bytes]) -> None:
