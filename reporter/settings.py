@@ -62,6 +62,7 @@ class ExperimentSettings(_RecordSettings, frozen=True):
     metric: str | None = None
     vocabulary: str | None = None
     recipients: tuple[str, ...] = ()
+    mlflow_units: dict[str, Literal["fraction", "percent"]] = field(default_factory=dict)
     check: GateSettings = GateSettings()
 
     def record_defaults(self) -> dict[str, Any]:

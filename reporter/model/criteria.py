@@ -111,6 +111,8 @@ class Criteria:
     multi_label: bool = False
     # What `threshold_from` gave each label of a multi-label run. None accepts nothing.
     label_thresholds: tuple[tuple[str, float | None], ...] = _criterion((), Reconciled.BY_EFFECT)
+    # The codes of the notices despite which the run is taken as it stands.
+    as_is: tuple[str, ...] = _criterion((), Reconciled.OWN)
 
     def __post_init__(self) -> None:
         if not 0 < self.p_target < 1:

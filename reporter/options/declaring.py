@@ -18,6 +18,7 @@ from reporter.model.checks import (
     several,
 )
 from reporter.model.criteria import ThresholdRule
+from reporter.model.doubts import checked_codes
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,21 @@ def _whole(number: Any, flag: str) -> int:
     return int(float(number))
 
 
+def _rule(given: Any, flag: str) -> ThresholdRule:
+    rule = ThresholdRule.parse(given)
+    if rule.kind in ("far", "frr") and rule.value == 1:
+        raise InputError(
+            f"{flag} {given} allows an error rate of 100%, which any threshold meets. "
+            f"For one in a hundred, write {rule.kind}=1%."
+        )
+    return rule
+
+
+def _one_or_more(texts: object, flag: str) -> str | tuple[str, ...] | None:
+    listed = several(texts)
+    return listed if len(listed) > 1 else next(iter(listed), None)
+
+
 SWITCH = Kind(lambda on, _: bool(on), bool, default=False)
 TOGGLE = replace(SWITCH, default=None)  # has a --no- form too
 NUMBER = Kind(lambda number, _: float(number), float)
@@ -53,7 +69,10 @@ CLASS = replace(TEXT, in_toml=str | int | bool)
 CLASSES = replace(TEXTS, in_toml=str | int | tuple[str | int, ...])
 NAME = replace(TEXT, convert=checked_name)
 REMARK = replace(TEXT, convert=lambda text, flag: checked_text(text, flag) or None)
-RULE = Kind(lambda rule, _: ThresholdRule.parse(rule), str | float)
+RULE = Kind(_rule, str | float)
+CODES = replace(TEXTS, convert=lambda codes, _: checked_codes(codes))
+# A column, or a tuple of them where each is another model's.
+OUTPUTS = Kind(_one_or_more, str | tuple[str, ...], repeats=True)
 TAGS = replace(TEXTS, convert=lambda tags, _: checked_tags(tags))
 DATES = Kind(
     lambda dates, _: tuple(dates) if isinstance(dates, list | tuple) else (dates,), str, repeats=True

@@ -13,6 +13,7 @@ from reporter.model.run import ParamValue
 from reporter.options.declaring import (
     CLASS,
     CLASSES,
+    CODES,
     DATES,
     FILE,
     NAME,
@@ -88,6 +89,9 @@ class _Reading:
         "--skip-invalid", SWITCH, "Leave bad rows out, and count them in every report.", arrays=True
     )
     drop: tuple[str, ...] = option("--drop COLUMN", TEXTS, "Keep this column out of the archive.")
+    as_is: tuple[str, ...] = option(
+        "--as-is CODE", CODES, "Take the data as it stands, despite the doubt of this code.", arrays=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
