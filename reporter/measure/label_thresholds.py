@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reporter.errors import InputError, quoted_list
+from reporter.measure.folds import FOLDS, deal_folds
 from reporter.measure.sampling import Sampling, sums
 from reporter.measure.thresholds import Threshold, find_threshold, with_fewer_digits
 from reporter.measure.unknown_labels import weighing_known
 from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
-from reporter.model.samples import Flags, Floats, Rows
+from reporter.model.samples import Flags, Floats, Rows, Samples
 from reporter.stats.operating import choose_point
 from reporter.stats.roc import Roc
-
-FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,14 @@ class Refits:
 
     def take(self, rows: Rows) -> "Refits":
         return replace(self, folds=self.folds[rows])
+
+    def decide(self, scores: Floats) -> Flags:
+        """Each sample by the thresholds that were fitted without its fold."""
+        given = np.empty(scores.shape, bool)
+        for fold, cuts in enumerate(self.cuts):
+            rows = self.folds == fold
+            given[rows] = scores[rows] >= cuts
+        return given
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +55,7 @@ class LabelScores:
             cuts = [np.inf if each.value is None else self.sign * each.value for each in thresholds]
             return np.array(cuts).astype(self.scores.dtype)
 
-    def by_rule(self, rule: ThresholdRule) -> tuple[list[Threshold], Refits | None]:
+    def by_rule(self, rule: ThresholdRule, samples: Samples) -> tuple[list[Threshold], Refits | None]:
         """A label that lacks the samples to fit the rule is decided at even odds, or else never given."""
         if rule.kind == "fa_per_hour":
             raise InputError(
@@ -57,15 +64,15 @@ class LabelScores:
         if not rule.is_fitted:
             return [_fixed(rule.value)] * self.truth.shape[1], None
         spare = _fixed(self.even)
-        thresholds, folds = [], _folds(self.sampling, len(self.truth))
+        thresholds, folds = [], deal_folds(samples, self.scores, self.sampling, self.unknown)
         cuts = np.full((FOLDS, self.truth.shape[1]), self.cuts([spare])[0])
         for code in range(self.truth.shape[1]):
             truth, scores = self._column(code)
-            known = replace(self, sampling=weighing_known(self.sampling, self.unknown, code))
-            roc = Roc.of(truth, scores, known.sampling.weights)
+            known = weighing_known(self.sampling, self.unknown, code)
+            roc = Roc.of(truth, scores, known.weights)
             if _can_fit(rule, roc.positives, roc.negatives):
                 thresholds.append(find_threshold(rule, roc, self.sign, None))
-                known._refit(rule, roc, truth, roc.points_of(scores), folds, cuts[:, code])
+                _refit(rule, roc, truth, roc.points_of(scores), folds, known, cuts[:, code])
             else:
                 thresholds.append(spare)
         return thresholds, Refits(folds, cuts)
@@ -88,20 +95,19 @@ class LabelScores:
     def _column(self, code: int) -> tuple[Flags, Floats]:
         return np.ascontiguousarray(self.truth[:, code]), np.ascontiguousarray(self.scores[:, code])
 
-    def _refit(
-        self, rule: ThresholdRule, roc: Roc, truth: Flags, points: Rows, folds: Rows, cuts: Floats
-    ) -> None:
-        """Fills in one label's cut without each fold, from the curve of all samples."""
-        weights = 1.0 if self.sampling.weights is None else self.sampling.weights
-        cells = points + len(roc.tp) * truth
-        for fold in range(FOLDS):
-            fp, tp = sums(cells, weights * (folds != fold), 2 * len(roc.tp)).reshape(2, -1).cumsum(axis=1)
-            if _can_fit(rule, tp[-1], fp[-1]):
-                # Back to a score of the other folds, so that this one's have no say.
-                accepted = tp + fp
-                cuts[fold] = roc.thresholds[
-                    np.searchsorted(accepted, accepted[choose_point(rule, tp, fp, None)])
-                ]
+
+def _refit(
+    rule: ThresholdRule, roc: Roc, truth: Flags, points: Rows, folds: Rows, sampling: Sampling, cuts: Floats
+) -> None:
+    """Fills in one label's cut without each fold, from the curve of all samples."""
+    weights = 1.0 if sampling.weights is None else sampling.weights
+    cells = points + len(roc.tp) * truth
+    for fold in range(FOLDS):
+        fp, tp = sums(cells, weights * (folds != fold), 2 * len(roc.tp)).reshape(2, -1).cumsum(axis=1)
+        if _can_fit(rule, tp[-1], fp[-1]):
+            # Back to a score of the other folds, so that this one's have no say.
+            accepted = tp + fp
+            cuts[fold] = roc.thresholds[np.searchsorted(accepted, accepted[choose_point(rule, tp, fp, None)])]
 
 
 def _fixed(value: float | None) -> Threshold:
@@ -110,10 +116,3 @@ def _fixed(value: float | None) -> Threshold:
 
 def _can_fit(rule: ThresholdRule, positives: float, negatives: float) -> bool:
     return bool((positives or rule.kind == "far") and (negatives or rule.kind in ("f1", "frr")))
-
-
-def _folds(sampling: Sampling, size: int) -> Rows:
-    """A group stays whole. The shuffle is seeded, so a report never changes."""
-    units = np.arange(size) if sampling.groups is None else sampling.groups.codes[0]
-    present, codes = np.unique(units, return_inverse=True)
-    return np.asarray(np.random.default_rng(0).permutation(len(present))[codes] % FOLDS)

@@ -1,6 +1,6 @@
 """The evidence of a tagger, which gives each sample any number of labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -27,7 +27,7 @@ class MultilabelEvidence(ClassEvidence):
     """`truth`, `given` and `scores` are shaped (sample, label).
 
     `thresholds` has each label's, where the scores decide. `cuts` are the scores from which a label is
-    given, and `refits` are there where those were fitted on these samples.
+    given. Where those were fitted on these samples they would flatter them, so the `refits` decide instead.
     A cell that is `unknown` is neither true nor given, and weighs nothing in its label's figures.
     """
 
@@ -148,24 +148,15 @@ class MultilabelEvidence(ClassEvidence):
     def ranks(self) -> LabelRanks:
         return rank_labels(map(self.detector, self.classes), self.row_units)
 
-    @cached_property
-    def held_out(self) -> Self:
-        """Each sample decided by thresholds that never saw it. Unless they were fitted, it is so."""
-        if self.refits is None or self.scores is None:
-            return self
-        given = np.empty_like(self.given)
-        for fold, cuts in enumerate(self.refits.cuts):
-            rows = self.refits.folds == fold
-            given[rows] = self.scores[rows] >= cuts
-        return replace(self, given=given, refits=None)
+    def at_cuts(self, cuts: Floats) -> Self:
+        """With every sample decided by these same cuts."""
+        assert self.scores is not None
+        return replace(self, given=self.scores >= cuts, refits=None)
 
-    def without_each(self, folds: Rows) -> Iterator[Self]:
-        """The other samples, as a run on them alone would be decided. `folds` are those of any `refits`."""
-        for fold in np.unique(folds):
-            rest = self.take(np.flatnonzero(folds != fold))
-            if rest.refits is not None and rest.scores is not None:
-                rest = replace(rest, given=rest.scores >= rest.refits.cuts[fold], refits=None)
-            yield rest
+    @cached_property
+    def as_fitted(self) -> Self:
+        """Decided by the thresholds that were fitted on all the samples, which flatter them."""
+        return self if self.refits is None or self.cuts is None else self.at_cuts(self.cuts)
 
     def take(self, rows: Rows) -> Self:
         """It keeps the scores only to allow for fitted thresholds: a slice has too few of each label."""

@@ -125,21 +125,50 @@ def test_each_label_gets_the_threshold_of_a_binary_run(rule):
         found = evaluated(truth, scores=sign * scores, **options)["per_class"]
         for code, own in enumerate(found.values()):
             alone = reporter.evaluate(truth[:, code] * 1, scores=sign * scores[:, code], **options).to_dict()
-            assert (own["threshold"], own["counts"]) == (alone["threshold"], alone["counts"])
+            assert own["threshold"] == alone["threshold"]
 
 
-def test_the_interval_allows_for_thresholds_that_flatter_rare_labels():
-    truth, scores = tagged(300, 60, gap=0, share=0.01)
-    f1 = evaluated(truth, scores=scores, threshold="f1")["metrics"]["macro_f1"]
-    # Scores that know nothing are worth an F1 of at most 2%.
-    assert f1["low"] < 0.02 and f1["value"] > 0.06 and f1["method"] == "cross_fitted"
+def test_figures_at_fitted_thresholds_are_those_of_new_data():
+    found, fresh = [], []
+    for seed in range(4):
+        truth, scores = (np.split(part, [300]) for part in tagged(5300, 30, gap=1.5, share=0.04, seed=seed))
+        document = evaluated(truth[0], scores=scores[0], threshold="f1")
+        cuts = [label["threshold"] for label in document["per_class"].values()]
+        fresh.append(reference.f1_score(truth[1], scores[1] >= cuts, average="macro"))
+        found.append(document["metrics"]["macro_f1"])
+        assert found[-1]["low"] < fresh[-1] < found[-1]["high"] and found[-1]["method"] == "cross_fitted"
+        assert reference.f1_score(truth[0], scores[0] >= cuts, average="macro") > fresh[-1] + 0.06
+    assert np.mean([each["value"] for each in found]) == approx(np.mean(fresh), abs=0.025)
+
+
+@pytest.mark.parametrize("options", [{}, {"ids": "key"}, {"groups": "user"}, {"weight": "w"}])
+def test_cross_fitted_figures_do_not_depend_on_the_order_of_the_rows(options):
+    truth, scores = tagged(300, 3, gap=1.5)
+    rows = np.arange(300)
+    frame = frame_of(truth, scores.round(1), key=rows, user=rows % 37, w=1 + rows % 3, site=rows % 2)
+    frame = frame.drop(columns="id")
+    first, second = (
+        reporter.Archive(f"{seed}.db").record(
+            frame.sample(frac=1, random_state=seed),
+            multi_label=True,
+            threshold="f1",
+            slices="site",
+            **options,
+        )
+        for seed in range(2)
+    )
+    assert "cross-fitted" in str(first)
+    first, second = first.to_dict(), second.to_dict()
+    for one, other in ((first, second), *zip(first["slices"], second["slices"], strict=True)):
+        for key in ("macro_f1", "exact_match"):
+            assert one["metrics"][key] == approx(other["metrics"][key])
 
 
 def test_luck_in_fitting_is_no_gain():
     """Neither model knows anything, but only one has scores that a threshold can pick among."""
     truth, scores = tagged(300, 60, gap=0, share=0.01)
     found = compared(frame_of(truth, scores.round()), frame_of(truth, scores), threshold="f1")
-    assert found["deltas"]["macro_f1"]["delta"] > 0.04 and found["verdict"] == "inconclusive"
+    assert abs(found["deltas"]["macro_f1"]["delta"]) < 0.02 and found["verdict"] == "inconclusive"
 
 
 @pytest.mark.parametrize(
@@ -229,6 +258,4 @@ def test_a_ranking_over_seeds_is_not_won_by_luck_in_fitting():
         frame = frame_of(truth, scores if seed % 2 else scores.round())
         archive.record(frame, name=f"s{seed}", params=kind, multi_label=True, threshold="f1")
     ranking = archive.rank("default", by=["model"]).to_dict()
-    assert [each["name"] for each in ranking["candidates"]] == ["fine", "coarse"] and ranking[
-        "winner"
-    ] is None
+    assert len(ranking["candidates"]) == 2 and ranking["winner"] is None

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,63 +17,69 @@ from reporter.model.estimate import Estimate
 from reporter.model.samples import Floats
 from reporter.stats.differences import Difference, student
 from reporter.stats.jackknife import FEWEST_DRAWS, Influence
+from reporter.stats.repeats import Noise, independent
 
 
 class AtThresholds(Metric[MultilabelEvidence]):
-    """A metric of the decisions, which allows for thresholds that were fitted on these same samples.
+    """A metric of the decisions, which allows for the noise in thresholds that were fitted on these samples.
 
-    They flatter a run, and with many rare labels by far more than its noise. Decisions by thresholds fitted
-    on other folds err the other way, so the truth lies between the two.
+    The decisions are then cross-fitted, so the value owes nothing to luck in fitting.
     """
 
     def estimate(self, evidence: MultilabelEvidence) -> Estimate:
-        own = super().estimate(evidence)
-        if evidence.refits is None or own.low is None or own.high is None:
-            return own
-        fair = super().estimate(evidence.held_out)
-        if fair.low is None or fair.high is None:
-            return Estimate(own.value)
-        return Estimate(own.value, min(own.low, fair.low), max(own.high, fair.high), "cross_fitted")
-
-    def luck_of_fit(self, evidence: MultilabelEvidence) -> float:
-        luck = _reading(self, evidence) - _reading(self, evidence.held_out)
-        return 0.0 if math.isnan(luck) else luck
+        """The run's own thresholds saw more samples than any fold's, so the interval also holds theirs."""
+        found = super().estimate(evidence)
+        if evidence.refits is None or found.low is None or found.high is None:
+            return found
+        fitted = super().estimate(evidence.as_fitted)
+        if fitted.low is None or fitted.high is None:
+            return Estimate(found.value)
+        return Estimate(found.value, min(found.low, fitted.low), max(found.high, fitted.high), "cross_fitted")
 
     def difference(self, pair: Pair[MultilabelEvidence], delta: float) -> Difference | None:
-        """With fitted thresholds, three tests must agree: as fitted, held out, and fitted again and again."""
-        own = super().difference(pair, delta)
-        if own is None or all(run.refits is None for run in pair):
-            return own
-        held_out, variance = pair.once(_held_out), pair.once(_refitting_variances).get(self.key)
-        with suppress(UndefinedError):
-            fair = super().difference(held_out, self.value(held_out.new) - self.value(held_out.old))
-            if fair is not None and variance is not None:
-                return _all_agreeing([own, fair, student(delta, *variance, own.test, own.step)])
-        return None
+        """The folds bring luck of their own, so a change must also show at the runs' own thresholds."""
+        found = super().difference(pair, delta)
+        if found is None or all(run.refits is None for run in pair):
+            return found
+        of_thresholds, fitted = pair.once(_threshold_noises).get(self.key), pair.once(_as_fitted)
+        fitted_delta = _reading(self, fitted.new) - _reading(self, fitted.old)
+        as_fitted = None if math.isnan(fitted_delta) else super().difference(fitted, fitted_delta)
+        if of_thresholds is None or as_fitted is None:
+            return None
+        noise = independent((Noise(found.variance, found.freedom), of_thresholds))
+        return _all_agreeing([found, student(delta, *noise, found.test, found.step), as_fitted])
 
 
-def _held_out(pair: Pair[MultilabelEvidence]) -> Pair[MultilabelEvidence]:
-    return Pair(pair.old.held_out, pair.new.held_out, pair.paired)
+def _as_fitted(pair: Pair[MultilabelEvidence]) -> Pair[MultilabelEvidence]:
+    return Pair(pair.old.as_fitted, pair.new.as_fitted, pair.paired)
 
 
-def _refitting_variances(pair: Pair[MultilabelEvidence]) -> dict[str, tuple[float, float]]:
-    """For each metric, the variance of its change and the degrees of freedom, by a jackknife over the folds.
+def _all_agreeing(tests: Sequence[Difference]) -> Difference:
+    low, high = min(test.low for test in tests), max(test.high for test in tests)
+    is_one_sided = len({test.low + test.high > 0 for test in tests}) == 1
+    p = max(test.p for test in tests) if is_one_sided else 1.0
+    return replace(max(tests, key=lambda test: test.error), low=low, high=high, p=p, test="cross_fitted")
 
-    Unlike one over the rows, it sees the thresholds move. Paired runs have the same folds.
+
+def _threshold_noises(pair: Pair[MultilabelEvidence]) -> dict[str, Noise]:
+    """For each metric, how far its change depends on where the thresholds fell: a jackknife over folds.
+
+    One over the rows takes the decisions as given, and cannot see that.
     """
-    fitted = [run for run in pair if run.refits is not None]
-    folds = [(run.refits or fitted[0].refits) if pair.paired else run.refits for run in pair]
-    values = []
-    for run, refits in zip(pair, folds, strict=True):
-        own = np.arange(len(run)) % 10 if refits is None else refits.folds
-        if len(np.unique(own)) < FEWEST_DRAWS:
-            return {}
-        values.append(np.array([[_reading(m, rest) for m in OF_DECISIONS] for rest in run.without_each(own)]))
-    parts = [values[1] - values[0]] if pair.paired else values
-    variances, freedom = sum((len(part) - 1) * part.var(axis=0) for part in parts), min(map(len, parts)) - 1
+    folds, values = [], []
+    for run in pair:
+        if run.refits is not None:
+            folds.append(run.refits.folds)
+            at_each = map(run.at_cuts, run.refits.cuts[np.unique(run.refits.folds)])
+            values.append(np.array([[_reading(metric, each) for metric in OF_DECISIONS] for each in at_each]))
+    if min(map(len, values)) < FEWEST_DRAWS:
+        return {}
+    if pair.paired and len(folds) == 2 and np.array_equal(folds[0], folds[1]):
+        values = [values[1] - values[0]]
+    variances = np.sum([(len(part) - 1) * part.var(axis=0) for part in values], axis=0)
     return {
-        metric.key: (max(float(variance), 1e-30), freedom)
-        for metric, variance in zip(OF_DECISIONS, np.asarray(variances), strict=True)
+        metric.key: Noise(float(variance), min(map(len, values)) - 1)
+        for metric, variance in zip(OF_DECISIONS, variances, strict=True)
         if math.isfinite(variance)
     }
 
@@ -84,13 +89,6 @@ def _reading(metric: Metric[Any], evidence: MultilabelEvidence) -> float:
         return metric.value(evidence)
     except UndefinedError:
         return math.nan
-
-
-def _all_agreeing(tests: Sequence[Difference]) -> Difference:
-    low, high = min(test.low for test in tests), max(test.high for test in tests)
-    is_one_sided = len({test.low + test.high > 0 for test in tests}) == 1
-    p = max(test.p for test in tests) if is_one_sided else 1.0
-    return replace(max(tests, key=lambda test: test.error), low=low, high=high, p=p, test="cross_fitted")
 
 
 @dataclass(frozen=True)

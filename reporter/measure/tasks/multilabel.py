@@ -94,11 +94,12 @@ class Multilabel(Task[MultilabelEvidence]):
             return replace(evidence, cuts=np.full(len(samples.classes), middle))
         else:
             rule = rule or (ThresholdRule("f1") if even is None else ThresholdRule("fixed", even))
-            thresholds, refits = scored.by_rule(rule)
+            thresholds, refits = scored.by_rule(rule, samples)
             shared = Threshold(rule, None, None, 0) if rule.is_fitted else thresholds[0]
             evidence = replace(evidence, threshold=shared)
         cuts = scored.cuts(thresholds)
-        return replace(evidence, given=scored.scores >= cuts, thresholds=thresholds, cuts=cuts, refits=refits)
+        given = scored.scores >= cuts if refits is None else refits.decide(scored.scores)
+        return replace(evidence, given=given, thresholds=thresholds, cuts=cuts, refits=refits)
 
     def thresholds_to_pass_on(self, evidence: MultilabelEvidence) -> dict[str, Any]:
         if not evidence.thresholds or (evidence.threshold and not evidence.is_fitted):
