@@ -137,8 +137,10 @@ def test_rows_between_two_quotes_are_rows_among_tabs(seen):
 
 
 @pytest.mark.parametrize("middle", ["b,b,y", "b,b"])
-def test_valid_csv_whose_only_quotes_enclose_rows_is_refused(refusal, middle):
-    assert "lines 2 to 4" in refusal(f'label,pred,note\na,a,"x\n{middle}\na,b,z"\n')
+def test_valid_csv_whose_only_quotes_enclose_rows_is_refused(seen, refusal, middle):
+    text = f'label,pred,note\na,a,"x\n{middle}\na,b,z"\n'
+    assert "lines 2 to 4" in refusal(text)
+    assert seen(text, as_is=("rows_in_quotes",))["labels"] == ["a"]
 
 
 def test_rows_quoted_in_a_text_stay_text_where_the_writer_escapes(seen):

@@ -8,6 +8,7 @@ import numpy as np
 from reporter.errors import InputError
 from reporter.measure.sampling import Sampling
 from reporter.measure.slices import MOST_VALUES, Slicing, slice_together
+from reporter.measure.unknown_labels import UNKNOWN_LABELS
 from reporter.model.samples import Rows, Samples
 
 FEWEST_ROWS = 30
@@ -72,7 +73,7 @@ def choose_columns(
     left_out |= dict.fromkeys(filter(None, [sampling.weight_column]), "weight")
     left_out = {name: why for name, why in left_out.items() if name in samples.columns and name not in chosen}
     for name in samples.columns:
-        if name not in chosen and name not in left_out:
+        if name not in chosen and name not in left_out and name != UNKNOWN_LABELS:
             reason = "too_many" if len(chosen) >= most else _names_samples(samples, name) or objection(name)
             found = reason or _column(samples, name, fold)
             if isinstance(found, str):

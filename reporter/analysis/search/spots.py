@@ -60,7 +60,7 @@ def find_weak_spots(
             restates = is_named_as_outcome(name) or outcomes.are_restated_by(samples.columns[name])
             return "outcome" if restates else "other_model" if name in other_outputs else None
 
-        fold = run.criteria.fold_labels
+        fold = run.criteria.fold_labels or "slice_values_alike" not in run.criteria.as_is
         columns = choose_columns(samples, sampling, objection, named=columns.searched, fold=fold)
     contrasts = [
         Contrast(rate, rate.among, _faulty(rate), partial(_looks_worse, rate, sampling)) for rate in rates

@@ -31,6 +31,7 @@ _CELLS_IN_A_BATCH = 2**16
 class Dialect:
     delimiter: str
     header: list[str]
+    trusts_quotes: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,9 +54,8 @@ def read_delimited(text: Text, options: RecordOptions, progress: Progress) -> Ra
     if options.multi_label and len(names) == 1:
         # A sample with no label is a blank line here.
         text = replace(text, data=re.sub(rb"(?m)^[ \t]*\n", b'""\n', text.data))
-    parts = list(
-        _parse(text, Dialect(delimiter, names), header.record.line + header.record.span - 1, progress)
-    )
+    dialect = Dialect(delimiter, names, trusts_quotes="rows_in_quotes" in options.as_is)
+    parts = list(_parse(text, dialect, header.record.line + header.record.span - 1, progress))
     columns = [
         pa.chunked_array([chunk for part in parts for chunk in part.columns[position].chunks], pa.string())
         for position in range(len(names))
@@ -144,7 +144,7 @@ def parse_carefully(
     needed = max(
         (position for position, title in enumerate(dialect.header, 1) if title.strip()), default=width
     )
-    quoting = Quoting(name, lines, lines_done, dialect.delimiter, width)
+    quoting = Quoting(name, lines, lines_done, dialect.delimiter, width, dialect.trusts_quotes)
     found = records(lines, dialect.delimiter, quoting.swallows_rows)
     while batch := list(islice(found, max(_CELLS_IN_A_BATCH // width, 256))):
         rows, line_numbers, stray_lines, rejects = [], array("q"), [], Rejects()

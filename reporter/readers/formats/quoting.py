@@ -35,12 +35,13 @@ class Quoting:
     lines_done: int
     delimiter: str
     width: int
+    is_trusted: bool
 
     def swallows_rows(self, record: Record) -> bool:
         """Whether a record of several lines is really that many rows. Refuses where nothing can tell."""
         if len(record.cells) != self.width:
             return len(self._rows_in(record)[0]) == self.width
-        if not self._looks_like_rows(record) or self._is_written_as_csv:
+        if self.is_trusted or not self._looks_like_rows(record) or self._is_written_as_csv:
             return False
         # Tab-separated text is often written with no quoting at all, and prose has no tabs.
         if self.delimiter == "\t" or not self._survey.is_valid:
@@ -49,7 +50,7 @@ class Quoting:
         raise InputError(
             f"{self.name}, lines {first} to {first + record.span - 1}: quotation marks make these lines one "
             "cell, but they look like rows of their own. If they are rows, remove the mark that opens on "
-            f"line {first}. If they are one text, save the file with every cell in quotes."
+            f"line {first}. If they are one text, add --as-is rows_in_quotes."
         )
 
     def _lines_of(self, record: Record) -> Sequence[str]:
