@@ -137,6 +137,7 @@ PARTS: dict[str, list[Study]] = {
         BinaryStudy("40 groups, a tenth very bad", Design(2000, 40, shape="some bad")),
         BinaryStudy("200 groups, a tenth very bad", Design(4000, 200, shape="some bad")),
     ],
+    "few-hard-groups": [BinaryStudy("20 groups, a tenth very bad", Design(2000, 20, shape="some bad"))],
     "trials": [
         BinaryStudy(f"trials among {count} speakers", Design(rows, count, shape="trials"))
         for count, rows in ((10, 1000), (40, 3000))

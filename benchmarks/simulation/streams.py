@@ -98,4 +98,5 @@ class StreamStudy:
 
 PARTS: dict[str, list[Study]] = {
     "streams": [StreamStudy(200, 0.5), StreamStudy(40, 0.2), StreamStudy(10, 0.2)],
+    "hard-streams": [StreamStudy(40, 0.5), StreamStudy(10, 0.5)],
 }

@@ -64,6 +64,7 @@ class Tally:
     by_unit: Floats | None = None
     copies: Floats | None = None
     is_grouped: bool = False
+    of_trials: bool = False
     false_accepts: float | None = None
 
     @property
@@ -104,7 +105,9 @@ class Tally:
     def of_negative_class(self) -> "Tally":
         counts, totals = BinaryCounts(*self.counts[::-1]), BinaryCounts(*self.totals[::-1])
         by_unit = None if self.by_unit is None else self.by_unit[::-1]
-        return Tally(counts, totals, None, self.errors_avoided, by_unit, self.copies, self.is_grouped)
+        return Tally(
+            counts, totals, None, self.errors_avoided, by_unit, self.copies, self.is_grouped, self.of_trials
+        )
 
 
 class ClassTotals(NamedTuple):

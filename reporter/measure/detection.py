@@ -96,6 +96,7 @@ class BinaryEvidence(Evidence):
             by_unit=units.totals_by(outcomes[units.rows], 4),
             copies=units.copies,
             is_grouped=units.owners is not None,
+            of_trials=units.of_trials,
         )
 
     @cached_property

@@ -15,13 +15,14 @@ class Units:
 
     A unit is made of entries: a row each, which stands for rows of its kind that weigh `weights` together.
     `owners` gives each entry's unit, and is None where each entry is a unit. Units that are alike are kept
-    once, and `copies` says how many there are.
+    once, and `copies` says how many there are. Groups `of_trials` share their rows.
     """
 
     rows: Rows | slice
     copies: Floats
     weights: Floats | None = None
     owners: Rows | None = None
+    of_trials: bool = False
 
     def weighed(self, values: Floats | Flags) -> Floats:
         return np.asarray(values if self.weights is None else values * self.weights, np.float64)
@@ -111,6 +112,10 @@ class Sampling:
     def is_plain(self) -> bool:
         return self.weights is None and self.groups is None
 
+    @property
+    def has_trials(self) -> bool:
+        return self.groups is not None and len(self.groups.codes) > 1
+
     def take(self, rows: Rows) -> "Sampling":
         groups = self.groups and replace(self.groups, codes=tuple(own[rows] for own in self.groups.codes))
         return replace(self, weights=None if self.weights is None else self.weights[rows], groups=groups)
@@ -162,7 +167,7 @@ class Sampling:
             weights = sums(codes, weights)
             rows, owners = entries if isinstance(rows, slice) else rows[entries], owners[entries]
         present, owners = distinct(owners)
-        return Units(rows, np.ones(len(present)), weights, owners)
+        return Units(rows, np.ones(len(present)), weights, owners, self.has_trials)
 
 
 def _of_weighted_rows(rows: Rows, kinds: Rows, counts: Floats, weights: Floats) -> Units:

@@ -21,6 +21,7 @@ class Difference:
     """`error` is the standard error, and `step` how far one sample moves the value.
 
     With few degrees of `freedom`, `error` is that of a z test with an interval as wide.
+    The `allowance` is what the interval leaves, beyond that, for groups that the sample lacks.
     """
 
     low: float
@@ -30,6 +31,7 @@ class Difference:
     error: float
     step: float
     freedom: float = math.inf
+    allowance: float = 0.0
 
     @property
     def variance(self) -> float:
@@ -37,7 +39,24 @@ class Difference:
 
     def scaled(self, factor: float) -> "Difference":
         low, high, error, step = (factor * each for each in (self.low, self.high, self.error, self.step))
-        return Difference(low, high, self.p, self.test, error, step, self.freedom)
+        return Difference(low, high, self.p, self.test, error, step, self.freedom, factor * self.allowance)
+
+    def reaching(self, low: float, high: float) -> "Difference":
+        """With a wider interval and the same verdict: only an end that points away from 0 moves."""
+        return replace(
+            self,
+            low=min(self.low, low) if self.low < 0 else self.low,
+            high=max(self.high, high) if self.high > 0 else self.high,
+        )
+
+    def allowing(self, delta: float, allowance: float) -> "Difference":
+        """The same, with an allowance added in quadrature to each end's distance from `delta`."""
+        if not allowance:
+            return self
+        down, up = (math.hypot(end - delta, allowance) for end in (self.low, self.high))
+        return replace(
+            self.reaching(delta - down, delta + up), allowance=math.hypot(self.allowance, allowance)
+        )
 
     def reconciled(self) -> "Difference":
         """With one answer: where p and the interval disagree about 0, the more cautious of them holds."""

@@ -169,7 +169,7 @@ def test_a_trial_counts_for_both_its_speakers():
         evaluate(samples, groups=columns).card.metrics["far"]
         for columns in (("first",), ("first", "second"), ("second", "first"))
     )
-    assert both.high - both.low > 3 * (one.high - one.low)
+    assert both.high - both.low > 2 * (one.high - one.low)
     assert (both.low, both.high) == approx((swapped.low, swapped.high))
 
 

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Generic, Literal
 
 from reporter.measure.confusion import BinaryCounts
@@ -76,7 +77,7 @@ class Metric(ABC, Generic[E]):
         exact = self.exact_interval(evidence, value)
         if not self.has_interval or (exact and evidence.sampling.is_plain):
             return exact or Estimate(value)
-        influence = self.influence(
+        influence = self.influence_with_room(
             evidence, evidence.decision_units if self.of_decisions else evidence.row_units
         )
         if influence is None:
@@ -95,12 +96,21 @@ class Metric(ABC, Generic[E]):
             if math.isinf(influence.draws)
             else "weighted_jackknife"
         )
+        counts_errors = self.of_decisions or self.unit == "rate"
+        interval = partial(influence.interval, value, self.bounds, counts_errors=counts_errors)
         if exact and exact.low is not None and exact.high is not None:
-            low, high = influence.interval(value, self.bounds)
+            low, high = interval()
             return Estimate(value, min(low, exact.low), max(high, exact.high), method)
         # With nothing to fall back on, a sample that happens to show little spread must not look certain.
         most = math.inf if any(influence.unseen) else influence.size
-        return Estimate(value, *influence.interval(value, self.bounds, most_samples=most), method)
+        return Estimate(value, *interval(most_samples=most), method)
+
+    def influence_with_room(self, evidence: E, units: Units) -> Influence | None:
+        """With room for a group that the samples lack, if they come in groups."""
+        influence = self.influence(evidence, units)
+        if influence is None or evidence.sampling.groups is None:
+            return influence
+        return influence.among_groups(self.value(evidence), self.bounds, of_trials=units.of_trials)
 
     def test(self, pair: Pair[E], delta: float) -> Difference | None:
         """None where there is no sound one. Both runs must have a value."""
@@ -118,7 +128,7 @@ class Metric(ABC, Generic[E]):
         if exact := pair.is_plain and self.exact_test(pair, delta):
             return exact
         units = pair.decision_units if self.of_decisions else (pair.old.row_units, pair.new.row_units)
-        old, new = map(self.influence, pair, units)
+        old, new = map(self.influence_with_room, pair, units)
         if old is None or new is None:
             return None
         return jackknife_difference(delta, old, new, paired=pair.paired)

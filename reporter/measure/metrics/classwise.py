@@ -68,7 +68,9 @@ def _with_units(tally: Tally, units: Units, own: UnitsByClass, code: int) -> Tal
     rest, squares = _less(units.moments, np.array([copies @ sizes, copies @ sizes**2]))
     if rest and squares:
         by_unit, copies = np.c_[by_unit, (0, 0, 0, squares / rest)], np.r_[copies, rest**2 / squares]
-    return replace(tally, by_unit=by_unit, copies=copies, is_grouped=units.owners is not None)
+    return replace(
+        tally, by_unit=by_unit, copies=copies, is_grouped=units.owners is not None, of_trials=units.of_trials
+    )
 
 
 @dataclass(frozen=True)

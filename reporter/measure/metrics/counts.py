@@ -19,7 +19,7 @@ from reporter.model.estimate import Estimate
 from reporter.model.samples import Floats
 from reporter.stats import intervals
 from reporter.stats.differences import Difference
-from reporter.stats.jackknife import Influence
+from reporter.stats.jackknife import Influence, with_unseen_group
 
 # Places among the four counts.
 TP, FP, FN, TN = range(4)
@@ -88,6 +88,8 @@ class CountMetric(Metric[BinaryEvidence]):
     def for_units(self, tally: Tally, value: float, exact: Estimate | None) -> Estimate:
         assert tally.by_unit is not None and tally.copies is not None
         influence = self._influence(tally, tally.by_unit, tally.copies, plain=False)
+        if tally.is_grouped:
+            influence = influence.among_groups(value, self.bounds, of_trials=tally.of_trials)
         estimate = self.by_jackknife(value, influence, exact, grouped=tally.is_grouped)
         unlucky = self.reading(tally.unlucky) if tally.errors_avoided else None
         if unlucky is None or estimate.low is None or estimate.high is None:
@@ -117,8 +119,10 @@ class CountMetric(Metric[BinaryEvidence]):
     def difference(self, pair: Pair[BinaryEvidence], delta: float) -> Difference | None:
         if not any(run.is_fitted for run in pair):
             return super().difference(pair, delta)
-        size = min(self.influence(run, run.decision_units).size for run in pair)
-        return pair.once(self.refitting).test(self.key, self.formula, delta, size)
+        old, new = (self.influence_with_room(run, run.decision_units) for run in pair)
+        assert old is not None and new is not None
+        found = pair.once(self.refitting).test(self.key, self.formula, delta, min(old.size, new.size))
+        return found and with_unseen_group(found, delta, old, new)
 
 
 def _sum(counts: Any, cells: Cells) -> Any:

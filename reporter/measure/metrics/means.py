@@ -30,7 +30,10 @@ def rate_difference(old: Flags, new: Flags, *, paired: bool) -> Difference:
 def mean_influence(values: Floats | Flags, mean: float, whole: float, units: Units, size: float) -> Influence:
     """Of the weighted mean of a value for each row. `whole` is the weight of all rows."""
     pulls = ratio_pulls(units.totals(values[units.rows] - mean), units.sizes, whole)
-    return Influence(pulls, units.copies, units.draws(units.sizes), size)
+    influence = Influence(pulls, units.copies, units.draws(units.sizes), size)
+    if units.owners is None or values.dtype != bool:
+        return influence
+    return influence.among_groups(mean, (0.0, 1.0), of_trials=units.of_trials)
 
 
 def _influence(evidence: Evidence, values: Floats | Flags, units: Units) -> Influence:

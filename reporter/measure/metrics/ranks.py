@@ -14,7 +14,7 @@ from reporter.model.estimate import Estimate
 from reporter.model.samples import Floats
 from reporter.stats import intervals
 from reporter.stats.differences import Difference, paired_auc_variance, with_unseen_errors
-from reporter.stats.jackknife import Influence, jackknife_difference, ratio_pulls
+from reporter.stats.jackknife import Influence, jackknife_difference, ratio_pulls, with_unseen_tail
 from reporter.stats.roc import Roc
 
 
@@ -62,7 +62,8 @@ class Auc(RankMetric):
         if smallest_class(pair) < 2:
             return None
         if not pair.is_plain:
-            old, new = (self.influence(run, run.row_units) for run in pair)
+            old, new = (self.influence_with_room(run, run.row_units) for run in pair)
+            assert old is not None and new is not None
             return jackknife_difference(delta, old, new, paired=pair.paired, of_ranks=True)
         rocs = [_roc(run) for run in pair]
         if pair.paired:
@@ -127,6 +128,10 @@ class MinDcf(RankMetric):
             evidence, miss * (~accepted - roc.frr[best]), accept * (accepted - roc.far[best])
         )
         return replace(influence, size=min(roc.sizes[0] / miss, roc.sizes[1] / accept))
+
+    def difference(self, pair: Pair[BinaryEvidence], delta: float) -> Difference | None:
+        found = super().difference(pair, delta)
+        return found if found is None or pair.is_plain else with_unseen_tail(found, delta, found.freedom + 1)
 
 
 AUC = Auc("auc", unit="number")

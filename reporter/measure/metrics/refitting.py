@@ -16,7 +16,7 @@ from reporter.model.criteria import ThresholdRule
 from reporter.model.samples import Flags, Floats, Totals
 from reporter.stats.bootstrap import Binned, Curves, draw_units, drawn_curves
 from reporter.stats.differences import Difference, student, unseen_variance
-from reporter.stats.jackknife import FEWEST_DRAWS
+from reporter.stats.jackknife import FEWEST_DRAWS, with_unseen_tail
 from reporter.stats.operating import choose_point
 from reporter.stats.roc import at_points, equal_error_rate
 
@@ -52,7 +52,8 @@ class Refitting:
             # This rule makes the larger class's error rate follow the smaller one's, step for step.
             samples_behind = min(samples_behind, smallest_class(self.runs))
         variance = variance_of(new - old) + slack**2 + unseen_variance(samples_behind)
-        return student(delta, variance, freedom, "bootstrap", 1 / samples_behind)
+        found = student(delta, variance, freedom, "bootstrap", 1 / samples_behind)
+        return with_unseen_tail(found, delta, self._draws) if any(map(_share_allowed, self.runs)) else found
 
     def _freedom(self, key: str) -> float:
         """The test's degrees of freedom, or 0 where there can be none."""
