@@ -68,6 +68,7 @@ class Archive:
     ) -> Report:
         """Archive a file or DataFrame and return its report; or a list of them, and return their listing.
 
+        A file that holds several models gives a listing too.
         `data` may also be the report of `evaluate`. With no data, the run has only its `values`.
         Keywords follow the options of `reporter record`. `progress` is told the bytes read and their total.
         """
@@ -76,7 +77,7 @@ class Archive:
         many = isinstance(data, list | tuple)
         sources = [_source(each) for each in (data if isinstance(data, list | tuple) else [data])]
         evaluations = archive_all(self._workspace, sources, options, progress)
-        if not many:
+        if not many and len(evaluations) == 1:
             return self._report(evaluations[0], evaluations[0].run)
         evaluations.sort(key=lambda each: (each.run.evaluated_at, each.run.key))
         entries = [ListedRun(each.run, each.summary()) for each in evaluations]

@@ -13,10 +13,7 @@ from reporter.store.tables import RUNS
 
 LOCK_WAIT_SECONDS = 300
 _UNCHANGED = "Nothing was changed."
-RECOVERY = (
-    "SQLite may find more: run `sqlite3 DAMAGED.db .recover | sqlite3 FOUND.db`, then `reporter copy` from "
-    "FOUND.db to a new archive."
-)
+RECOVERY = "SQLite's own `.recover` may find more; the manual's page on the archive has the steps."
 
 # `probe` reads what may be someone else's database. `define` writes, and may create or alter tables.
 Access = Literal["probe", "read", "write", "define"]

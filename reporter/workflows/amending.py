@@ -273,6 +273,7 @@ def _criteria(own: Criteria, request: Request) -> Criteria:
         ended.add("group_pattern")
     kept = replace(own, **{name: getattr(Criteria, name) for name in _CRITERIA if name in ended})
     asked["slices"] = several((*kept.slices, *asked.get("slices", ())))
+    asked["as_is"] = tuple(sorted({*kept.as_is, *asked.get("as_is", ())}))
     return replace(kept, **asked)
 
 

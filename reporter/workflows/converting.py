@@ -11,22 +11,26 @@ import pandas as pd
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
 from reporter.errors import InputError, quoted_list
+from reporter.masking import masked_text
 from reporter.measure.tasks import METRICS
 from reporter.model.checks import LONGEST_NAME, checked_values
 from reporter.model.labels import negative_name
 from reporter.model.notice import Notice
 from reporter.model.run import Source
+from reporter.model.splits import Split, dataset_with_split, split_of_path
 from reporter.options import RecordOptions
 from reporter.readers.mlflow import metrics, tables
 from reporter.readers.mlflow.datasets import possible_datasets
 from reporter.readers.mlflow.metrics import Figures
-from reporter.readers.mlflow.splits import Split, split_of_path
 from reporter.readers.mlflow.tracker import TrackedRun, Tracker
 from reporter.readers.read import Reading, read
 from reporter.readers.table import free_name
 from reporter.settings import Settings
 from reporter.workflows.figures import reported_run
 from reporter.workflows.recording import Prepared, criteria_of, new_run, with_defaults
+
+# The parameter that tells apart the runs that come from one run of MLflow's.
+MODEL_ID = "logged_model_id"
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,16 @@ class Conversion:
     ) -> None:
         self._run, self._percentages, self._settings = run, percentages, settings
         self._about = _description(experiment, run)
-        self._figures = metrics.translated(run.metrics, percentages)
+        self._units = settings.experiment(experiment).mlflow_units
+        self._figures = self.figures()
         self.notices: list[Notice] = []
         self.remarks: list[tuple[str, str]] = []
+
+    def figures(self, *, of_test_set: bool = False) -> Figures:
+        run = self._run
+        return metrics.translated(
+            run.metrics, self._percentages, curves=run.curves, units=self._units, of_test_set=of_test_set
+        )
 
     def prepare(self, tracker: Tracker | None) -> tuple[str, Prepared | None]:
         """What it becomes. With no tracker, no table is fetched."""
@@ -78,7 +89,12 @@ class Conversion:
         usable: dict[str, _Candidate] = {}
         objections: dict[str, Notice] = {}
         problems: dict[str, str] = {}
-        for path in tracker.tables(self._run):
+        if (paths := tracker.tables(self._run)) is None:
+            self.notices.append(
+                Notice("mlflow_artifacts_missing", {"place": masked_text(self._run.artifact_uri)})
+            )
+            return None
+        for path in paths:
             with tracker.downloaded(self._run, path) as file:
                 try:
                     table = self._read(file, path, options)
@@ -87,6 +103,8 @@ class Conversion:
                     continue
             if objection := _objection(path, table):
                 objections[path] = objection
+            elif self._run.model is not None and not set(table.agreement.same) - {metrics.SIZE}:
+                problems[path] = f"No figure shows that {path} is of this one of the run's models."
             elif not any(_is_copy(path, table, *other) for other in usable.items()):
                 usable[path] = table
         usable = {path: table for path, table in usable.items() if table.split == "test"} or usable
@@ -117,8 +135,7 @@ class Conversion:
             reading = tables.read_table(file, options)
             splits = tables.splits_in(reading.samples)[1]
             split = splits.pop() if len(splits) == 1 else split_of_path(path)
-            figures = metrics.translated(self._run.metrics, self._percentages, of_test_set=split == "test")
-            return self._judged(reading, options, figures, split)
+            return self._judged(reading, options, self.figures(of_test_set=split == "test"), split)
 
         def gives_counts(table: _Candidate) -> bool:
             return set(table.agreement.same).issuperset(metrics.COUNTS)
@@ -176,9 +193,8 @@ class Conversion:
             self.notices.append(
                 Notice("mlflow_unit_unknown", {"names": quoted_list(figures.of_unknown_unit)})
             )
-        family = figures.family
-        if not family.mark and (curves := sorted(self._run.curves.intersection(family.names.values()))):
-            self.notices.append(Notice("mlflow_maybe_training", {"names": quoted_list(curves)}))
+        if figures.stepwise:
+            self.notices.append(Notice("mlflow_stepwise", {"names": quoted_list(figures.stepwise)}))
         dataset = self._dataset(figures, None, options)
         options = replace(options, dataset=dataset, values=checked_values(figures.values))
         run = reported_run(options, self._run.started_at)
@@ -193,7 +209,7 @@ class Conversion:
             self.notices.append(Notice("mlflow_dataset_unknown", {"names": quoted_list(names)}))
         # Only a name tells a validation set from a test set that has as many samples of each class.
         of_table = None if split == "eval" else split
-        return " | ".join(names) or options.dataset or figures.family.split or of_table
+        return dataset_with_split(" | ".join(names) or options.dataset, figures.family.split or of_table)
 
     def _with_notices(self, source: Source, figures: Figures) -> Source:
         is_plain = figures.family.split == "test" and source.format not in ("confusion", "figures")
@@ -212,6 +228,8 @@ def _description(experiment: str, run: TrackedRun) -> dict[str, Any]:
     params = {"parent_run": "-".join(each.name for each in run.parents)} if run.parents else {}
     for each in (*run.parents, run):
         params |= each.params
+    if run.model is not None:
+        params |= {"logged_model": run.model.name, MODEL_ID: run.model.id}
     return {
         "experiment": experiment,
         "params": params,

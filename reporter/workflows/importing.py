@@ -15,8 +15,9 @@ from reporter.model.run import Run
 from reporter.readers.mlflow import metrics
 from reporter.readers.mlflow.tracker import Experiment, TrackedRun, Tracker
 from reporter.render.words import Words
+from reporter.store.database import one_by_one
 from reporter.store.location import hide_password
-from reporter.workflows.converting import Conversion
+from reporter.workflows.converting import MODEL_ID, Conversion
 from reporter.workflows.recording import Prepared, Progress
 from reporter.workflows.workspace import Workspace
 
@@ -52,7 +53,7 @@ def import_mlflow(
             importer.take(experiment, run, percentages[experiment])
             if progress is not None:
                 progress(done, len(found))
-    return importer.outcomes, importer.warnings
+    return importer.outcomes, list(dict.fromkeys(importer.warnings))
 
 
 def _named(experiments: Sequence[Experiment]) -> dict[Experiment, str]:
@@ -74,6 +75,10 @@ def _chosen(names: dict[Experiment, str], only: str | None) -> dict[Experiment, 
     return {each: names[each] for each in chosen}
 
 
+def _key(run: TrackedRun) -> tuple[str, str | None]:
+    return run.id, run.model.id if run.model else None
+
+
 def _code_of(notice: Notice) -> str:
     """In an import's warnings, all reasons for passing over a table share a code."""
     return "table_unused" if notice.code.startswith("mlflow_table") else notice.code.removeprefix("mlflow_")
@@ -89,7 +94,8 @@ class _Importer:
 
     def __post_init__(self) -> None:
         held = self.workspace.store(create=True).runs()
-        self._imported = {run.provenance.mlflow_run_id: run for run in held}
+        self._imported = {(run.provenance.mlflow_run_id, run.params.get(MODEL_ID)): run for run in held}
+        self._stored: list[str] = []
         self._taken = {run.path for run in held}
         self._repeats: Counter[str] = Counter()
         self._words = Words()
@@ -97,21 +103,27 @@ class _Importer:
     def percentages(self, runs: Sequence[TrackedRun]) -> dict[str, float]:
         """Runs that are here already count too, so that a later import reads a name as the first did."""
         return metrics.least_percentages(
-            run.metrics for run in runs if run.obstacle != "deleted" or run.id in self._imported
+            run.metrics for run in runs if run.obstacle != "deleted" or _key(run) in self._imported
         )
 
     def take(self, experiment: str, run: TrackedRun, percentages: Mapping[str, float]) -> None:
-        name = usable_name("-".join(each.name for each in (*run.parents, run)))
+        names = [each.name for each in (*run.parents, run)] + ([run.model.name] if run.model else [])
+        name = usable_name("-".join(names))
         path = f"{experiment}/{name or run.id[:8]}"
-        if held := self._imported.get(run.id):
+        if held := self._imported.get(_key(run)):
             self.outcomes["present"].append(held.path)
-            self._warn_if_misread(held, run, percentages)
+            self._warn_if_misread(experiment, held, run, percentages)
             return
         if run.obstacle is not None:
             self.outcomes[run.obstacle].append(path)
             return
-        conversion = Conversion(experiment, run, percentages, self.workspace.settings)
+        if whole := self._imported.get((run.id, None)):
+            advice = "Each of its models is now a run of its own, so delete this one."
+            self.warnings.append(
+                ("outdated", f"{whole.path}: It mixes the figures of several models. {advice}")
+            )
         try:
+            conversion = self._conversion(experiment, run, percentages)
             outcome, prepared = conversion.prepare(None if self.no_tables else self.tracker)
             remarks = conversion.remarks + [
                 (_code_of(notice), self._words.notice(notice)) for notice in conversion.notices
@@ -120,18 +132,33 @@ class _Importer:
             outcome, prepared = "unreadable", None
             remarks = [("unreadable", f"It was passed over. {error}")]
         if prepared is not None:
-            path = self._store(prepared, run, self._free(path))
+            with one_by_one(self._stored):
+                path = self._store(prepared, run, self._free(path))
+            self._stored.append(path)
         self.outcomes[outcome].append(path)
         self.warnings += [(code, f"{path}: {text}") for code, text in remarks]
 
-    def _warn_if_misread(self, held: Run, run: TrackedRun, percentages: Mapping[str, float]) -> None:
-        """Newer runs can show that a figure which was not read as a percentage is one."""
+    def _conversion(self, experiment: str, run: TrackedRun, percentages: Mapping[str, float]) -> Conversion:
+        run = self.tracker.with_curves(run, metrics.unprefixed_results(run.metrics))
+        return Conversion(experiment, run, percentages, self.workspace.settings)
+
+    def _warn_if_misread(
+        self, experiment: str, held: Run, run: TrackedRun, percentages: Mapping[str, float]
+    ) -> None:
+        """Newer runs, other settings or a later release can read a figure differently."""
+
+        def differing(conversion: Conversion) -> list[str]:
+            now = conversion.figures().values
+            return [key for key in METRICS if now.get(key) != held.values.get(key)]
+
         if not held.is_reported or held.amendments:
             return
-        now = metrics.translated(run.metrics, percentages).values
-        if names := [key for key in METRICS if now.get(key) != held.values.get(key)]:
+        # Each history takes a request, so they are asked for only where something differs without them.
+        if differing(Conversion(experiment, run, percentages, self.workspace.settings)) and (
+            names := differing(self._conversion(experiment, run, percentages))
+        ):
             advice = "Delete the run here and import again."
-            text = f"{held.path}: What MLflow holds now gives another {quoted_list(names)}. {advice}"
+            text = f"{held.path}: An import would now give another {quoted_list(names)}. {advice}"
             self.warnings.append(("outdated", text))
 
     def _free(self, path: str) -> str:
@@ -144,10 +171,12 @@ class _Importer:
         return free
 
     def _store(self, prepared: Prepared, tracked: TrackedRun, path: str) -> str:
-        own = prepared.evaluation.run
+        converted = prepared.evaluation.run
         # Two of MLflow's runs are two runs here, however alike.
-        identity = hashlib.sha256(f"{own.identity} {tracked.id}".encode()).hexdigest()
-        run = replace(own, name=path.partition("/")[2], identity=identity, provenance=tracked.provenance)
+        identity = hashlib.sha256(f"{converted.identity} {tracked.id}".encode()).hexdigest()
+        run = replace(
+            converted, name=path.partition("/")[2], identity=identity, provenance=tracked.provenance
+        )
         return (
             self.workspace.store()
             .add(run, prepared.samples, prepared.evaluation.summary(), rename=True)[0]

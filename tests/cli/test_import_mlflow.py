@@ -2,19 +2,28 @@
 
 import math
 import shutil
+import socket
 import sqlite3
 import sys
 import warnings
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from sqlalchemy import Pool, event
 
 import reporter
+from reporter.cli import main
 from reporter.cli.import_command import _CLIENT_SETTINGS
+from reporter.model.splits import measured_on
 from reporter.readers.mlflow import tracker
+from reporter.readers.mlflow.artifacts import present_uri
+from reporter.readers.mlflow.location import StoreLocation
 from reporter.readers.mlflow.metrics import confusion_counts, translated
+from reporter.store.store import Store
+from tests.store.builders import engine, execute
 
 MAY_2024 = 1_714_521_600_000
 COUNTS = {"true_positives": 40, "false_positives": 5, "false_negatives": 10, "true_negatives": 145}
@@ -139,7 +148,7 @@ def test_no_model_is_fetched_and_a_folder_stays_as_it_is(cli, team, monkeypatch)
         team.client.log_text(run, TABLE.to_csv(), name)
     shutil.rmtree("mlruns/.trash")
     before = contents("mlruns")
-    monkeypatch.setattr(type(team.client), "download_artifacts", lambda *asked: pytest.fail(str(asked)))
+    monkeypatch.setattr(tracker.Tracker, "downloaded", lambda *asked: pytest.fail(str(asked)))
     assert cli("import mlflow mlruns --json").json["figures"] == ["fraud/model"]
     assert contents("mlruns") == before
 
@@ -228,7 +237,17 @@ def test_without_the_client_it_says_what_to_install(cli, monkeypatch):
         ({"accuracy": 99.5, "eer": 0.4}, {"accuracy": 0.995, "reported_eer": 0.4}),
         ({"accuracy": 935, "f1": 1.0000001}, {"reported_accuracy": 935, "reported_f1": 1.0000001}),
         ({"eer": 0.87}, {"reported_eer": 0.87}),
-        ({"eer": 0.08}, {"eer": 0.08}),
+        ({"eer": 0.4, "far": 0.01, "frr": 0}, {"reported_eer": 0.4, "reported_far": 0.01, "frr": 0}),
+        ({"min_dcf": 0.4}, {"min_dcf": 0.4}),
+        (
+            {"accuracy_score_X_val": 0.9, "accuracy_score-2_X_test": 0.8},
+            {"accuracy_score_X_val": 0.9, "accuracy": 0.8},
+        ),
+        ({"f1_score-3_test_df-2": 0.8, "val_f1": 0.9}, {"f1": 0.8, "val_f1": 0.9}),
+        (
+            {"f1_score-2_X_test": 0.8, "f1_score_X_test": 0.7},
+            {"f1_score-2_X_test": 0.8, "f1_score_X_test": 0.7},
+        ),
         (
             {"acc": 0.8, "train_acc": 0.99, "val_acc": 0.9},
             {"unprefixed_acc": 0.8, "train_acc": 0.99, "accuracy": 0.9},
@@ -433,12 +452,162 @@ def test_a_history_of_own_values_is_not_led_by_a_training_figure(cli, team):
     assert cli("history fraud --json").json["primary"] == "valid_1-auc"
 
 
-def test_a_curve_that_names_no_data_may_be_of_the_training_data(cli, team):
-    for name in ("accuracy", "val_accuracy"):
-        team.client.log_metric(team.log(name, {}), name, 0.99, step=9)
-    assert imported(cli, "accuracy")[1] == {"maybe_training"}
-    assert imported(cli, "val_accuracy")[1] == {"family"}
-    assert "训练集" in cli("show accuracy --lang zh").err
+@pytest.mark.parametrize("steps", [(0, 9), (0, 0)], ids=["with steps", "without"])
+def test_a_curve_that_names_no_data_is_an_own_value(cli, team, steps):
+    for name, logged, beside in (
+        ("bare", "accuracy", {}),
+        ("beside", "accuracy", {"val_f1": 0.7}),
+        ("val", "val_accuracy", {}),
+    ):
+        run = team.log(name, beside)
+        for step, value in zip(steps, (0.6, 0.99), strict=True):
+            team.client.log_metric(run, logged, value, step=step)
+    for name, metrics, codes in (("bare", [], {"stepwise"}), ("beside", ["f1"], {"stepwise", "family"})):
+        report, found = imported(cli, name)
+        assert (list(report["metrics"]), report["values"], found) == (
+            metrics,
+            {"unprefixed_accuracy": 0.99},
+            codes,
+        )
+    assert imported(cli, "val")[0]["metrics"]["accuracy"]["value"] == 0.99
+    assert main(["check", "bare", "--require", "accuracy >= 0.9"]) != 0
+    assert "训练集" in cli("show bare --lang zh").err
+    assert cli("import mlflow mlruns --json").json["warnings"] == []
+
+
+@pytest.mark.parametrize(("unit", "eer"), [("percent", 0.004), ("fraction", 0.4)])
+def test_the_settings_give_the_unit_of_an_error_rate(cli, team, unit, eer):
+    team.log("run", {"test_eer": 0.4})
+    Path("reporter.toml").write_text(f'[experiments.fraud]\nmlflow_units = {{ eer = "{unit}" }}\n')
+    report, codes = imported(cli, "run")
+    assert (report["metrics"]["eer"]["value"], codes) == (eer, {"family"})
+
+
+def test_the_splits_of_one_data_set_have_names_of_their_own(cli, team):
+    Path("reporter.toml").write_text('[experiments.fraud]\ndataset = "claims"\n')
+    for prefix in ("val_", "test_", ""):
+        team.log(f"{prefix}run", {f"{prefix}f1": 0.8})
+    cli("import mlflow mlruns")
+    runs, names = Store("reporter.db").runs(), ["claims (validation)", "claims", "claims"]
+    assert [run.dataset for run in runs] == [measured_on(run) for run in runs] == names
+    as_released = [replace(run, dataset="claims") for run in runs]
+    assert [measured_on(run) for run in as_released] == names
+
+
+def test_the_artifacts_of_a_moved_folder_are_found_or_missed_aloud(cli, team):
+    team.client.log_text(team.log("kept", ITS_FIGURES), RESULT.to_csv(index=False), "eval/predictions.csv")
+    team.log("plain", ITS_FIGURES)
+    team.client.create_experiment("apart", Path("elsewhere").absolute().as_uri())
+    team.client.log_text(team.log("run", {}, experiment="apart"), RESULT.to_csv(index=False), "pred.csv")
+    Path("mlruns").rename("moved")
+    result = cli("import mlflow moved --json").json
+    assert (result["full"], result["warnings"]) == (["fraud/kept", "apart/run"], [])
+
+    shutil.copytree("moved", "bare", ignore=shutil.ignore_patterns("artifacts"))
+    assert "fraud/kept: The run's artifacts were not found" in cli("import mlflow bare --archive b.db").err
+
+
+def test_the_artifacts_of_a_moved_database_are_looked_for_beside_it(tmp_path):
+    def found(run, home="gone"):
+        within = Path("1", run, "artifacts")
+        store = StoreLocation("", tmp_path / "mlruns", is_database=True)
+        return present_uri((tmp_path / home / "mlruns" / within).as_uri(), within, store)
+
+    assert found("a") is None and found("a", home="") is not None
+    Path("mlruns/1/a/artifacts/eval").mkdir(parents=True)
+    assert found("a") == (tmp_path / "mlruns/1/a/artifacts").as_uri() and found("logged-none") is not None
+
+
+def test_a_servers_own_store_needs_the_servers_address(cli, team):
+    team.client.create_experiment("fraud", "mlflow-artifacts:/1")
+    team.log("run", ITS_FIGURES)
+    assert "Give the server's address" in cli("import mlflow mlruns", status=3).err
+    assert cli("import mlflow mlruns --no-tables --json").json["figures"] == ["fraud/run"]
+
+
+def test_an_older_database_is_read_without_a_word_and_a_newer_one_asks_for_a_newer_client(cli, mlflow):
+    from alembic import command
+    from mlflow.store.db.utils import _get_alembic_config
+    from mlflow.store.tracking.dbmodels.initial_models import Base
+
+    Base.metadata.create_all(engine("mlflow.db"))
+    command.upgrade(_get_alembic_config("sqlite:///mlflow.db"), "0584bdc529eb")  # that of MLflow 2.22
+    before = contents("mlflow.db")
+    assert cli("import mlflow mlflow.db").err == "" and contents("mlflow.db") == before
+    execute("mlflow.db", "UPDATE alembic_version SET version_num = 'of-next-year'")
+    told = cli("import mlflow mlflow.db", status=3).err
+    assert "mlflow.db is from a newer MLflow" in told and "db upgrade" not in told
+
+
+def test_each_model_that_a_run_measured_becomes_a_run(cli, team):
+    run = team.log("both", {}, params={"seed": 1})
+    experiment = team.client.get_run(run).info.experiment_id
+    first, second = (
+        team.client.create_logged_model(experiment, name, run, params={"kind": name}) for name in ("a", "b")
+    )
+    # As `log_model` does, the second is given the figures that the run had by then.
+    early, late = first.creation_timestamp, second.creation_timestamp + 1
+    for model, at, figures in (
+        (first, early, ITS_FIGURES),
+        (second, early, ITS_FIGURES),
+        (second, late, {"accuracy": 0.99}),
+    ):
+        for key, value in figures.items():
+            team.client.log_metric(run, key, value, at, model_id=model.model_id)
+    team.client.log_table(run, RESULT, "predictions.json")
+    result = cli("import mlflow mlruns --json").json
+    assert (result["full"], result["figures"]) == (["fraud/both-a"], ["fraud/both-b"])
+    report = cli("show both-b --json").json
+    assert {key: each["value"] for key, each in report["metrics"].items()} == {"accuracy": 0.99}
+    assert report["run"]["params"].items() >= {"seed": "1", "kind": "b", "logged_model": "b"}.items()
+    assert cli("import mlflow mlruns --json").json["present"] == ["fraud/both-a", "fraud/both-b"]
+
+
+def test_a_disk_that_fills_up_names_the_runs_that_were_stored(cli, team):
+    for name in "abc":
+        team.log(name, {"f1": 0.5}, params={"log": "x" * 5000} if name == "c" else None)
+    Store("reporter.db", create=True)
+
+    def limit(connection, _):
+        [(pages,)] = connection.execute("PRAGMA page_count")
+        connection.execute(f"PRAGMA max_page_count = {pages}")
+
+    event.listen(Pool, "connect", limit)
+    try:
+        told = cli("import mlflow mlruns", status=3).err
+    finally:
+        event.remove(Pool, "connect", limit)
+    assert "disk is full" in told and "stay: 'fraud/a', 'fraud/b'." in told and "Nothing was" not in told
+
+
+def test_imported_secrets_are_not_stored(cli, team):
+    planted = {"hf_token": "Zq7xK2", "db_url": "postgresql://etl:Zq7xK2@db/features"}
+    team.log("run", {"f1": 0.5}, params=planted, tags=planted)
+    assert imported(cli, "run")[0]["run"]["params"]["db_url"] == "postgresql://etl:***@db/features"
+    assert b"Zq7xK2" not in Path("reporter.db").read_bytes()
+
+
+@pytest.mark.parametrize("form", ["Zq7xK2@{}", "me:Zq7xK2@{}", "{}?token=Zq7xK2"])
+def test_a_server_that_fails_brings_no_token_to_light(cli, monkeypatch, form):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = "http://" + form.format(f"127.0.0.1:{deaf.getsockname()[1]}")
+        told = cli("import mlflow --debug", address, status=3).err
+    assert "could not list its experiments" in told and "Zq7xK2" not in told
+
+
+def test_a_store_that_knows_no_logged_models_gives_its_tables(cli, team, monkeypatch):
+    """A 2.x server answers a search for them with 404, which the client turns into this error."""
+    from mlflow.exceptions import MlflowException
+    from mlflow.protos.databricks_pb2 import ENDPOINT_NOT_FOUND
+
+    def not_found(*_, **__):
+        raise MlflowException("failed with error code 404 != 200", ENDPOINT_NOT_FOUND)
+
+    team.client.log_text(team.log("run", ITS_FIGURES), RESULT.to_csv(index=False), "eval/predictions.csv")
+    monkeypatch.setattr("mlflow.store.tracking.file_store.FileStore.search_logged_models", not_found)
+    assert cli("import mlflow mlruns --json").json["full"] == ["fraud/run"]
 
 
 @pytest.mark.parametrize("has_table", [False, True])
@@ -467,7 +636,7 @@ def test_the_unit_of_a_name_is_told_from_the_whole_experiment(cli, team):
     team.log("early", {"eer": 0.8})
     cli("import mlflow mlruns")
     team.log("old", {"eer": 2.4, "accuracy": 97.6})
-    assert "fraud/early: What MLflow holds now gives another 'eer'" in cli("import mlflow mlruns").err
+    assert "fraud/early: An import would now give another 'eer'" in cli("import mlflow mlruns").err
     cli("delete early --yes")
     team.log("late", {"eer": 0.45})
     assert [eer(name) for name in ("old", "early", "late")] == [0.024, 0.008, 0.0045]

@@ -57,7 +57,7 @@ def test_the_whole_runs_of_a_file_that_was_cut_short_are_saved(cli):
     assert [run["passed"] for run in verified["runs"]] == [True, True, False]
     assert "cut short" in verified["problem"]
     told = cli("copy --to new.db", status=3).err
-    assert "not copied: 'w/c'" in told and "sqlite3 DAMAGED.db .recover" in told
+    assert "not copied: 'w/c'" in told and "`.recover`" in told
     assert paths(Store("new.db").runs()) == ["w/a", "w/b"]
     assert Path("reporter.db").read_bytes() == left
 

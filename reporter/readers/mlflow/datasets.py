@@ -1,7 +1,7 @@
 """Which of a run's data sets its result belongs to."""
 
+from reporter.model.splits import Split, split_of
 from reporter.readers.mlflow.metrics import SIZE, Family
-from reporter.readers.mlflow.splits import Split, split_of
 from reporter.readers.mlflow.tracker import TrackedRun
 
 UNNAMED = "dataset"  # what MLflow calls one that has no name

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from reporter.measure.tasks import METRICS
 from reporter.model.checks import LARGEST_VALUE
 from reporter.model.labels import metric_key
-from reporter.readers.mlflow.splits import WORD, Split, split_of
+from reporter.model.splits import WORD, Split, split_of
 
 COUNTS = ("true_positives", "false_positives", "false_negatives", "true_negatives")
 SIZE = "example_count"
@@ -29,8 +30,10 @@ _OURS = _AVERAGED | {
     "cohen_kappa_score": "kappa",
 }
 _OF_EVALUATE = (*COUNTS, SIZE, *_AVERAGED, "accuracy_score", "log_loss", "roc_auc", "precision_recall_auc")
-# Lightning adds _epoch to a name, and scikit-learn's autologging the name of a variable, such as X_test.
+# Lightning adds _epoch to a name.
 _MARKED = re.compile(rf"({WORD}[_/. -])(.+?)(?:_epoch)?|(.+?)([_/. -](?:X_)?{WORD})", re.IGNORECASE)
+# scikit-learn's autologging adds the name of a variable, and numbers repeats: f1_score-2_X_test-3.
+_AUTOLOGGED = re.compile(r"(\w+?_score|log_loss|matthews_corrcoef)(?:-\d+)?(_\w+)(?:-\d+)?")
 _PREFERRED: tuple[Split | None, ...] = ("test", None, "eval", "validation")
 _LEADING: tuple[Split | None, ...] = ("test", "eval", "validation", None, "train")
 
@@ -60,7 +63,7 @@ class Figures:
     """A run's metrics. Only those of `family` have our names; `rivals` are marks with an equal claim to that.
 
     `claims` are what samples must bear out, each in every unit that it may have.
-    `in_percent` and `of_unknown_unit` hold names as logged.
+    `in_percent`, `of_unknown_unit` and `stepwise` hold names as logged.
     """
 
     values: dict[str, float]
@@ -69,6 +72,7 @@ class Figures:
     claims: dict[str, tuple[float, ...]]
     in_percent: list[str]
     of_unknown_unit: list[str]
+    stepwise: list[str]
 
 
 def is_number(value: float) -> bool:
@@ -86,24 +90,41 @@ def least_percentages(runs: Iterable[Mapping[str, float]]) -> dict[str, float]:
     return least
 
 
+def unprefixed_results(logged: Mapping[str, float]) -> list[str]:
+    """The names that pass for a result, unless they turn out to be curves."""
+    bare = _families(logged)[0][0]
+    return [name for base, name in bare.names.items() if not (bare.is_evaluation and base in _OF_EVALUATE)]
+
+
 def translated(
-    logged: Mapping[str, float], percentages: Mapping[str, float], *, of_test_set: bool = False
+    logged: Mapping[str, float],
+    percentages: Mapping[str, float],
+    *,
+    curves: Collection[str] = (),
+    units: Mapping[str, str] | None = None,
+    of_test_set: bool = False,
 ) -> Figures:
     """Without what is no number, and without the machine's load, which says nothing of a model.
 
-    `percentages` are the experiment's. `of_test_set` leaves figures of any other split as own values.
+    `percentages` and `units` are the experiment's. `curves` were logged step by step, as figures of the
+    training data are. `of_test_set` leaves figures of any other split as own values.
     """
     metrics = {
         name: value for name, value in logged.items() if is_number(value) and not name.startswith("system/")
     }
-    families, training = _families(logged)
+    (bare, *marked), training = _families(logged)
+    stepwise = [name for name in unprefixed_results(logged) if name in curves and name in metrics]
+    families = [
+        Family("", {base: name for base, name in bare.names.items() if name not in stepwise}),
+        *marked,
+    ]
+    units = {metric_key(name): unit for name, unit in (units or {}).items()}
     splits = _PREFERRED[:2] if of_test_set else _PREFERRED
     family, rivals = _chosen([each for each in families if each.split in splits], metrics)
     own = {base: metrics[name] for base, name in family.names.items() if name in metrics}
     ours = _names_for(own)
     keys = {base: ours.get(base, base) for base in own}
-    beside_percent = any(_is_share(keys[base]) and _is_percentage(own[base]) for base in own)
-    figures = Figures({}, family, rivals, {}, [], [])
+    figures = Figures({}, family, rivals, {}, [], [], stepwise)
     taken: set[str] = set()
 
     def keep(key: str, value: float) -> None:
@@ -116,8 +137,9 @@ def translated(
     for base in sorted(own, key=lambda base: (base not in _OF_EVALUATE, base not in ours)):
         key, name, value = keys[base], family.names[base], own[base]
         readings: tuple[float, ...] = (value,)
+        unit = units.get(metric_key(name)) or units.get(key)
         if _is_share(key) and not (family.is_evaluation and base in _OF_EVALUATE):
-            readings = _readings(key, value, percentages.get(name), beside_percent)
+            readings = _readings(key, value, percentages.get(name), unit)
         if key in figures.claims or (key in METRICS and not METRICS[key].can_be(readings[0])):
             keep(f"reported_{key}", value)
             continue
@@ -126,12 +148,13 @@ def translated(
             figures.of_unknown_unit.append(name)
             keep(f"reported_{key}", value)
         else:
-            figures.in_percent.extend([name] if readings[0] != value else [])
+            figures.in_percent.extend([name] if readings[0] != value and not unit else [])
             keep(key, readings[0])
     # A report leads with a run's first figure, which should not be one of the training data.
     names_its_training = any(each.split == "train" for each in families)
     for name in sorted(
-        metrics, key=lambda name: _LEADING.index("train" if name in training else split_of(name))
+        metrics,
+        key=lambda name: _LEADING.index("train" if name in {*training, *stepwise} else split_of(name)),
     ):
         if name in training and not names_its_training:
             keep(f"training_{name}", metrics[name])
@@ -157,14 +180,21 @@ def _is_result(base: str) -> bool:
     return base in METRICS or base in _OURS or base in _OF_EVALUATE
 
 
-def _families(names: Iterable[str]) -> tuple[list[Family], set[str]]:
-    """Also the unmarked names that have a held-out twin, which is how Keras logs its training figures."""
-    names = [name for name in names if not name.startswith("system/")]
+def _families(logged: Mapping[str, float]) -> tuple[list[Family], set[str]]:
+    """The unmarked one first. Also its names that have a held-out twin, as Keras's training figures do."""
+    names = [name for name in logged if not name.startswith("system/")]
+    repeats: defaultdict[tuple[str, str], set[float]] = defaultdict(set)
+    for name in names:
+        if found := _AUTOLOGGED.fullmatch(name):
+            repeats[found[1], found[2]].add(logged[name])
     prefixes = sorted((name.removesuffix(SIZE) for name in names if name.endswith(SIZE)), key=len)
     families: dict[str, Family] = {}
     for name in names:
         readings = [(prefix, name.removeprefix(prefix)) for prefix in prefixes if name.startswith(prefix)]
-        if found := _MARKED.fullmatch(name):
+        if (found := _AUTOLOGGED.fullmatch(name)) and split_of(found[2]):
+            # Calls that disagree were of other models or averages, and nothing says which is the result.
+            readings += [(found[2], found[1])] if len(repeats[found[1], found[2]]) == 1 else []
+        elif found := _MARKED.fullmatch(name):
             readings.append((found[1], found[2]) if found[1] else (found[4], found[3]))
         for mark, base in (("", name), *readings):
             if _is_result(metric_key(base)):
@@ -220,15 +250,16 @@ def _is_share(key: str) -> bool:
     return key in METRICS and METRICS[key].bounds[1] == 1
 
 
-def _readings(key: str, value: float, least: float | None, beside_percent: bool) -> tuple[float, ...]:
+def _readings(key: str, value: float, least: float | None, unit: str | None) -> tuple[float, ...]:
     """What a share may be as a fraction. `least` is the least sure percentage under its name."""
     fraction = round(value / 100, 15)
+    if unit is not None:
+        return (fraction if unit == "percent" else value,)
     if _is_percentage(abs(value)):
         return (fraction,)
-    is_error = not METRICS[key].higher_is_better
-    is_worse_than_chance = key == "eer" and value > 0.5
-    is_suspect = least is not None or is_worse_than_chance or (is_error and beside_percent)
-    if not value or abs(value) > 1 or not is_suspect:
+    # No one reports an accuracy of 0.9%, but an error rate of 0.4% is as likely as one of 40%.
+    is_error = not METRICS[key].higher_is_better and METRICS[key].unit == "rate"
+    if not value or abs(value) > 1 or not (is_error or least is not None):
         return (value,)
     # An error rate that falls from 1.1 to 0.8 is still in percent. One of 0.011 may be either.
     return (fraction,) if is_error and least is not None and value * 10 >= least else (value, fraction)

@@ -15,12 +15,12 @@ from reporter.errors import InputError
 from reporter.measure.scorecard import Scorecard
 from reporter.model.labels import name_key
 from reporter.model.samples import Samples
+from reporter.model.splits import Split, split_of
 from reporter.options import RecordOptions
 from reporter.readers.cells import to_text
 from reporter.readers.columns.roles import find_roles
 from reporter.readers.formats.choose import checked, read_outputs
 from reporter.readers.mlflow.metrics import COUNTS, SIZE
-from reporter.readers.mlflow.splits import Split, split_of
 from reporter.readers.read import Reading, read
 from reporter.readers.table import silent
 

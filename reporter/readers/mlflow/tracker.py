@@ -2,8 +2,7 @@
 
 import json
 import logging
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -11,17 +10,16 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import urlsplit
 
-from reporter.errors import ArchiveError
+from reporter.errors import ArchiveError, ReporterError
+from reporter.masking import masked_message
 from reporter.model.provenance import Provenance
-from reporter.readers.mlflow.location import harmless_uri
-from reporter.readers.mlflow.splits import split_of_path
+from reporter.readers.mlflow import artifacts
+from reporter.readers.mlflow.location import harmless_location
+from reporter.readers.mlflow.models import LoggedModel, models_by_run
 
 PAGE_SIZE = 1000
-_DEEPEST_FOLDER = 2
-_TABLE = re.compile(r"\.(csv|tsv|jsonl?|parquet)(\.gz)?$", re.IGNORECASE)
-_LIKE_RESULTS = re.compile(r"pred|eval|result|score|output", re.IGNORECASE)
+_MODELS_IN_A_PAGE = 50
 # Why a run is not imported, by its status.
 _OBSTACLES = {"FINISHED": None, "FAILED": "failed", "KILLED": "failed"}
 
@@ -40,6 +38,7 @@ class TrackedRun:
     `inputs` are its data sets, each a name and a context. `measured_on` names the data set of a metric.
     `curves` are the metrics that were logged step by step.
     `parents` are the runs that it is nested in, outermost first.
+    `model` is set where this stands for one of several models that the run measured.
     """
 
     id: str
@@ -52,7 +51,10 @@ class TrackedRun:
     inputs: list[tuple[str, str]]
     measured_on: dict[str, str]
     curves: frozenset[str]
+    artifact_uri: str
+    experiment_id: str
     parents: tuple["TrackedRun", ...] = ()
+    model: LoggedModel | None = None
 
     @property
     def provenance(self) -> Provenance:
@@ -77,10 +79,10 @@ class Tracker:
             from mlflow.entities import ViewType
         except ImportError:
             raise ArchiveError("Importing from MLflow needs its client: pip install mlflow-skinny") from None
-        self._shown, self._uri, self._all = shown, uri, ViewType.ALL
-        address = harmless_uri(uri, shown, scratch)
+        self._shown, self._all = shown, ViewType.ALL
         with self._asking("open its store"):
-            self._client = MlflowClient(address)
+            self._store = harmless_location(uri, shown, scratch)
+            self._client = MlflowClient(self._store.uri)
 
     def experiments(self) -> list[Experiment]:
         """Oldest first, with the deleted ones."""
@@ -95,31 +97,58 @@ class Tracker:
         search = partial(self._client.search_runs, [experiment.id], run_view_type=self._all, order_by=order)
         with self._asking(f"list the runs of {experiment.name}"):
             runs = {run.info.run_id: _tracked(run, experiment) for run in _pages(search)}
-        return [replace(run, parents=_parents(run, runs)) for run in runs.values()]
+            models = self._models(experiment)
+        nested = (replace(run, parents=_parents(run, runs)) for run in runs.values())
+        return [each for run in nested for each in _for_each_model(run, models.get(run.id, []))]
 
-    def tables(self, run: TrackedRun) -> list[str]:
-        """What may hold its predictions: logged tables, and files that are named like results."""
+    def with_curves(self, run: TrackedRun, names: Iterable[str]) -> TrackedRun:
+        """A loop that gives no step logs each value at step 0, so only a name's history shows the curve."""
+        if run.model is not None:
+            return run
+        with self._asking("read the history of a metric"):
+            repeated = {
+                name
+                for name in set(names) - run.curves
+                if len({each.value for each in self._client.get_metric_history(run.id, name)}) > 1
+            }
+        return replace(run, curves=run.curves | repeated)
+
+    def tables(self, run: TrackedRun) -> list[str] | None:
+        """What may hold its predictions, or None if its artifacts are not found."""
         with self._asking("list the run's artifacts"):
-            files = [path for path in self._files(run.id, None, 0) if _LIKE_RESULTS.search(path)]
-        paths = dict.fromkeys((*run.logged_tables, *files))
-        return [path for path in paths if _TABLE.search(path) and split_of_path(path) != "train"]
+            repository = self._repository(run)
+            return None if repository is None else artifacts.table_paths(repository, run.logged_tables)
 
     @contextmanager
     def downloaded(self, run: TrackedRun, path: str) -> Iterator[Path]:
         with TemporaryDirectory() as folder:
             with self._asking(f"fetch {path}"):
-                file = Path(self._client.download_artifacts(run.id, path, folder))
+                file = Path(self._repository(run).download_artifacts(path, folder))
             yield file
 
-    def _files(self, run_id: str, folder: str | None, depth: int) -> Iterator[str]:
-        entries = self._client.list_artifacts(run_id, folder)
-        if any(entry.path.endswith("MLmodel") for entry in entries):
-            return
-        for entry in entries:
-            if not entry.is_dir:
-                yield entry.path
-            elif depth < _DEEPEST_FOLDER:
-                yield from self._files(run_id, entry.path, depth + 1)
+    def _repository(self, run: TrackedRun) -> Any:
+        """The client's own methods also look among logged models, which a 2.x server refuses."""
+        from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+        from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri
+
+        within_store = Path(run.experiment_id, run.id, "artifacts")
+        if (uri := artifacts.present_uri(run.artifact_uri, within_store, self._store)) is None:
+            return None
+        tracking = self._store.uri
+        return get_artifact_repository(add_databricks_profile_info_to_artifact_uri(uri, tracking), tracking)
+
+    def _models(self, experiment: Experiment) -> dict[str, list[LoggedModel]]:
+        from mlflow.exceptions import MlflowException
+
+        if experiment.is_deleted:
+            return {}
+        try:
+            search = partial(self._client.search_logged_models, [experiment.id])
+            return models_by_run(_pages(search, _MODELS_IN_A_PAGE))
+        except MlflowException as error:
+            if error.get_http_status_code() == 404:  # MLflow 2 has no logged models
+                return {}
+            raise
 
     @contextmanager
     def _asking(self, what: str) -> Iterator[None]:
@@ -127,10 +156,10 @@ class Tracker:
         logging.root.addFilter(_without_traceback)
         try:
             yield
+        except ReporterError:
+            raise
         except Exception as error:
-            problem = str(error) or type(error).__name__
-            if "@" in self._uri and (password := urlsplit(self._uri).password):
-                problem = problem.replace(password, "***")
+            problem = masked_message(str(error) or type(error).__name__)
             raise ArchiveError(f"MLflow at {self._shown} could not {what}: {problem[:600]}") from None
         finally:
             logging.root.removeFilter(_without_traceback)
@@ -142,10 +171,10 @@ def _without_traceback(record: logging.LogRecord) -> bool:
     return True
 
 
-def _pages(search: Callable[..., Any]) -> Iterator[Any]:
+def _pages(search: Callable[..., Any], size: int | None = None) -> Iterator[Any]:
     token = None
     while True:
-        page = search(max_results=PAGE_SIZE, page_token=token)
+        page = search(max_results=size or PAGE_SIZE, page_token=token)
         yield from page
         if not (token := page.token):
             return
@@ -176,7 +205,24 @@ def _tracked(run: Any, experiment: Experiment) -> TrackedRun:
             each.key: each.dataset_name for each in metrics if each.dataset_name and len(inputs) > 1
         },
         curves=frozenset(each.key for each in metrics if each.step > 0),
+        artifact_uri=info.artifact_uri or "",
+        experiment_id=experiment.id,
     )
+
+
+def _for_each_model(run: TrackedRun, models: list[LoggedModel]) -> list[TrackedRun]:
+    """Each has only its own figures: nothing says which model the run's others are of."""
+    return [
+        replace(
+            run,
+            model=model,
+            metrics={key: each.value for key, each in sorted(model.metrics.items())},
+            params=run.params | model.params,
+            measured_on={key: each.dataset for key, each in model.metrics.items() if each.dataset},
+            curves=frozenset(key for key, each in model.metrics.items() if each.step > 0),
+        )
+        for model in models
+    ] or [run]
 
 
 def _parents(run: TrackedRun, runs: Mapping[str, TrackedRun]) -> tuple[TrackedRun, ...]:
