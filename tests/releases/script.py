@@ -28,7 +28,21 @@ RECORD = [
     "inputs/old-result.csv --format confusion --positive 芝麻开门 --experiment old --date 2025-01-01",
     "inputs/kaldi-scores.txt --format kaldi --labels-file inputs/kaldi-trials.txt --date 2026-01-01",
 ]
-# By archive: the one that RECORD fills, and the store's own, which has a value in every field.
+# By revision, the commands that fill an archive.
+FILL = {"0001": [f"record {line}" for line in RECORD]}
+FILL["0002"] = [
+    *FILL["0001"],
+    "record inputs/speakers.csv --group speaker --experiment sampled --date 2026-01-01 "
+    "--value latency_ms=12.5",
+    "record inputs/down-sampled.csv --weight sample_weight --experiment sampled --date 2026-01-02",
+    "record inputs/tags.jsonl --multi-label --experiment tags --date 2026-01-01",
+    "record inputs/wekws-score.txt --format wekws --labels-file inputs/wekws-data.list --positive HI_XIAOWEN "
+    "--threshold 0.305 --experiment stream --date 2026-01-01",
+    "record --experiment paper --name paper --value f1=0.71 --date 2024-05-01",
+    "record inputs/wake-v1.csv --experiment amended --name corrected --date 2026-01-01 --tag first",
+    "amend corrected --labels-file inputs/wake-labels-corrected.csv --tag second --reason 复核",
+]
+# By archive: the one that FILL fills, and the store's own, which has a value in every field.
 QUESTIONS = {
     "recorded": [
         "list",
@@ -41,12 +55,15 @@ QUESTIONS = {
         "compare v2 v3 --threshold far=5%",
         "compare fruit-a fruit-b",
         "history wake",
+        "rank fruit",
+        *(f"show {run}" for run in ("speakers", "down-sampled", "tags/tags", "wekws-score", "paper/paper")),
+        "show corrected",
         "check v2 --baseline v1 --tolerate f1=0.01 --require 'recall[noise=*] >= 0.7'",
     ],
     "store": ["list fruit", "show 唤醒/v1 --threshold 0.1", "show fruit/a", "history fruit"],
 }
 # Intervals, tests and wording may improve, so only their keys are pinned.
-MAY_CHANGE = {"low", "high", "p", "method", "test", "warnings"}
+MAY_CHANGE = {"low", "high", "p", "method", "test", "warnings", "detectable", "flattery", "level", "search"}
 
 
 def open_copy(revision, archive, target):
@@ -70,8 +87,9 @@ def pin(program, revision):
         command = [program, *shlex.split(line), "--archive", archive]
         return subprocess.run(command, cwd=HERE.parent, capture_output=True, check=False).stdout
 
-    for line in RECORD:
-        assert run(f"record {line}", HERE / revision / "recorded.db")
+    (HERE / revision).mkdir()
+    for line in FILL[revision]:
+        assert run(line, HERE / revision / "recorded.db")
     with tempfile.TemporaryDirectory() as folder:
         lines = []
         for archive, questions in QUESTIONS.items():

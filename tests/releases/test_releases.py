@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.releases.script import HERE, RECORD, open_copy
+from tests.releases.script import FILL, HERE, open_copy
 from tests.store.builders import execute
 
 RELEASES = sorted(path.parent.name for path in HERE.glob("*/answers.jsonl"))
@@ -41,8 +41,8 @@ def test_a_released_archive_gives_the_released_answers(cli, revision, archive, q
 @pytest.mark.parametrize("revision", RELEASES)
 def test_the_same_files_are_hashed_and_stored_as_the_release_did(cli, revision):
     """A field that came later is hashed and stored only where a run has it."""
-    for line in RECORD:
-        cli(f"record {line} --json")
+    for line in FILL[revision]:
+        cli(f"{line} --json")
     open_copy(revision, "recorded", "released.db")
     assert execute("reporter.db", STORED) == execute("released.db", STORED)
 
@@ -50,5 +50,12 @@ def test_the_same_files_are_hashed_and_stored_as_the_release_did(cli, revision):
 @pytest.mark.parametrize("revision", RELEASES)
 def test_recording_an_unchanged_file_again_adds_no_run(cli, revision):
     open_copy(revision, "recorded", "reporter.db")
-    for line in RECORD:
-        assert "is already in" in cli(f"record {line} --json").err
+    for line in FILL[revision]:
+        assert "is already" in cli(f"{line} --json").err
+
+
+def test_an_amendment_that_a_release_stored_can_be_undone(cli):
+    open_copy("0002", "recorded", "reporter.db")
+    undone = cli("amend corrected --undo --json").json
+    assert (undone["counts"], undone["run"]["tags"]) == (cli("show v1 --json").json["counts"], ["first"])
+    cli("verify")
