@@ -1,7 +1,7 @@
 """The command `record`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from glob import glob
 from typing import Any
 
@@ -12,7 +12,7 @@ from reporter.cli.console import reading_progress
 from reporter.cli.delivery import Destinations, destination_options
 from reporter.cli.headings import WithHeadings
 from reporter.errors import InputError
-from reporter.options import RECORD
+from reporter.options import RECORD, as_typed, as_word
 
 
 @click.command(cls=WithHeadings)
@@ -31,11 +31,13 @@ def record(files: Sequence[str], params: Sequence[str] | None, archive: str | No
     Examples:
       reporter record scores.csv --experiment wake --name v1 -o v1.pdf
       reporter record scores.csv --positive fraud --threshold far=1% --slice region
+      reporter record models.csv --score lightgbm --score xgboost
       reporter record scores.txt --format kaldi --labels-file trials.txt
       reporter record jan.csv feb.csv --date 2026-01-15 --date 2026-02-15
       reporter record --name paper --value f1=0.71 --value latency_ms=40 --date 2024-05-01
     """
     from reporter.archive import Archive
+    from reporter.readers.ambiguity import AmbiguityError
 
     files = [match for file in files for match in _matching(file)]
     destinations = Destinations.taken_from(options)
@@ -43,11 +45,27 @@ def record(files: Sequence[str], params: Sequence[str] | None, archive: str | No
         *files, *(options[name] for name in ("labels_file", "impostors", "model"))
     )
     data = files[0] if len(files) == 1 else files or None
-    with reading_progress() as progress:
-        report = Archive(archive).record(
-            data, progress=progress, params=parsed_params(params or ()), **options
-        )
+    try:
+        with reading_progress() as progress:
+            report = Archive(archive).record(
+                data, progress=progress, params=parsed_params(params or ()), **options
+            )
+    except AmbiguityError as error:
+        raise InputError(error.worded(_command_with)) from None
     destinations.deliver(report)
+
+
+def _command_with(changes: Mapping[str, Any]) -> str:
+    """The command that was typed, with these options changed."""
+    context = click.get_current_context()
+    values = context.params | dict(changes)
+    words = ["reporter record", *map(as_word, values["files"])]
+    for option in context.command.params:
+        if isinstance(option, click.Option) and option.name in values:
+            value = values[option.name]
+            is_negated = value is False and option.secondary_opts
+            words += option.secondary_opts if is_negated else as_typed(max(option.opts, key=len), value)
+    return " ".join(words)
 
 
 def _matching(file: str) -> list[str]:

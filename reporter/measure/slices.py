@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -22,11 +22,12 @@ _RANGES = 5
 
 @dataclass(frozen=True, eq=False)
 class Slicing:
-    """`codes` gives each row's place in `values`."""
+    """`codes` gives each row's place in `values`. `joined` has the spellings that became one value."""
 
     column: str
     values: tuple[str, ...]
     codes: Rows
+    joined: Sequence[list[str]] = ()
 
     def where(self, code: int) -> Where:
         return Where(slice_column=self.column, slice_value=self.values[code])
@@ -38,16 +39,36 @@ class Slicing:
 
     @property
     def lookalikes(self) -> list[list[str]]:
-        """Values that differ only by case, width or spacing."""
-        alike: dict[str, list[str]] = {}
-        for value in self.values:
-            alike.setdefault(folded_key(value), []).append(value)
-        return [values for values in alike.values() if len(values) > 1]
+        return _lookalikes(self.values)
 
     def cautions(self) -> Iterator[Notice]:
         if alike := self.lookalikes:
-            named = "; ".join(map(quoted_list, alike[:5])) + ("; ..." if len(alike) > 5 else "")
-            yield Notice("slice_values_alike", {"column": self.column, "values": named})
+            yield Notice("slice_values_alike", {"column": self.column, "values": listed_groups(alike)})
+        if self.joined:
+            yield Notice("slice_values_joined", {"column": self.column, "values": listed_groups(self.joined)})
+
+
+def listed_groups(groups: Sequence[list[str]]) -> str:
+    """The first few groups of spellings, for a message."""
+    return "; ".join(map(quoted_list, groups[:5])) + ("; ..." if len(groups) > 5 else "")
+
+
+def _lookalikes(values: Iterable[str]) -> list[list[str]]:
+    """Values that differ only by case, width or spacing."""
+    alike: dict[str, dict[str, str]] = {}
+    for value in sorted(values, key=natural_key):
+        alike.setdefault(folded_key(value), {})[value_key(value)] = value
+    return [list(spellings.values()) for spellings in alike.values() if len(spellings) > 1]
+
+
+def has_careless_spellings(samples: Samples, column: str) -> bool:
+    """Whether a kept column has values to join. Letters, and the run's classes, may differ by case alone."""
+    if column not in samples.columns or len(values := samples.columns[column].unique()) > MOST_VALUES:
+        return False
+    return any(
+        len(group[0]) > 1 and not set(group) <= set(samples.classes)
+        for group in _lookalikes(values.to_pylist())
+    )
 
 
 def rows_by_code(codes: Rows, size: int) -> list[Rows]:
@@ -91,6 +112,7 @@ def slice_together(
 
     distinct, rows = encode_together([column_of(samples, name) for samples, name in sources])
     numbers = as_numbers(distinct) if len(distinct) > _MOST_NUMBERS_KEPT_APART else None
+    joined: list[list[str]] = []
     if numbers is not None and len(np.unique(numbers)) > _MOST_NUMBERS_KEPT_APART:
         values, places = _ranges(numbers, rows)
     elif len(distinct) > MOST_VALUES:
@@ -100,8 +122,11 @@ def slice_together(
         )
     else:
         values, places = _named_values(distinct.to_pylist(), np.bincount(rows), fold)
+        joined = _lookalikes(distinct.to_pylist()) if fold else []
     ends = np.cumsum([len(samples) for samples, _ in sources])
-    return [Slicing(column, values, codes) for codes in np.split(places.astype(np.int16)[rows], ends[:-1])]
+    return [
+        Slicing(column, values, codes, joined) for codes in np.split(places.astype(np.int16)[rows], ends[:-1])
+    ]
 
 
 def value_key(text: str) -> str:

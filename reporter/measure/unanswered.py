@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reporter.model.answers import NO_ANSWER_NAME, stray_answers
+from reporter.model.answers import NO_ANSWER_NAME, are_wordy, stray_answers
 from reporter.model.run import Run
 from reporter.model.samples import Codes, Flags, Samples
 
@@ -47,5 +47,4 @@ def _present(samples: Samples, codes: Codes) -> set[str]:
 def _are_free_text(strays: set[str], classes: list[str]) -> bool:
     if len(strays) < 2 or all(name.isdigit() for name in (*strays, *classes)):
         return False
-    is_wordy = max(map(len, strays)) > max(2 * max(map(len, classes)), 12)
-    return is_wordy or len(strays) > max(len(classes), _MOST_STRAYS_APART)
+    return are_wordy(strays, classes) or len(strays) > max(len(classes), _MOST_STRAYS_APART)

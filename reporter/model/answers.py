@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-# Stands among the codes of the predictions, in a run recorded with --unanswered-is-wrong.
+# Stands among the codes of the predictions, in a run recorded with --unanswered-is-wrong, given or taken.
 NO_ANSWER = -1
 # Heads their column in a confusion table.
 NO_ANSWER_NAME = "(no answer)"
@@ -22,3 +22,8 @@ def stray_answers(
         if is_one_sided or min(rejections).casefold() in _WORDS_FOR_NEGATIVE:
             return set()
     return strays
+
+
+def are_wordy(strays: Collection[str], classes: Collection[str]) -> bool:
+    """Whether one of these predictions is too long to be another class."""
+    return max(map(len, strays)) > max(2 * max(map(len, classes), default=0), 12)

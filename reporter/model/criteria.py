@@ -12,6 +12,7 @@ from reporter.errors import InputError
 
 RuleKind = Literal["fixed", "eer", "f1", "far", "frr", "fa_per_hour"]
 _BUDGETS: tuple[RuleKind, ...] = ("far", "frr", "fa_per_hour")
+USUAL_REFRACTORY = 50
 
 
 def parse_number(text: str) -> float | None:

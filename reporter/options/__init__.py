@@ -5,7 +5,7 @@ The flags, the Python keywords and the keys of reporter.toml are all made from t
 
 from reporter.options.declaring import FILE, NUMBER, SWITCH, TOGGLE, WHOLE, Option
 from reporter.options.gate import GATE, GateOptions
-from reporter.options.keywords import converted, given, overridden, with_keywords
+from reporter.options.keywords import as_flags, as_typed, as_word, converted, given, overridden, with_keywords
 from reporter.options.record import (
     DESCRIBING,
     FOR_AMENDING,
@@ -32,6 +32,9 @@ __all__ = [
     "Moment",
     "Option",
     "RecordOptions",
+    "as_flags",
+    "as_typed",
+    "as_word",
     "converted",
     "given",
     "overridden",

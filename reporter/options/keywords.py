@@ -1,6 +1,8 @@
 """From the keywords of a call to checked values."""
 
 import inspect
+import re
+import shlex
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import fields, replace
 from typing import Any, TypeVar
@@ -45,6 +47,8 @@ def overridden(run: Run, overrides: Mapping[str, Any]) -> Run:
     """The run as this call judges it. Slices are added to the run's own."""
     asked = given(overrides, PER_CALL)
     asked["slices"] = several((*run.criteria.slices, *asked.get("slices", ())))
+    if asked["slices"] != run.criteria.slices and "slice_values_alike" not in run.criteria.as_is:
+        asked.setdefault("fold_labels", True)
     if "refractory" in asked and run.criteria.refractory is None:
         raise InputError(f"--refractory counts frames, and {run.path} was not recorded with --frames.")
     if asked.get("groups") or asked.get("no_group"):
@@ -54,6 +58,29 @@ def overridden(run: Run, overrides: Mapping[str, Any]) -> Run:
         if rival and asked.get(rival):  # as --threshold ends the run's --threshold-from
             asked[each.name] = each.default
     return replace(run, criteria=replace(run.criteria, **asked))
+
+
+def as_flags(values: Mapping[str, Any]) -> list[str]:
+    """Options of `record` as they would be typed. Those that are off, or have no flag, are left out."""
+    return [
+        typed
+        for name, value in values.items()
+        if name in RECORD
+        for typed in as_typed(RECORD[name].flag, value)
+    ]
+
+
+def as_typed(flag: str, value: object) -> list[str]:
+    """The flag with its value, once for each that it has."""
+    if value is None or isinstance(value, bool):
+        return [flag] if value else []
+    texts = map(str, value if isinstance(value, tuple | list) else [value])
+    return [f"{flag}{'=' if text.startswith('-') else ' '}{as_word(text)}" for text in texts]
+
+
+def as_word(text: str) -> str:
+    """Quoted for a shell where it must be. Letters of any script need no quotes."""
+    return text if re.fullmatch(r"[\w@%+=:,./-]+", text) else shlex.quote(text)
 
 
 def with_keywords(names: Collection[str]) -> Callable[[_Function], _Function]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
 from pathlib import Path
@@ -18,6 +18,7 @@ from reporter.options.declaring import (
     FILE,
     NAME,
     NUMBER,
+    OUTPUTS,
     PARAMS,
     REMARK,
     RULE,
@@ -99,8 +100,11 @@ class _Columns:
     label: str | None = option(
         "--label COLUMN", TEXT, "True classes, if the column's name is not recognised."
     )
-    prediction: str | None = option("--prediction COLUMN", TEXT, "Predicted classes.")
-    score: str | None = option("--score COLUMN", TEXT, "Scores for the positive class.")
+    prediction: str | None = option("--prediction COLUMN", OUTPUTS, "Predicted classes; a run for each.")
+    score: str | None = option("--score COLUMN", OUTPUTS, "Scores for the positive class; a run for each.")
+    split_by: tuple[str, ...] = option(
+        "--split-by COLUMN", TEXTS, "Make a run for each value, as of models that are stacked."
+    )
     frames: str | None = option("--frames COLUMN", TEXT, "A recording's scores, frame by frame: a stream.")
     ids: tuple[str, ...] = option("--id COLUMN", TEXTS, "What identifies a sample.", replaces="no_id")
     no_id: bool = option(
@@ -138,7 +142,10 @@ class _Classes:
         "--ignore-label VALUE", CLASSES, "Leave out rows with this true label, such as -100.", arrays=True
     )
     unanswered_is_wrong: bool = option(
-        "--unanswered-is-wrong", SWITCH, "A prediction that is empty or no class is an error.", arrays=True
+        "--unanswered-is-wrong",
+        SWITCH,
+        "Even a prediction that may be an unseen class is no answer.",
+        arrays=True,
     )
     fold_labels: bool = option(
         "--fold-labels",
@@ -214,7 +221,27 @@ class _Sampling:
 
 @dataclass(frozen=True, kw_only=True)
 class RecordOptions(_Describing, _Reading, _Columns, _Classes, _Judging, _Sampling):
-    """A run keeps each option that has the name of a field of `Criteria`."""
+    """A run keeps each option that has the name of a field of `Criteria`.
+
+    The fields here have no flag. The readers set them, for one of a file's models or one way to read it.
+    """
+
+    # Where --score or --prediction is given several times.
+    score_columns: tuple[str, ...] = ()
+    prediction_columns: tuple[str, ...] = ()
+    # No other column of scores or predictions is looked for, as it would be another model's.
+    only_named_outputs: bool = False
+    # The values of `split_by` whose rows are read.
+    part: tuple[str, ...] = ()
+    # These columns are only kept.
+    without_scores: bool = False
+    without_hours: bool = False
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> RecordOptions:
+        """From converted keywords, in which `score` and `prediction` may each name several columns."""
+        repeated = {name for name in ("score", "prediction") if isinstance(options.get(name), tuple)}
+        return cls(**{f"{name}_columns" if name in repeated else name: options[name] for name in options})
 
 
 RECORD = (
@@ -234,6 +261,9 @@ _WHEN_AMENDING = {
     "name": "A new name.",
     "label": "Take the labels from this kept column, or from this column of --labels-file.",
     "no_id": "Join --labels-file by line. Without that file, take no column as the id.",
+    "prediction": "Take the predicted classes from this kept column.",
+    "score": "Take the scores from this kept column.",
+    "split_by": "Not possible: record the file again.",
     "date": "When it was evaluated: once, or once for each run.",
     "labels_file": "Corrected labels, matched by id: of every sample, or of some.",
     "impostors": "Not possible: more samples make another run.",

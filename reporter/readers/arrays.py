@@ -151,7 +151,7 @@ def _class_columns(
         if len(set(titles)) < width:
             raise InputError(f"scores has columns of the same name: {quoted_list(titles)}.")
     else:
-        ignored = set(map(spell, options.ignore_label))
+        ignored = {*map(spell, options.ignore_label), "-100"}  # padding is left out later
         labels = [name for name in encode(table, label, "y_true").present() if name not in ignored]
         positions = positional_classes(width, labels)
         if positions is None:

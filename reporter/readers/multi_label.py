@@ -12,6 +12,7 @@ from reporter.errors import InputError, quoted_list
 from reporter.model.notice import Notice
 from reporter.options import RecordOptions
 from reporter.readers import limits
+from reporter.readers.ambiguity import Interpretation, ask
 from reporter.readers.cells import cell_text, from_values, to_text
 from reporter.readers.columns.assemble import Reading
 from reporter.readers.columns.faults import Faults
@@ -33,6 +34,7 @@ from reporter.readers.columns.roles import columns_like, find_ids
 from reporter.readers.columns.vectors import holds_vectors
 from reporter.readers.formats.frames import column_title, is_frame, to_column
 from reporter.readers.formats.layouts import LAYOUTS
+from reporter.readers.several_models import rows_of_part
 from reporter.readers.table import RawTable, check_sizes, counted, free_name
 
 _NAME = "arrays"
@@ -69,6 +71,7 @@ def read_tables(
             )
             outputs = replace(outputs, notices=(*outputs.notices, notice))
         table, labels, ids = _joined(outputs, truth, labels, options, (predictions, scores, *options.drop))
+        table = rows_of_part(table, options)
     if predictions is None and scores is None:
         raise InputError(
             f"{outputs.name} has no predictions and no scores. Its columns are "
@@ -85,6 +88,8 @@ def _find_outputs(
 ) -> tuple[Place | None, Place | None]:
     """A file that is `alone`, without the true labels, may name its columns as those would be named."""
     found = families(table, options)
+    if options.only_named_outputs:
+        found = {role: [] for role in found}
     predictions = single_column(table, "prediction", options) or next(iter(found["prediction"]), None)
     column = single_column(table, "score", options)
     if column is not None and not holds_vectors(table.columns[column]):
@@ -154,7 +159,13 @@ def _joined(
         and own[0] not in used
         and not to_text(outputs.columns[own[0]]).equals(to_text(truth.columns[str(labels)]))
     ):
-        notice = Notice("own_labels_unused", {"column": own[0], "file": PurePath(outputs.name).name})
+        notice = ask(
+            options,
+            Notice("own_labels_unused", {"column": own[0], "file": PurePath(outputs.name).name}),
+            f"{outputs.name}: column {own[0]!r} differs from the labels in {truth.name}.",
+            Interpretation("it holds outdated labels"),
+            Interpretation("it holds the model's decisions", {"prediction": own[0]}),
+        )
         outputs = replace(outputs, notices=(*outputs.notices, notice))
     names: dict[str, str] = {}
     for name in truth.columns:
@@ -171,9 +182,9 @@ def _joined(
     return table, Family(labels.affix, {names[name]: label for name, label in labels.labels.items()}), ids
 
 
-def read_matrices(
+def matrices_table(
     given: Mapping[str, Any], classes: Any, kept: Mapping[str, Any], options: RecordOptions
-) -> Reading:
+) -> tuple[RawTable, LabelRoles, RecordOptions]:
     """`given` holds y_true, and any of scores, predictions and ids. `classes` names unnamed columns."""
     refuse_other_options(replace(options, duration="durations") if "durations" in given else options)
     if "scores" not in given and "predictions" not in given:
@@ -204,9 +215,7 @@ def read_matrices(
             raise InputError(f"y_true has {len(table):,} values but {name} has {len(column):,}.")
     check_sizes(table)
     ids = (names["ids"],) if "ids" in names else ()
-    return assemble_labels(
-        table, LabelRoles(names["y_true"], names.get("predictions"), names.get("scores"), ids), options, None
-    )
+    return table, LabelRoles(names["y_true"], names.get("predictions"), names.get("scores"), ids), options
 
 
 def _label_column(values: Any, argument: str) -> pa.ChunkedArray:

@@ -11,16 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
 from reporter.errors import InputError
-from reporter.measure.slices import column_names, resolve_columns, slice_together
-from reporter.model.checks import checked_name, name_from_file
-from reporter.model.criteria import Criteria, ThresholdRule
+from reporter.measure.slices import column_names, has_careless_spellings, resolve_columns, slice_together
+from reporter.model.checks import checked_name, name_from_file, usable_name
+from reporter.model.criteria import USUAL_REFRACTORY, Criteria, ThresholdRule
 from reporter.model.dates import parse_date
 from reporter.model.fingerprint import content_hash, fingerprint_test_set
 from reporter.model.later_fields import identifying_additions
 from reporter.model.run import Run
 from reporter.model.samples import Samples
 from reporter.options import DESCRIBING, RECORD, RecordOptions, given
-from reporter.readers.read import Reading, read
+from reporter.readers.read import Reading, read_models
+from reporter.readers.several_models import Model
 from reporter.settings import Settings, naming_the_file
 from reporter.workflows.figures import beside_samples, reported_run
 from reporter.workflows.provenance import provenance_here
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
     Data = str | os.PathLike[str] | DataFrame
 
 Progress = Callable[[int, int | None], None]
-_USUAL_REFRACTORY = 50
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def with_defaults(keywords: Mapping[str, Any], settings: Settings) -> RecordOpti
         criteria_of(
             RecordOptions(**{name: kept[name] for name in kept.keys() & {"p_target", "negative_hours"}})
         )
-    return RecordOptions(**(kept | asked))
+    return RecordOptions.of(kept | asked)
 
 
 def options_for(
@@ -118,26 +118,37 @@ def prepare_all(
         )
     moments = [None if date is None else parse_date(date) for date in dates] * (len(sources) // len(dates))
     criteria, provenance = criteria_of(options, tuned), provenance_here(options.model)
-    # Several files give a listing, which shows no weak spots.
-    search = options.search is not False and len(sources) == 1
     prepared = []
     for source, moment in zip(sources, moments, strict=True):
         if source is None:
             run = replace(reported_run(options, moment), provenance=provenance)
             prepared.append(Prepared(None, evaluate_run(run, None), options.name is not None))
             continue
-        reading = source.reading if isinstance(source, Arrays) else read(source, options, progress)
-        run = replace(
-            new_run(reading, options, criteria, moment, _default_name(source)), provenance=provenance
-        )
-        if tuned is not None:
-            run = with_tuning_checked(run, reading.samples, tuned)
-        prepared.append(
-            Prepared(
-                reading.samples, evaluate_run(run, reading.samples, search=search), options.name is not None
-            )
-        )
+        if isinstance(source, Arrays):
+            models = [(Model(options), source.reading)]
+        else:
+            models = read_models(source, options, progress)
+        if len(models) > 1 and (options.values or options.model):
+            raise InputError("--value and --model describe one run. Add them to each with `reporter amend`.")
+        # Several runs give a listing, which shows no weak spots.
+        search = options.search is not False and len(sources) == len(models) == 1
+        for model, reading in models:
+            name = _run_name(options.name, _default_name(source), model, is_only_file=len(sources) == 1)
+            described = replace(options, name=name, params=(options.params or {}) | model.params)
+            run = replace(new_run(reading, described, criteria, moment, name), provenance=provenance)
+            if tuned is not None:
+                run = with_tuning_checked(run, reading.samples, tuned)
+            evaluation = evaluate_run(run, reading.samples, search=search)
+            prepared.append(Prepared(reading.samples, evaluation, options.name is not None))
     return prepared
+
+
+def _run_name(given: str | None, of_file: str, model: Model, *, is_only_file: bool) -> str:
+    """One of a file's models is named by its column or value, after --name or its file among several."""
+    if not model.names:
+        return given or checked_name(of_file, "--name")
+    prefix = [given] if given else [] if is_only_file else [of_file]
+    return usable_name("-".join([*prefix, *model.names])) or of_file
 
 
 def _default_name(source: Data | Arrays) -> str:
@@ -194,13 +205,11 @@ def identity_of(run: Run, samples: Samples) -> str:
 
 def settled(run: Run, reading: Reading) -> Criteria:
     """The criteria that were asked for, completed by what the reading found."""
-    criteria, samples = run.criteria, reading.samples
+    kept = {each.name for each in fields(Criteria)} - {"fold_labels", "as_is"}
+    criteria = replace(run.criteria, **{name: value for name, value in reading.taken.items() if name in kept})
+    samples = reading.samples
     rule = criteria.threshold or (ThresholdRule("eer") if reading.source.is_score_list else None)
     slices = resolve_columns(criteria.slices, column_names(run, samples), reading.source.name)
-    # Kept only where it joins slice values, so that any other run stays the run that it was without it.
-    folds = criteria.fold_labels and any(
-        slice_together(name, [(samples, name)])[0].lookalikes for name in slices
-    )
     criteria = replace(criteria, refractory=_refractory(criteria, samples))
     return replace(
         criteria,
@@ -208,14 +217,23 @@ def settled(run: Run, reading: Reading) -> Criteria:
         multi_label=reading.samples.labels.ndim == 2,
         threshold=rule,
         slices=slices,
-        fold_labels=folds,
+        fold_labels=_joins_slice_values(criteria, samples, slices),
     )
+
+
+def _joins_slice_values(criteria: Criteria, samples: Samples, slices: Sequence[str]) -> bool:
+    """Only where a slice has spellings to join, so that any other run stays the run that it was before."""
+    if criteria.fold_labels:
+        return any(slice_together(name, [(samples, name)])[0].lookalikes for name in slices)
+    if "slice_values_alike" in criteria.as_is:
+        return False
+    return any(has_careless_spellings(samples, name) for name in slices)
 
 
 def _refractory(criteria: Criteria, samples: Samples) -> int | None:
     if samples.frames is None and criteria.refractory is not None:
         raise InputError("--refractory counts frames. Name their column with --frames, or leave it out.")
-    return None if samples.frames is None else criteria.refractory or _USUAL_REFRACTORY
+    return None if samples.frames is None else criteria.refractory or USUAL_REFRACTORY
 
 
 def _identifying(run: Run, evaluated_at: datetime | None) -> list[object]:

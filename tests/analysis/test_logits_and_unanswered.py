@@ -59,12 +59,10 @@ def test_percentages_and_log_probabilities_keep_their_own_units(form, threshold)
     assert counts == {"tp": 1, "fp": 0, "fn": 1, "tn": 1}
 
 
-def test_a_doubtful_or_missing_logits_option_is_pointed_out():
-    assert (
-        "leave --logits out" in reporter.evaluate(TRUTH, scores=softmax(LOGITS, 1), logits=True).warnings[0]
-    )
-    frame = pd.DataFrame({"label": TRUTH, "logits": LOGITS.tolist()})
-    assert "Add --logits" in reporter.Archive().record(frame).warnings[0]
+def test_probabilities_that_are_called_logits_are_read_as_probabilities():
+    found, right = (reporter.evaluate(TRUTH, scores=softmax(LOGITS, 1), logits=on) for on in (True, False))
+    assert found.to_dict()["metrics"] == right.to_dict()["metrics"]
+    assert "despite --logits" in found.warnings[0]
 
 
 ANSWERS = "label,prediction\nspam,spam\nspam,Sure!\nham,ham\nham,ham\nham,I cannot tell\n"
@@ -72,23 +70,14 @@ ANSWERS = "label,prediction\nspam,spam\nspam,Sure!\nham,ham\nham,ham\nham,I cann
 
 def test_an_unanswered_sample_is_an_error_of_its_rows_kind(cli):
     Path("a.csv").write_text(ANSWERS)
-    lenient = cli("record a.csv --positive spam --json")
+    lenient = cli("record a.csv --positive spam --as-is unanswered_as_negative --json")
     assert lenient.json["counts"] == {"tp": 1, "fp": 0, "fn": 1, "tn": 3}
-    assert "--unanswered-is-wrong" in lenient.err
-    strict = cli("record a.csv --positive spam --unanswered-is-wrong --name strict --json").json
+    strict = cli("record a.csv --positive spam --name strict --json").json
     assert strict["counts"] == {"tp": 1, "fp": 1, "fn": 1, "tn": 2}
     assert strict["metrics"]["unanswered"]["value"] == lenient.json["metrics"]["unanswered"]["value"] == 0.4
     assert cli("show strict --json").json["counts"] == strict["counts"]
     samples = reporter.Archive().samples("strict")
     assert (samples["prediction"][1], samples["prediction_"][1]) == ("", "Sure!")
-
-
-def test_for_empty_answers_the_honest_option_comes_first(cli):
-    Path("a.csv").write_text("label,prediction\nyes,yes\nno,\nno,no\n")
-    message = cli("record a.csv", status=2).err
-    assert message.index("--unanswered-is-wrong") < message.index("--skip-invalid")
-    assert "flatters" in cli("record a.csv --skip-invalid").err
-    assert cli("record a.csv --unanswered-is-wrong --json").json["counts"]["fp"] == 1
 
 
 @pytest.mark.parametrize("strict", [False, True])

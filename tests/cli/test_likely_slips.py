@@ -36,15 +36,15 @@ def test_a_crosstab_is_not_read_as_a_perfect_model(cli, answers, margins):
     assert found["metrics"]["accuracy"]["value"] == (answers.label == answers.pred).mean()
 
 
-def test_a_crosstab_of_rates_is_doubted(cli, answers):
+def test_a_crosstab_of_rates_is_refused(cli, answers):
     pd.crosstab(answers.label, answers.pred, normalize="index").to_csv("rates.csv")
-    assert "one_sample_per_class" in codes(cli("record rates.csv --json").json)
+    assert "--format confusion" in cli("record rates.csv", status=2).err
 
 
 def test_a_rare_label_close_to_the_positive_one_is_named():
     labels = ["wake"] * 50 + ["wkae"] + ["other"] * 50 + ["tv"]
-    (warning,) = reporter.evaluate(labels, scores=np.linspace(1, 0, 102), positive="wake").warnings
-    assert "'wkae'" in warning
+    with pytest.raises(reporter.InputError, match="'wkae' is close to 'wake'"):
+        reporter.evaluate(labels, scores=np.linspace(1, 0, 102), positive="wake")
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_a_rare_label_close_to_the_positive_one_is_named():
 )
 def test_durations_that_are_not_seconds_are_doubted(cli, column, length, doubted):
     pd.DataFrame({"label": [1, 0], "score": [0.9, 0.1], column: length}).to_csv("run.csv")
-    assert ("duration_unit" in codes(cli(f"record run.csv --duration {column} --json").json)) == doubted
+    assert ("hours_set_aside" in codes(cli(f"record run.csv --duration {column} --json").json)) == doubted
 
 
 def test_classes_in_the_wrong_order_are_noticed(fruit):
@@ -63,7 +63,7 @@ def test_classes_in_the_wrong_order_are_noticed(fruit):
 
     assert warned(classes=names) == set()
     assert "below_chance" in warned(classes=names[::-1])
-    assert "scores_disagree" in warned(classes=names[::-1], predictions=names[scores.argmax(axis=1)])
+    assert "scores_set_aside" in warned(classes=names[::-1], predictions=names[scores.argmax(axis=1)])
 
 
 def test_a_kept_column_exposes_rows_in_another_order(cli, answers):
@@ -81,9 +81,6 @@ def test_a_kept_column_exposes_rows_in_another_order(cli, answers):
 @pytest.mark.parametrize(
     ("line", "code"),
     [
-        ("check v2 --require 'far <= 1'", "rule_always_met"),
-        ("check v2 --baseline v1 --tolerate f1=1 --allow-regressions", "rule_always_met"),
-        ("show v2 --threshold far=1", "budget_unlimited"),
         ("show v2 --threshold 50", "threshold_outside"),
         ("check v2 --baseline wake/@latest", "same_run"),
         ("record inputs/wake-v1.csv --date 2999-01-01", "date_in_future"),
@@ -91,6 +88,10 @@ def test_a_kept_column_exposes_rows_in_another_order(cli, answers):
 )
 def test_an_option_that_defeats_its_purpose_draws_a_warning(cli, wake, line, code):
     assert code in codes(cli(f"{line} --json --lang zh").json)
+
+
+def test_a_budget_of_everything_is_refused(cli):
+    assert "write far=1%" in cli("record inputs/wake-v1.csv --threshold far=1", status=2).err
 
 
 def test_an_export_does_not_replace_the_file_that_the_run_came_from(cli, answers):

@@ -99,8 +99,8 @@ def test_the_least_data_still_gives_a_report(rule):
 
 def test_a_run_that_took_combinations_for_classes_can_be_amended(cli):
     Path("run.csv").write_text("id,label,prediction\n1,a|b,a\n2,b,b|a\n3,a,a\n")
-    assert "--multi-label" in cli("record run.csv").err
-    amended = cli("amend run --multi-label --json").json
+    assert cli("record run.csv --as-is looks_multi_label --json").json["task"] == "multiclass"
+    amended = cli("amend run --multi-label --unset as-is --json").json
     assert amended["metrics"] == cli("record run.csv --multi-label --name direct --json").json["metrics"]
     assert [warning["code"] for warning in amended["warnings"]] == ["amended"]
 

@@ -123,7 +123,7 @@ def test_an_override_holds_for_one_call_only(cli, wake):
 def test_false_accepts_per_hour_and_a_test_set_too_small_for_the_claim(cli):
     timed = cli("record inputs/wake-v1.csv --duration seconds --threshold fa_per_hour=0.5 --json").json
     assert values(timed)["fa_per_hour"] == approx(0.4751140179374396)
-    short = cli(f"{WORKED_EXAMPLE} --negative-hours 2 --threshold fa_per_hour=0.1")
+    short = cli(f"{WORKED_EXAMPLE} --negative-hours 2 --as-is long_negatives --threshold fa_per_hour=0.1")
     assert "too few to confirm fa_per_hour=0.1. That takes at least 37 hours" in short.err
     silent = " ".join(cli("show wake-word --threshold 0.9").out.split())
     assert "None in 2 hours of audio shows only that the rate is under 1.84 an hour" in silent

@@ -14,9 +14,8 @@ def codes(finished):
     return [warning["code"] for warning in finished.json["warnings"]]
 
 
-def test_groups_are_suggested_kept_and_can_be_given_for_an_old_run(cli):
-    plain = cli("record inputs/speakers.csv --name plain --json")
-    assert "--group speaker" in plain.err
+def test_groups_are_found_kept_and_can_be_given_for_an_old_run(cli):
+    plain = cli("record inputs/speakers.csv --name plain --no-group --json")
     grouped = cli("record inputs/speakers.csv --name grouped --group Speaker --json")
     assert grouped.json["sampling"] == {"groups": 30, "group_columns": ["speaker"], "weight_column": None}
     assert codes(grouped) == []
@@ -26,6 +25,7 @@ def test_groups_are_suggested_kept_and_can_be_given_for_an_old_run(cli):
     ungrouped = cli("show grouped --no-group --json")
     assert (ungrouped.json["metrics"], codes(ungrouped)) == (plain.json["metrics"], [])
     assert cli("list --json").json["runs"][1]["metrics"] == grouped.json["metrics"]
+    assert cli("record inputs/speakers.csv --json").json["metrics"] == grouped.json["metrics"]
 
 
 def test_the_settings_can_hold_the_groups(cli):
@@ -75,8 +75,8 @@ def test_trials_between_voxceleb_paths_are_grouped_by_speaker_unasked(cli):
     assert cli("show t --no-group --json").json["sampling"]["groups"] is None
 
 
-def test_weights_are_suggested_and_reach_the_gate(cli):
-    assert "--weight sample_weight" in cli("record inputs/down-sampled.csv").err
+def test_weights_reach_the_gate(cli):
+    cli("record inputs/down-sampled.csv --as-is weights_unused")
     rule = "--require 'precision >= 90%'"
     cli(f"check down-sampled {rule}")
     cli(f"check down-sampled {rule} --weight sample_weight", status=1)
@@ -87,7 +87,7 @@ def test_weights_are_suggested_and_reach_the_gate(cli):
 
 
 def test_a_weighted_run_and_an_unweighted_one_get_no_delta_in_a_history(cli):
-    cli("record inputs/down-sampled.csv --name a")
+    cli("record inputs/down-sampled.csv --name a --as-is weights_unused")
     cli("record inputs/down-sampled.csv --name b --weight sample_weight")
     assert cli("history default --json").json["runs"][1]["delta"] is None
 
@@ -158,10 +158,10 @@ def test_slice_values_that_differ_by_case_are_treated_as_labels_are(cli):
     def slices(finished):
         return {part["slice_value"]: part["samples"] for part in finished.json["slices"]}
 
-    split = cli("record a.csv --slice noise --json")
-    assert "'Music'" in split.err and "--fold-labels" in split.err
+    split = cli("record a.csv --slice noise --as-is slice_values_alike --json")
+    assert "'Music'" in split.err
     assert slices(split) == {"café": 2, "Music": 2, "music": 6, "ｍｕｓｉｃ": 1}
     cli("check a --require recall[noise=music]>0.9", status=1)
     assert slices(cli("show a --fold-labels --json")) == {"café": 2, "music": 9}
-    cli("record a.csv --name b --slice noise --fold-labels")
+    cli("record a.csv --name b --slice noise")
     assert slices(cli("show b --json")) == {"café": 2, "music": 9}

@@ -127,7 +127,7 @@ def test_reports_state_the_counting_rule_and_where_to_listen(cli, lang, rule):
 
 
 def test_long_negatives_in_a_plain_run_get_a_warning(cli):
-    assert "one row can fire only once" in cli("record inputs/long-negatives.csv --duration seconds").err
+    assert "can fire only once" in cli("record inputs/long-negatives.csv --duration seconds").err
     assert "--frames" in cli("record inputs/long-negatives.csv --negative-hours 2").err
     assert "--frames" not in cli("record inputs/wake-v1.csv --duration seconds").err
 
@@ -159,7 +159,11 @@ def test_longer_hours_for_the_same_recordings_are_no_gain():
     frames = np.random.default_rng(0).normal(size=(1000, 3)) + labels[:, None]
     for name, seconds in (("right", 60), ("tenfold", 600)):
         made = reporter.evaluate(
-            labels, frames=frames.tolist(), durations=[seconds] * 1000, threshold="fa_per_hour=2"
+            labels,
+            frames=frames.tolist(),
+            durations=[seconds] * 1000,
+            threshold="fa_per_hour=2",
+            as_is="duration_unit",
         )
         archive.record(made, experiment="e", name=name)
     compared = archive.compare("right", "tenfold")

@@ -67,7 +67,7 @@ def test_naming_two_classes_keeps_the_positive_one(seen):
         ("a\nb\n", "line 3, column 'label': '2' has no name"),
         ("a\nb\na\n", "'a' to more than one class"),
         ("a\n\nb\n", "no name for class 1"),
-        ('{"model_type": "bert"}', "id2label"),
+        ('{"names": "a b"}', "id2label"),
         ('{"id2label": ', "not JSON"),
         ("猫\n狗\n鸟".encode("gbk"), "not UTF-8"),
     ],
@@ -80,7 +80,7 @@ def test_ignored_rows_are_counted_and_never_checked(load, refusal):
     text = "id,label,score\na,1,0.9\n,-100,\n,-100.0,\nb,0,0.1\n"
     reading = load(text, ignore_label=("-100",))
     assert (len(reading.samples), reading.source.ignored, reading.source.skipped) == (2, 2, 0)
-    assert "--ignore-label=-100" in refusal(text)
+    assert load(text).source == reading.source
     assert "line 6" in refusal(f"{text}c,0,\n", ignore_label=("-100",))
     assert "leaves no row" in refusal(text, ignore_label=("-100", "0", "1"))
 

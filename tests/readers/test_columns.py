@@ -1,8 +1,6 @@
 """Roles, classes, ids and probabilities: the path that all formats share."""
 
 import re
-import tomllib
-from importlib.resources import files
 
 import pyarrow as pa
 import pytest
@@ -37,7 +35,7 @@ def test_an_index_that_says_something_is_kept_but_is_no_id(seen):
 def test_duplicate_ids(refusal, seen):
     text = "key,take,label,score\na,1,1,0.9\nb,1,0,0.2\na,2,0,0.1\n"
     message = refusal(text, skip_invalid=True)
-    assert re.search(r"line 4.*'a'.*line 2.*--id.*--no-id", message)
+    assert re.search(r"line 4.*'a'.*line 2.*--id key --id take.*--group key", message)
     assert seen(text, ids=("key", "take"))["ids"] == ["a|1", "b|1", "a|2"]
     assert "ids" not in seen(text, no_id=True)
     assert "ids" not in seen(text, slices=("key",))
@@ -47,9 +45,9 @@ def test_duplicate_ids(refusal, seen):
 def test_duplicates_are_found_across_chunks_whatever_their_neighbours(length):
     same = "x" * length
     ids = pa.chunked_array([["a", same, "b" + same], ["y" * 40, "", "", same]])
-    refuse_duplicates(ids[:-1], str, "")
+    refuse_duplicates(ids[:-1], str, "", None, ())
     with pytest.raises(InputError, match=r"^5: duplicate id .* first seen at 0"):
-        refuse_duplicates(ids[1:], str, "")
+        refuse_duplicates(ids[1:], str, "", None, ())
 
 
 def test_joined_ids_never_meet(seen):
@@ -95,13 +93,8 @@ def test_given_positive(seen, refusal):
 
 def test_predictions_must_share_a_class(refusal, seen):
     assert "share no class" in refusal("label,pred\ncat,0\ndog,1\n")
-    assert "--fold-labels" in refusal("label,pred\ncat,CAT\ndog,DOG\n")
+    assert seen("label,pred\ncat,CAT\ndog,DOG\n")["predictions"] == ["cat", "dog"]
     assert seen("label,pred\n0,1\n0,1\n")["predictions"] == ["1", "1"]
-
-
-def test_na_among_numbers_is_a_class_with_a_warning(seen):
-    found = seen("label,pred\n1,1\n0,NA\n")
-    assert (found["classes"], found["notices"]) == (("0", "1", "NA"), ["missing_as_class"])
 
 
 def test_a_skipped_row_leaves_no_class_behind(seen, refusal):
@@ -134,8 +127,9 @@ def test_the_winners_probability_is_turned_into_the_positives(seen, name):
     text = f"label,pred,{name}\n1,1,0.8\n0,0,0.9\n1,0,0.6\n0,1,0.7\n"
     found = seen(text)
     assert (found["scores"], found["notices"]) == ([0.8, 0.1, 0.4, 0.7], ["confidence_converted"])
-    found = seen(text, score=name)
-    assert (found["scores"], found["notices"]) == ([0.8, 0.9, 0.6, 0.7], ["score_doubtful"])
+    assert "scores" not in seen(text, score=name)
+    found = seen(text, score=name, as_is=("score_doubtful",))
+    assert (found["scores"], found["notices"]) == ([0.8, 0.9, 0.6, 0.7], ["score_doubtful", "taken_as_is"])
 
 
 def test_a_confidence_that_explains_the_predictions_is_a_score(seen):
@@ -226,20 +220,3 @@ def test_probabilities_in_one_cell(seen, cell):
 def test_lists_are_never_matched_to_names_by_position(refusal):
     assert "do not say which class" in refusal("label,probs\ncat,[0.9 0.1]\ndog,[0.2 0.8]\n")
     assert "line 4" in refusal("label,probs\n0,[0.9 0.1]\n1,[0.2 0.8]\n1,[0.2]\n")
-
-
-def test_every_notice_has_a_sentence_in_each_language():
-    code = "".join(path.read_text("utf-8") for path in files("reporter.readers").rglob("*.py"))
-    english, chinese = (
-        tomllib.loads(
-            (files("reporter.templates") / "locales" / language / "reading.toml").read_text("utf-8")
-        )["notice"]
-        for language in ("en", "zh")
-    )
-    assert (
-        set(re.findall(r'Notice\(\s*"(\w+)"', code))
-        == set(chinese)
-        == {key.removesuffix("_one") for key in english}
-    )
-    for key, sentence in chinese.items():
-        assert set(re.findall(r"{\w+", sentence)) == set(re.findall(r"{\w+", english[key]))

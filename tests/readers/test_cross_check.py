@@ -70,11 +70,10 @@ def test_files_with_one_reading(cli, name, options, right):
     ("name", "words"),
     [
         ("winner-without-prediction.csv", "'top1' was read as the model's predictions"),
-        ("prediction-taken-as-truth.csv", "'Renewed' holds the same classes as 'Label'"),
         ("score-unrelated-to-predictions.csv", "probability of whichever class was predicted"),
-        ("scores-sorted-in-each-row.jsonl", "do not explain the predictions"),
-        ("ignored-label.csv", "--ignore-label=-100"),
-        ("signed-predictions.csv", "--positive 1"),
+        ("scores-sorted-in-each-row.jsonl", "only the decisions are judged"),
+        ("ignored-label.csv", "labelled '-100' were left out"),
+        ("signed-predictions.csv", "-1 = 0"),
     ],
 )
 def test_files_that_draw_a_warning(cli, name, words):
@@ -120,8 +119,15 @@ def test_the_models_own_decisions_and_scores_are_found(columns, options, decisio
         ({"label": np.where(P > 0.95, -1, TRUTH), "pred": SAID}, "filler_label", {"ignore_label": -1}),
     ],
 )
-def test_a_doubt_is_told_until_an_option_settles_it(seen, columns, code, settled_by):
-    assert seen(pd.DataFrame(columns))["notices"] == [code]
+def test_columns_that_do_not_fit_are_never_judged_as_they_stand_unless_asked(
+    seen, refusal, columns, code, settled_by
+):
+    frame = pd.DataFrame(columns)
+    if code == "scores_unrelated":
+        assert seen(frame).keys().isdisjoint({"scores", "probabilities"})
+    else:
+        assert refusal(frame).count("\n  If ") > 1
+    assert seen(frame, as_is=(code,))["notices"] == [code, "taken_as_is"]
     if settled_by:
         assert CROSS_CHECKS.isdisjoint(codes(recorded(columns, **settled_by)))
 

@@ -118,3 +118,8 @@ def test_only_the_parts_that_databricks_committed_count(seen, beside):
 def test_parts_whose_markers_were_vacuumed_count(seen):
     files = {part(1): FRAME.to_csv(index=False), "_committed_vacuum9": commit(removed=[part(2)])}
     assert seen(folder(files)) == seen(FRAME)
+
+
+def test_a_part_that_is_given_alone_is_read_as_in_its_folder(seen):
+    path = folder({"part-0.csv": 'label,score,text\n1,0.9,"a \\"b\\", c"\n0,0.2,d\n'})
+    assert seen(path / "part-0.csv") == seen(path)

@@ -88,10 +88,10 @@ def test_track_2_of_asvspoof_5_is_read_as_its_refusal_says(seen, save, refusal):
     assert (found["labels"], found["scores"]) == (["nontarget", "target"], [-2, 3])
 
 
-def test_subsets_of_asvspoof_that_are_judged_together_are_pointed_out(seen, save):
+def test_subsets_of_asvspoof_that_are_judged_together_are_asked_about(seen, refusal, save):
     keys = save("S u1 none - - bonafide notrim eval\nS u2 none - A07 spoof notrim progress\n", "keys.txt")
     options = {"format": "asvspoof", "labels_file": keys}
-    assert seen("u1 2\nu2 1\n", **options)["notices"] == ["subsets_mixed"]
+    assert "--split-by subset" in refusal("u1 2\nu2 1\n", **options)
     assert seen("u1 2\nu2 1\n", slices=("subset",), **options)["notices"] == []
 
 

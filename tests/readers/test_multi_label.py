@@ -193,8 +193,9 @@ def test_a_bad_file_is_refused_with_the_cause(text, options, message):
 def test_rows_are_skipped_ignored_and_folded():
     text = "label_a,label_b,prediction\n1,0,A\n1,-1,a\n0,1,a|b\n1,?,b\n1,1,b\n"
     reading = reading_of(text, skip_invalid=True, ignore_label=("-1",), fold_labels=True)
-    assert (reading.source.skipped, reading.source.ignored, reading.samples.classes) == (1, 1, ("a", "b"))
-    assert reading.samples.predictions.tolist() == [[True, False], [True, True], [False, True]]
+    assert (reading.source.skipped, reading.source.ignored, reading.samples.classes) == (1, 0, ("a", "b"))
+    assert reading.samples.predictions.tolist() == [[True, False], [True, False], [True, True], [False, True]]
+    assert reading.samples.columns["unknown_labels"].to_pylist() == ["[]", '["b"]', "[]", "[]"]
 
 
 @pytest.mark.parametrize(
@@ -208,8 +209,10 @@ def test_rows_are_skipped_ignored_and_folded():
         (["x|1", "y|2"], False),
     ],
 )
-def test_cells_with_several_labels_get_a_warning_without_the_option(cells, warned):
-    reading = reading_of({"label": cells, "prediction": cells}, multi_label=False)
+def test_cells_with_several_labels_are_known_without_the_option(cells, warned):
+    reading = reading_of(
+        {"label": cells, "prediction": cells}, multi_label=False, as_is=("looks_multi_label",)
+    )
     assert ("looks_multi_label" in codes(reading)) == warned
 
 

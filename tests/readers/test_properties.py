@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from reporter.errors import ReporterError
+from reporter.model.answers import NO_ANSWER
 from reporter.readers.formats import delimited, json_files
 
 CLASSES = [
@@ -129,9 +130,9 @@ def damage(content, chance):
 
 def check_invariants(samples):
     assert len(set(samples.classes)) == len(samples.classes)
-    for codes in (samples.labels, samples.predictions):
+    for codes, lowest in ((samples.labels, 0), (samples.predictions, NO_ANSWER)):
         assert codes is None or (
-            len(codes) == len(samples) > 0 and 0 <= codes.min() <= codes.max() < len(samples.classes)
+            len(codes) == len(samples) > 0 and lowest <= codes.min() <= codes.max() < len(samples.classes)
         )
     for numbers in (samples.scores, samples.probabilities):
         assert numbers is None or (len(numbers) == len(samples) and np.isfinite(numbers).all())

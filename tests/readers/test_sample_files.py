@@ -31,7 +31,7 @@ import pytest
             {"März März": 1, "März Frühling": 1, "Frühling Frühling": 1, "Herbst Herbst": 1},
         ),
         ("class-only-in-predictions.csv", {}, {"a a": 2, "a c": 1, "b b": 3}),
-        ("mixed-case.csv", {}, {"cat Cat": 1, "dog dog": 1, "fox FOX": 1, "cat dog": 1}),
+        ("mixed-case.csv", {}, {"cat cat": 1, "dog dog": 1, "fox fox": 1, "cat dog": 1}),
         ("mixed-case.csv", {"fold_labels": True}, {"cat cat": 1, "dog dog": 1, "fox fox": 1, "cat dog": 1}),
         (
             "old-result.csv",

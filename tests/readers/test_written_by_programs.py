@@ -61,7 +61,7 @@ def test_formulas_that_were_never_calculated(refusal, seen, results):
     message = refusal(workbook("prediction", results), skip_invalid=True)
     assert "column 'prediction', holds formulas that were never calculated" in message
     assert seen(workbook("prediction", results), drop=("prediction",))["notices"] == []
-    assert seen(workbook("passed", results))["notices"] == ["formulas_uncalculated"]
+    assert seen(workbook("passed", results))["notices"] == ["formulas_unused"]
 
 
 def test_formulas_with_results_are_read(seen):

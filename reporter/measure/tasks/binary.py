@@ -47,7 +47,7 @@ PER_HOUR = PerHour(
     "fa_per_hour", higher_is_better=False, unit="number", bounds=(0.0, math.inf), concerns=("negatives",)
 )
 HTER = Formula("hter", lambda tp, fp, fn, tn: (fn / (tp + fn) + fp / (fp + tn)) / 2, higher_is_better=False)
-_LONG_SECONDS = 60
+LONG_SECONDS = 60
 
 
 class Binary(Task[BinaryEvidence]):
@@ -133,7 +133,7 @@ class Binary(Task[BinaryEvidence]):
             evidence.threshold,
             evidence.negative_hours,
             tally,
-            _negative_seconds(evidence),
+            negative_seconds(evidence.truth, evidence.durations, evidence.negative_hours),
         )
 
     def measure_slice(self, evidence: BinaryEvidence, where: Where, rows: Rows) -> SliceResult:
@@ -193,7 +193,7 @@ class Binary(Task[BinaryEvidence]):
     def cautions(self, run: Run, card: Scorecard) -> Iterator[Notice]:
         if (share := card.metrics["unanswered"].value) and not run.criteria.unanswered_is_wrong:
             yield Notice("unanswered_as_negative", {"share": share})
-        if card.stream is None and (card.negative_seconds or 0) > _LONG_SECONDS:
+        if card.stream is None and (card.negative_seconds or 0) > LONG_SECONDS:
             yield Notice("long_negatives", {"minutes": round((card.negative_seconds or 0) / 60, 1)})
         yield from _about_given_threshold(run, card)
         yield from _about_fitted_threshold(card)
@@ -220,12 +220,13 @@ def _scores(run: Run, samples: Samples, code: int, sign: int) -> tuple[Floats | 
     return None if samples.probabilities is None else sign * samples.probabilities[:, code], False
 
 
-def _negative_seconds(evidence: BinaryEvidence) -> float | None:
-    if not (evidence.negative_hours and evidence.counts.negatives):
+def negative_seconds(truth: Flags, durations: Floats | None, hours: float | None) -> float | None:
+    """The usual length of the row that a moment of negative audio is in."""
+    if not hours or truth.all():
         return None
-    seconds = None if evidence.durations is None else evidence.durations[~evidence.truth].astype(float)
+    seconds = None if durations is None else durations[~truth].astype(float)
     if seconds is None or not seconds.any():
-        return 3600 * evidence.negative_hours / evidence.counts.negatives
+        return 3600 * hours / int(np.count_nonzero(~truth))
     return float(np.average(seconds, weights=seconds))
 
 
@@ -242,7 +243,7 @@ def _about_fitted_threshold(card: Scorecard) -> Iterator[Notice]:
     if threshold is None or not threshold.rule.is_fitted:
         return
     rule = str(threshold.rule)
-    if threshold.rule.kind in ("far", "frr") and threshold.rule.value == 1:
+    if threshold.rule.kind in ("far", "frr") and threshold.rule.value == 1:  # an earlier release took it
         yield Notice("budget_unlimited", {"rule": rule})
     yield Notice("threshold_fitted" if threshold.value is not None else "budget_unmet", {"rule": rule})
     if threshold.needed is not None and card.counts is not None:

@@ -8,18 +8,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.errors import InputError, quoted_list
+from reporter.errors import InputError, as_argument, quoted_list
+from reporter.measure.unknown_labels import UNKNOWN_LABELS
 from reporter.model.run import Run
 from reporter.model.samples import Rows
 from reporter.options import RecordOptions
 from reporter.readers.archived.restoring import Restored
-from reporter.readers.cells import to_text
+from reporter.readers.cells import is_empty, to_text
 from reporter.readers.columns.faults import Faults
 from reporter.readers.columns.ids import make_ids, refuse_duplicates
 from reporter.readers.columns.labels import encode, encode_any
 from reporter.readers.columns.one_hot import with_one_label_column
-from reporter.readers.columns.roles import columns_like, find_ids, find_label, named_column
-from reporter.readers.formats.choose import checked, read_truth
+from reporter.readers.columns.roles import (
+    candidates,
+    columns_like,
+    corrected_column,
+    find_ids,
+    find_label,
+    named_column,
+)
+from reporter.readers.formats.choose import checked, read_truth, with_unlabelled_rows
 from reporter.readers.formats.layouts import LAYOUTS
 from reporter.readers.multi_label import with_listed_labels
 from reporter.readers.table import RawTable, moved
@@ -55,6 +63,8 @@ class Corrections:
         # A run that is sliced by its labels has them as a kept column too.
         copies = [name for name in run.source.columns["label"] if name in table.columns and not is_listed]
         changed = dict.fromkeys([own, *copies], labels)
+        if is_listed and UNKNOWN_LABELS in table.columns:  # a corrected sample's labels are all known
+            changed[UNKNOWN_LABELS] = pc.if_else(partners >= 0, "[]", to_text(table.columns[UNKNOWN_LABELS]))
         if self.cover_every_sample:
             changed |= {
                 name: column.take(partners)
@@ -78,7 +88,9 @@ def read_corrections(run: Run, restored: Restored, options: RecordOptions) -> Co
     layout = LAYOUTS.get(run.source.format)
     format = options.format or (run.source.format if layout and layout.keys else None)
     options = checked(replace(options, format=format))
-    truth, label = _with_label_column(read_truth(options.labels_file, options), run, restored, options)
+    truth, label = _with_label_column(
+        with_unlabelled_rows(read_truth(options.labels_file, options), options), run, restored, options
+    )
     own_ids = _own_ids(restored, options)
     keys = _keys(run, truth, replace(options, label=label))
     if own_ids is not None and keys:
@@ -103,12 +115,31 @@ def _with_label_column(
     Faults(truth).settle(options.skip_invalid)
     own = run.source.columns["label"]
     as_before = columns_like(own[0], truth.columns) if len(own) == 1 else []
+    if options.label is None and (corrected := corrected_column(truth)):
+        truth, as_before = _with_corrections_taken(truth, corrected, as_before, run), [corrected]
     if run.criteria.multi_label:
         return with_listed_labels(
             truth, restored.classes, replace(options, label=options.label or next(iter(as_before), None))
         )
     truth = with_one_label_column(truth, options)
     return truth, find_label(truth, RecordOptions(label=options.label or next(iter(as_before), None)))
+
+
+def _with_corrections_taken(truth: RawTable, corrected: str, as_before: list[str], run: Run) -> RawTable:
+    """A row whose corrected label is empty was found right, and keeps the one beside it."""
+    _log.info("The labels were taken from column %r of %s.", corrected, truth.name)
+    former = [name for name in as_before or candidates(truth, "label", RecordOptions()) if name != corrected]
+    labels = to_text(truth.columns[corrected])
+    gaps = is_empty(labels)
+    if gaps.any() and run.criteria.multi_label and former:
+        raise InputError(
+            f"{truth.where(corrected, int(gaps.argmax()))} is empty, which may mean no label or no change. "
+            f"If it means no label, add --label {as_argument(corrected)}. Otherwise remove such rows."
+        )
+    if former:
+        labels = pc.if_else(gaps, to_text(truth.columns[former[0]]), labels)
+    others = {name: column for name, column in truth.columns.items() if name not in former}
+    return replace(truth, columns=others | {corrected: labels})
 
 
 def _own_ids(restored: Restored, options: RecordOptions) -> pa.ChunkedArray | None:
@@ -127,7 +158,7 @@ def _keys(run: Run, truth: RawTable, options: RecordOptions) -> tuple[str, ...]:
 
 def _by_id(run: Run, own_ids: pa.ChunkedArray, truth: RawTable, keys: tuple[str, ...]) -> Rows:
     ids = make_ids(truth, keys)
-    refuse_duplicates(ids, truth.place, "Labels are matched by id, so each must occur once.")
+    refuse_duplicates(ids, truth.place, "Labels are matched by id, so each must occur once.", truth, keys)
     partners = np.asarray(pc.index_in(own_ids, ids).fill_null(-1))
     matched = int(np.count_nonzero(partners >= 0))
     if 0 < matched < len(truth):

@@ -1,13 +1,17 @@
 """An archived run's samples as `record` would have read them with other labels or options."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from reporter.errors import InputError, as_argument, quoted_list
+from reporter.measure.unknown_labels import UNKNOWN_LABELS
 from reporter.model.amendment import Alteration
+from reporter.model.checks import several
+from reporter.model.doubts import EVERY_DOUBT
 from reporter.model.fingerprint import content_hash
 from reporter.model.run import Run, Source
 from reporter.model.samples import Rows, Samples, answer_texts
@@ -17,10 +21,12 @@ from reporter.readers.archived.restoring import restore
 from reporter.readers.columns.assemble import Reading, assemble
 from reporter.readers.columns.class_names import load_class_names, named
 from reporter.readers.columns.label_roles import Family
-from reporter.readers.columns.labels import encode, fold, spell
+from reporter.readers.columns.labels import encode, fold, lookalikes
 from reporter.readers.columns.multi_label import LabelRoles, assemble_labels, refuse_other_options
+from reporter.readers.columns.odd_classes import PADDING_LABEL
 from reporter.readers.columns.probabilities import name_splits
 from reporter.readers.columns.roles import Roles, columns_like
+from reporter.readers.settling import saying_as_is, settle
 from reporter.readers.table import RawTable, free_name
 
 
@@ -42,8 +48,12 @@ def reread(
             f"{run.path} keeps a set of labels for each sample, not the cells that they were read from. "
             "Record its file again without --multi-label."
         )
+    _refuse_other_runs(run, samples, options)
+    if before.fold_labels and lookalikes(samples.classes):  # it was for the slices alone
+        before = replace(before, fold_labels=False)
+        options = replace(options, fold_labels=options.fold_labels and "fold_labels" in asked)
     restored = restore(run, samples)
-    as_it_was = _read(restored.table, restored.roles(before), before)
+    as_it_was = _read(restored.table, restored.roles(before), replace(before, as_is=EVERY_DOUBT))
     if content_hash(as_it_was.samples, None) != content_hash(samples, None):
         raise InputError(
             f"The samples of {run.path} do not read back as they were recorded, so they cannot be amended "
@@ -56,16 +66,24 @@ def reread(
         own_ids = tuple(name for name in options.ids if columns_like(name, restored.table.columns))
         # These said how to read the file.
         options = replace(options, label=None, no_id=False, ids=own_ids)
-    roles = restored.roles(options)
-    if "duration" in asked and options.duration is None:
-        roles = replace(roles, duration=None)
     if not options.multi_label:
+        roles = restored.roles(options)
         _refuse_strange_labels(run, samples, restored.table, roles, options, "positive" in asked)
-    elif not before.multi_label:
-        roles = replace(roles, classes=())
-    if options.positive is not None and before.positive is None:
-        roles = restored.with_unused_scores(roles, options)
-    reading, rows = _assembled(restored.table, roles, options)
+
+    def read_as(table: RawTable, options: RecordOptions) -> Reading:
+        roles = restored.roles(options)
+        if "duration" in asked and options.duration is None:
+            roles = replace(roles, duration=None)
+        if options.multi_label and not before.multi_label:
+            roles = replace(roles, classes=())
+        if options.positive is not None and before.positive is None:
+            roles = restored.with_unused_scores(roles, options)
+        return _read(table, roles, options)
+
+    # What the run was in doubt about before is not asked again. It stays a doubt until an option ends it.
+    earlier = {notice.code for notice in as_it_was.source.notices}.intersection(EVERY_DOUBT)
+    reading, rows = _assembled(restored.table, read_as, replace(options, as_is=(*options.as_is, *earlier)))
+    _refuse_what_was_set_aside(run, reading, asked)
     names = named(samples.classes, (), load_class_names(options.class_names))
     if options.score is None and options.lower_is_positive == before.lower_is_positive:
         _refuse_scores_of_another_class(run, reading, names)
@@ -78,7 +96,36 @@ def reread(
     source = _source(run.source, as_it_was.source, replace(reading.source, columns=columns), options)
     changed = [*_changes(samples, reading.samples, rows, names, corrections)]
     has_new_truth = corrections.cover_every_sample if corrections else options.label is not None
-    return Rereading(replace(reading, source=source), changed, has_new_truth)
+    reading = saying_as_is(replace(reading, source=source), options.as_is)
+    if reading.samples.scores is not None:
+        reading = reading.without_notices("scores_set_aside", "scores_incomplete")
+    if reading.samples.durations is not None or reading.taken.get("negative_hours", options.negative_hours):
+        reading = reading.without_notices("hours_set_aside", "negatives_too_long")
+    return Rereading(reading, changed, has_new_truth)
+
+
+def _refuse_other_runs(run: Run, samples: Samples, options: RecordOptions) -> None:
+    if options.split_by or any(len(several(each)) > 1 for each in (options.score, options.prediction)):
+        raise InputError(
+            f"{run.path} stays one run. To make a run of each model, record its file again with --split-by, "
+            "or with --score or --prediction for each."
+        )
+    if options.class_names is not None and UNKNOWN_LABELS in samples.columns:
+        raise InputError(f"{run.path} has unknown labels. Record its file again with --class-names.")
+
+
+def _refuse_what_was_set_aside(run: Run, reading: Reading, asked: Container[str]) -> None:
+    """`record` would go on without such scores or hours. An amendment that asks for them would do nothing."""
+    for notice in reading.source.notices:
+        if notice.code == "scores_set_aside" and "score" in asked:
+            fault, code = "those scores do not fit its decisions", notice.details["code"]
+        elif notice.code == "negatives_too_long":
+            fault, code = "its negative rows would be long, and each can fire only once", "long_negatives"
+        elif notice.code == "hours_set_aside":
+            fault, code = "those durations do not seem to be seconds", "duration_unit"
+        else:
+            continue
+        raise InputError(f"{run.path} was not amended: {fault}. If that is right, add --as-is {code}.")
 
 
 def _read(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
@@ -94,11 +141,13 @@ def _read(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
     return assemble_labels(table, places, replace(options, drop=roles.dropped))
 
 
-def _assembled(table: RawTable, roles: Roles, options: RecordOptions) -> tuple[Reading, Rows]:
+def _assembled(
+    table: RawTable, read_as: Callable[[RawTable, RecordOptions], Reading], options: RecordOptions
+) -> tuple[Reading, Rows]:
     """With the table's row for each sample, which a kept column carries through the readers."""
     marker = free_name("row", table.columns)
     numbered = replace(table, columns=table.columns | {marker: pa.chunked_array([np.arange(len(table))])})
-    reading = _read(numbered, roles, options)
+    reading = settle(partial(read_as, numbered), options)
     columns = dict(reading.samples.columns)
     rows = columns.pop(marker).cast(pa.int64()).to_numpy()
     return replace(reading, samples=replace(reading.samples, columns=columns)), rows
@@ -109,13 +158,10 @@ def _refuse_strange_labels(
 ) -> None:
     """A label that the run has never seen is more often another spelling than another class."""
     coded, listed = encode(table, roles.label, "--label"), load_class_names(options.class_names)
-    key = fold if options.fold_labels else spell
-    known = set(map(key, (*samples.classes, *listed, *options.ignore_label)))
+    known = set(map(fold, (*samples.classes, *listed, *options.ignore_label, PADDING_LABEL)))
     names = named(coded.present(), (), listed)
-    for label in (name for name in coded.present() if key(names.get(name, name)) not in known):
-        if fold(label) in map(fold, samples.classes):
-            advice = "It differs from one only by case or width: --fold-labels joins them."
-        elif roles.spare:
+    for label in (name for name in coded.present() if fold(names.get(name, name)) not in known):
+        if roles.spare:
             advice = "The run has no probabilities for it."
         elif run.criteria.positive is not None and len(samples.classes) <= 2 and not is_recast:
             advice = f"If it is a negative, say so with --positive {as_argument(run.criteria.positive)}."

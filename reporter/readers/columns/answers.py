@@ -10,10 +10,11 @@ from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.samples import Floats
 from reporter.options import RecordOptions
+from reporter.readers.ambiguity import Interpretation, ask, take
 from reporter.readers.columns.class_names import numbering, plain_name
 from reporter.readers.columns.classes import ClassColumns
 from reporter.readers.columns.faults import Faults
-from reporter.readers.columns.labels import Coded, lookalikes, spell
+from reporter.readers.columns.labels import Coded, spell
 from reporter.readers.columns.positive import given_positive, recognised_positive
 from reporter.readers.columns.probabilities import ClassMatcher, find_class_columns, read_matrix
 from reporter.readers.columns.roles import Roles, only_candidate, sounds_like_scores
@@ -41,6 +42,24 @@ class Outputs:
     notices: list[Notice] = field(default_factory=list)
 
 
+def set_scores_aside(file: str, doubt: Notice, options: RecordOptions, has_predictions: bool) -> Notice:
+    """For scores that may not speak for their class. The predictions are judged alone, if they can be."""
+    column = doubt.details["column"]
+    if has_predictions and not (options.threshold or options.threshold_from):
+        said = Notice("scores_set_aside", {"column": column, "code": doubt.code})
+        return take(options, doubt, {"without_scores": True}, said)
+    return ask(
+        options,
+        doubt,
+        f"{file}: the scores in {column!r} do not fit the model's decisions.",
+        Interpretation(
+            "they are another model's, or for whichever class was predicted",
+            remedy="name the right column with --score, or leave out both that option and the threshold",
+        ),
+        Interpretation("they are the scores to be judged"),
+    )
+
+
 class OutputReader:
     """Reads in the order in which one thing settles the next: probabilities, positive class, score."""
 
@@ -62,6 +81,9 @@ class OutputReader:
     def read(self) -> Outputs:
         found = self._found
         found.classes = self._classes_so_far()
+        if self._options.without_scores and found.predictions is not None:
+            found.positive = self._positive()
+            return found
         self._read_probabilities()
         if found.predictions is None and found.probabilities is None:
             self._read_lone_score()
@@ -134,6 +156,8 @@ class OutputReader:
             self._read_vectors(column)
             self._score_candidates.remove(column)
             return
+        if self._options.only_named_outputs:
+            return
         by_class, complete = find_class_columns(
             table, self._roles, self._matcher(), found.predictions, self._options.logits
         )
@@ -163,7 +187,7 @@ class OutputReader:
 
     def _possible_scores(self) -> list[str]:
         """Columns such as prediction_score, for a file with no score under a usual name."""
-        if self._partial or self._found.probabilities is not None:
+        if self._partial or self._found.probabilities is not None or self._options.only_named_outputs:
             return []
         named = filter(sounds_like_scores, self._roles.spare)
         return [name for name in named if is_numeric(self._table.columns[name])]
@@ -186,7 +210,9 @@ class OutputReader:
             return
         meaning = "positive" if column == self._partial.get(positive) else self._meaning(column, positive)
         if meaning != "positive" and self._roles.score_is_named:
-            found.notices.append(Notice("score_doubtful", {"column": column}))
+            doubt = Notice("score_doubtful", {"column": column})
+            has_predictions = found.predictions is not None
+            found.notices.append(set_scores_aside(self._table.name, doubt, self._options, has_predictions))
         elif meaning != "positive" and found.probabilities is not None:
             return
         elif meaning == "winner" and found.predictions and len(found.classes) <= 2:
@@ -236,11 +262,10 @@ class OutputReader:
         )
         if needed or meant:
             self._faults.settle(self._options.skip_invalid)
-            fold_advice = " Some differ only by case or width: --fold-labels joins them."
             raise UndecidedError(
                 f"{table.name}: which class does column {scores[0]!r} score? The classes in column "
                 f"{self._roles.label!r} are {quoted_list(found.classes)}. Name the one that a high score "
-                f"speaks for with --positive.{fold_advice if lookalikes(found.classes) else ''}"
+                "speaks for with --positive."
             )
         found.scores = None
         found.columns.pop("score", None)
@@ -258,8 +283,6 @@ class OutputReader:
             advice = (
                 "Add a column for each class, or name one column with --score and its class with --positive."
             )
-            if lookalikes(self._found.classes):
-                advice = "Some labels differ only by case or width: --fold-labels joins them."
             return InputError(
                 f"{table.name} has probabilities in {quoted_list(self._partial.values(), 3)} but none for "
                 f"{self._uncovered()}{seen}. {advice}"

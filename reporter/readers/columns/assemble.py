@@ -1,19 +1,21 @@
 """The path that every raw table takes to become validated samples."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from reporter.errors import InputError, quoted_list
+from reporter.errors import quoted_list
 from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.run import Source
 from reporter.model.samples import Flags, Samples
 from reporter.options import RecordOptions
 from reporter.readers import limits
+from reporter.readers.ambiguity import Interpretation, ask, take
 from reporter.readers.cells import is_empty, to_text
 from reporter.readers.columns import suspicions
 from reporter.readers.columns.answers import OutputReader, Outputs, UndecidedError
@@ -22,7 +24,6 @@ from reporter.readers.columns.classes import read_classes, without_ignored
 from reporter.readers.columns.cross_check import CrossCheck, decisions_for_undecided
 from reporter.readers.columns.faults import Faults, shown
 from reporter.readers.columns.ids import make_ids, refuse_duplicates
-from reporter.readers.columns.labels import encode_any, spelling_notices
 from reporter.readers.columns.positive import recognised_positive
 from reporter.readers.columns.roles import Roles
 from reporter.readers.columns.sampling import with_sampling_checked
@@ -31,37 +32,43 @@ from reporter.readers.columns.totals import mark_total_row
 from reporter.readers.numbers import with_decimal_points
 from reporter.readers.table import RawTable, check_sizes
 
-_DUPLICATE_ADVICE = (
-    "If another column tells these rows apart, name both with --id twice. Otherwise use --no-id."
-)
-_PADDING_ADVICE = "If the label -100 marks padding, leave those rows out with --ignore-label=-100."
+_DUPLICATE_ADVICE = "Each sample needs an id of its own. --id can be given twice."
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`positive` is None for a multi-class run, and otherwise one of the samples' classes."""
+    """`positive` is None for a multi-class run, and otherwise one of the samples' classes.
+
+    `taken` are the options that nobody gave, and that the data called for.
+    """
 
     samples: Samples
     source: Source
     positive: str | None
+    taken: Mapping[str, Any] = field(default_factory=dict)
+
+    def with_notices(self, *notices: Notice) -> "Reading":
+        return replace(self, source=replace(self.source, notices=(*self.source.notices, *notices)))
+
+    def without_notices(self, *codes: str) -> "Reading":
+        kept = tuple(notice for notice in self.source.notices if notice.code not in codes)
+        return replace(self, source=replace(self.source, notices=kept))
 
 
 def assemble(table: RawTable, roles: Roles, options: RecordOptions, sha256: str | None = None) -> Reading:
     """Reads the table, and asks whether its columns fit their roles."""
     kept = without_ignored(table, roles, options)
-    try:
-        reading = _cross_checked(kept, roles, options)
-    except InputError as error:
-        if "-100" in encode_any(kept, roles.label).present():
-            raise InputError(f"{error}\n{_PADDING_ADVICE}") from None
-        raise
+    reading = _cross_checked(kept, replace(roles, duration=None) if options.without_hours else roles, options)
     source = replace(reading.source, sha256=sha256, ignored=len(table) - len(kept))
     if source.ignored:
         notice = Notice(
             "ignored_rows", {"count": source.ignored, "labels": quoted_list(options.ignore_label)}
         )
         source = replace(source, notices=(notice, *source.notices))
-    return replace(reading, source=source)
+    doubts = suspicions.ask_about_samples(
+        table.name, reading.samples, reading.positive, source.columns, options
+    )
+    return replace(reading, source=source).with_notices(*doubts)
 
 
 def _cross_checked(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
@@ -74,17 +81,15 @@ def _cross_checked(table: RawTable, roles: Roles, options: RecordOptions) -> Rea
     else:
         if reading.source.is_score_list or roles.frames:
             return reading
-        check = CrossCheck(reading.samples, reading.positive, reading.source.columns, roles, options, aliases)
+        check = CrossCheck(
+            table.name, reading.samples, reading.positive, reading.source.columns, roles, options, aliases
+        )
         decisions = None if roles.prediction else check.passed_over_decisions()
         if decisions is None:
-            return _with_notices(reading, check.doubts())
+            return reading.with_notices(*check.doubts())
     spare_now = tuple(name for name in roles.spare if name != decisions)
     reading = _cross_checked(table, replace(roles, prediction=decisions, spare=spare_now), options)
-    return _with_notices(reading, [Notice("decisions_found", {"column": decisions})])
-
-
-def _with_notices(reading: Reading, notices: Iterable[Notice]) -> Reading:
-    return replace(reading, source=replace(reading.source, notices=(*reading.source.notices, *notices)))
+    return reading.with_notices(Notice("decisions_found", {"column": decisions}))
 
 
 def _as_cast(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
@@ -93,7 +98,7 @@ def _as_cast(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
     if roles.frames:
         table, frames = with_peaks(table, roles.frames, lowest=options.lower_is_positive)
     check_sizes(table, series_too=True)
-    doubts = list(suspicions.table_of_counts(table, roles))
+    doubts = list(suspicions.ask_about_counts(table, roles, options))
     faults = Faults(table)
     mark_total_row(table, faults)
     if roles.frames and frames:
@@ -105,6 +110,7 @@ def _as_cast(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
     table = with_sampling_checked(table, options, faults)
     given = read_classes(table, roles, options, faults)
     outputs = OutputReader(table, roles, options, faults, given).read()
+    doubts += _about_unscored_answers(table, outputs, options)
     faults.settle(options.skip_invalid)
 
     # A slice, so that nothing is copied when every row stays.
@@ -125,14 +131,10 @@ def _as_cast(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
         durations=None if durations is None else durations[rows],
         columns=kept_columns(table, _kept_names(table, roles, outputs, has_strays), rows),
     )
-    doubts += suspicions.several_labels(samples.classes)
-    doubts += suspicions.odd_labels(samples, outputs.positive)
-    doubts += suspicions.logits(samples, outputs.columns, options.logits)
-    doubts += suspicions.misspelled_positive(samples, outputs.positive)
-    doubts += suspicions.durations_not_in_seconds(samples, roles.duration, outputs.positive)
     used = outputs.columns | {"id": roles.ids, "duration": (roles.duration,) if roles.duration else ()}
     if roles.frames:
         used["frames"] = used.pop("score")
+    doubts += suspicions.ask_about_logits(table.name, samples, used, options)
     source = Source(
         name=PurePath(table.name).name,
         format=table.format,
@@ -142,6 +144,26 @@ def _as_cast(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
         notices=(*table.notices, *outputs.notices, *notices, *doubts),
     )
     return Reading(samples, source, outputs.positive)
+
+
+def _about_unscored_answers(table: RawTable, outputs: Outputs, options: RecordOptions) -> Iterator[Notice]:
+    """A row with no answer often has no score either. It must count, so the curves have to go."""
+    scores = outputs.probabilities if outputs.scores is None else outputs.scores
+    if outputs.predictions is None or scores is None or not options.unanswered_is_wrong:
+        return
+    unanswered = ~outputs.predictions.rows_among(outputs.classes) & ~outputs.labels.rows_of("")
+    is_scored = np.isfinite(scores).reshape(len(scores), -1).all(axis=1)
+    count = int(np.count_nonzero(unanswered & ~is_scored))
+    doubt = Notice("unanswered_skipped", {"count": count})
+    if count and not (options.threshold or options.threshold_from):
+        yield take(options, doubt, {"without_scores": True}, Notice("scores_incomplete", {"count": count}))
+    elif count:
+        yield ask(
+            options,
+            doubt,
+            f"{table.name}: {count:,} rows have neither an answer nor a score, so no threshold decides them.",
+            Interpretation("they should count as errors", remedy="leave the threshold out"),
+        )
 
 
 def checked_ids(table: RawTable, columns: tuple[str, ...], faults: Faults) -> pa.ChunkedArray | None:
@@ -162,6 +184,8 @@ def unique_ids(
             ids,
             lambda row: table.where(columns[0], int(np.flatnonzero(faults.valid)[row])),
             _DUPLICATE_ADVICE,
+            table,
+            columns,
         )
     return ids
 
@@ -180,7 +204,7 @@ def _classes(
         # A prediction that is left out here becomes no answer.
         answers = set(predicted).intersection(classes) if options.unanswered_is_wrong else predicted
         classes = sorted({*outputs.labels.present(rows), *answers, *names}, key=natural_key)
-    notices = spelling_notices(classes)
+    notices = []
     if outputs.positive is not None and outputs.positive not in classes:
         if outputs.positive != recognised_positive(classes):
             notices.append(Notice("positive_absent", {"positive": outputs.positive}))

@@ -14,6 +14,7 @@ from reporter.readers.columns.labels import spell
 
 # What Hugging Face and fastText put before a class.
 _TOOL_PREFIX = re.compile(r"(?i)^(label_(?=\d+$)|__label__)")
+_KEYS_OF_A_MODEL = {"model_type", "architectures", "transformers_version"}
 _AS_NUMBER = {"false": "0", "true": "1", "no": "0", "yes": "1"}
 
 
@@ -47,6 +48,8 @@ def _read(path: Path, where: str) -> list[Any]:
         raise InputError(f"{where} is not JSON: {error}.") from None
     if isinstance(document, list):
         return document
+    if isinstance(document, dict) and "id2label" not in document and document.keys() & _KEYS_OF_A_MODEL:
+        return ["LABEL_0", "LABEL_1"]  # the default, which transformers does not write
     by_number = document.get("id2label", document) if isinstance(document, dict) else None
     if not isinstance(by_number, dict) or by_number.keys() != set(map(str, range(len(by_number)))):
         raise InputError(f'{where} has no "id2label" that names each of the classes 0, 1, ... in turn.')

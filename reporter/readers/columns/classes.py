@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from reporter.errors import InputError, quoted_list
 from reporter.model.notice import Notice
 from reporter.options import RecordOptions
 from reporter.readers import arrays
+from reporter.readers.ambiguity import take
 from reporter.readers.cells import to_text
 from reporter.readers.columns.class_names import load_class_names, named, plain_name, spelled_alike
 from reporter.readers.columns.faults import Faults, shown
@@ -21,6 +23,7 @@ from reporter.readers.columns.labels import (
     lookalikes,
     spell,
 )
+from reporter.readers.columns.odd_classes import UNANSWERED_AS_ERRORS, OddClasses
 from reporter.readers.columns.positive import is_positive_word, recognised_positive
 from reporter.readers.columns.roles import Roles
 from reporter.readers.columns.vectors import holds_vectors
@@ -29,9 +32,6 @@ from reporter.readers.table import RawTable
 
 _INTEGER = re.compile(r"-?\d+")
 _GLANCE = 200
-_EMPTY_ANSWERS = (
-    "If the model gave no answer there, add --unanswered-is-wrong. Leaving such rows out flatters the model."
-)
 
 
 @dataclass
@@ -70,11 +70,12 @@ def read_classes(table: RawTable, roles: Roles, options: RecordOptions, faults: 
     faults.add(labels.rows_of(""), roles.label, lambda _: "the label is empty")
     found = ClassColumns(labels, None, load_class_names(options.class_names), options.positive)
     if roles.prediction is not None and not _holds_scores(table, roles.prediction, labels, options):
-        found.predictions = _read_predictions(table, roles.prediction, options, faults, found.notices)
+        found.predictions = _read_predictions(table, roles.prediction, labels, options, faults)
     if found.names:
         _apply_names(found, roles, faults)
     else:
         found.names = list(roles.classes)
+    found.notices += _odd_classes(found, table, roles, options).before_matching()
     if options.fold_labels:
         of_names = Coded(found.names, np.arange(len(found.names), dtype=np.int32))
         found.rename(folded_spellings(filter(None, (of_names, found.labels, found.predictions))))
@@ -82,17 +83,20 @@ def read_classes(table: RawTable, roles: Roles, options: RecordOptions, faults: 
         faults.settle(skip_invalid=False)
     if found.predictions is not None:
         _reconcile(found, found.predictions.present(faults.valid), table, roles, faults)
+        found.notices += _odd_classes(found, table, roles, options).about_stray_answers(found.positive)
     return found
+
+
+def _odd_classes(found: ClassColumns, table: RawTable, roles: Roles, options: RecordOptions) -> OddClasses:
+    return OddClasses(table, roles, options, found.labels, found.predictions, found.names)
 
 
 def _holds_scores(table: RawTable, column: str, coded: Coded, options: RecordOptions) -> bool:
     """Whether the prediction column holds scores or probabilities, and not classes."""
     values, labels = table.columns[column], coded.present()
-    if options.unanswered_is_wrong:
-        # Free text may look like anything.
-        top = [spell(cell) for cell in to_text(values[:_GLANCE]).to_pylist()]
-        if np.isin(top, labels).mean() >= 0.5:
-            return False
+    # Free text may look like anything.
+    if (options.unanswered_is_wrong or not is_numeric(values)) and _are_mostly_classes(values, labels):
+        return False
     if holds_vectors(values):
         return not any(name.startswith(("[", "{")) for name in labels)
     if not is_numeric(values) or any(
@@ -111,16 +115,24 @@ def _holds_scores(table: RawTable, column: str, coded: Coded, options: RecordOpt
     return bool(fractional.any())
 
 
+def _are_mostly_classes(column: pa.ChunkedArray, classes: list[str]) -> bool:
+    top, known = to_text(column[:_GLANCE]).to_pylist(), set(map(fold, classes))
+    return bool(top) and 2 * sum(fold(cell) in known for cell in top) >= len(top)
+
+
 def _read_predictions(
-    table: RawTable, column: str, options: RecordOptions, faults: Faults, notices: list[Notice]
+    table: RawTable, column: str, labels: Coded, options: RecordOptions, faults: Faults
 ) -> Coded:
     if options.unanswered_is_wrong:
         return encode_any(table, column)
-    predictions = encode(table, column, "--prediction, or for free text add --unanswered-is-wrong")
-    empty = predictions.rows_of("")
-    if count := int(np.count_nonzero(empty & faults.valid)):
-        notices.append(Notice("unanswered_skipped", {"count": count}))
-    faults.add(empty, column, lambda _: "the prediction is empty", _EMPTY_ANSWERS if count else None)
+    try:
+        predictions = encode(table, column, "--prediction")
+    except InputError:
+        if len(labels.names) < _GLANCE and _are_mostly_classes(table.columns[column], labels.present()):
+            # The rest is free text, too varied to make a class of each.
+            take(options, Notice("unanswered_as_negative", {"share": 0.0}), *UNANSWERED_AS_ERRORS)
+        raise
+    faults.add(predictions.rows_of(""), column, lambda _: "the prediction is empty")
     return predictions
 
 
@@ -186,8 +198,6 @@ def _is_one_sided(true: list[str], predicted: list[str], positive: str | None) -
 
 
 def _how_to_reconcile(table: RawTable, true: list[str], predicted: list[str]) -> str:
-    if {fold(name) for name in true} & {fold(name) for name in predicted}:
-        return "They differ in case or width: add --fold-labels."
     if table.name == arrays.NAME:
         return "Pass class names in both, or name the classes 0, 1, ... with classes=."
     if any(all(_INTEGER.fullmatch(plain_name(name)) for name in names) for names in (true, predicted)):

@@ -6,6 +6,7 @@ function of the scores? Is every row accepted? Does an unused column look like t
 """
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,10 +15,13 @@ import numpy as np
 import pyarrow as pa
 
 from reporter.errors import InputError, quoted_list
+from reporter.model.criteria import ThresholdRule
 from reporter.model.notice import Notice
 from reporter.model.samples import Codes, Flags, Floats, Samples
 from reporter.options import RecordOptions
+from reporter.readers.ambiguity import Interpretation, ask, take
 from reporter.readers.cells import to_text
+from reporter.readers.columns.answers import set_scores_aside
 from reporter.readers.columns.class_names import plain_name
 from reporter.readers.columns.labels import encode_any, fold, spell
 from reporter.readers.columns.roles import Roles, sounds_like_decisions
@@ -28,6 +32,7 @@ from reporter.readers.table import RawTable
 _ENOUGH_ROWS = 20
 _GLANCE = 200
 _ROWS_RANKED = 20_000
+_SAYS_TRUTH = re.compile(r"(?i)true|truth|actual|gold|obs|test|真实|实际")
 
 
 def class_coder(classes: Sequence[str], aliases: Mapping[str, str]) -> Callable[[pa.ChunkedArray], Codes]:
@@ -78,6 +83,7 @@ def _may_be_decisions(name: str, roles: Roles) -> bool:
 class CrossCheck:
     """`used` maps a role to the columns that filled it, and `aliases` a class's number to its name."""
 
+    file: str
     samples: Samples
     positive: str | None
     used: Mapping[str, tuple[str, ...]]
@@ -88,7 +94,7 @@ class CrossCheck:
     @np.errstate(over="ignore")
     def passed_over_decisions(self) -> str | None:
         """The unused column that can only be the model's decisions, where taking it changes the results."""
-        if self.samples.predictions is not None:
+        if self.samples.predictions is not None or self.options.only_named_outputs:
             return None
         named = [name for name in self._unused if _may_be_decisions(name, self.roles)]
         found = [
@@ -100,7 +106,7 @@ class CrossCheck:
 
     @np.errstate(over="ignore")
     def doubts(self) -> list[Notice]:
-        """What does not fit, where there is more than one way to mend it."""
+        """Asks about what does not fit. Those that are returned were overruled by --as-is."""
         return list(self._doubts())
 
     def _doubts(self) -> Iterator[Notice]:
@@ -111,39 +117,105 @@ class CrossCheck:
             yield from self._about_lone_scores(self._scores_column)
         elif not self._scores_explain(self.samples.predictions):
             prediction = self.used["prediction"][0]
-            yield Notice("scores_unrelated", {"column": self._scores_column, "prediction": prediction})
+            doubt = Notice("scores_unrelated", {"column": self._scores_column, "prediction": prediction})
+            yield set_scores_aside(self.file, doubt, self.options, has_predictions=True)
+        elif self._are_distances(self.samples.predictions):
+            said = Notice("distances_found", {"column": self._scores_column})
+            yield take(self.options, Notice("low_auc", {"auc": 0.0}), {"lower_is_positive": True}, said)
         elif (self.samples.predictions == labels).all():
             yield from self._about_truth(self._scores_column)
 
     def _about_lone_scores(self, column: str) -> Iterator[Notice]:
-        label, matrix = self.used["label"][0], self.samples.probabilities
+        matrix = self.samples.probabilities
         accepts_all = not self._has_threshold and self.samples.scores is not None and self._accepts_all
         other = self._most_like_labels if self._may_be_winners else None
         if other and (
             accepts_all or (self._is_akin(other) and not self._scores_explain(self.samples.labels))
         ):
-            yield Notice("winners_beside_classes", {"column": column, "other": other, "label": label})
+            yield self._ask_about_winners(column, other)
         elif accepts_all:
-            yield Notice("all_accepted", {"column": column})
+            yield ask(
+                self.options,
+                Notice("all_accepted", {"column": column}),
+                f"{self.file}: every score in {column!r} is on the accepting side of even odds.",
+                Interpretation(
+                    "it is the probability of whichever class was predicted",
+                    remedy="add a column with the predicted classes, and name it with --prediction",
+                ),
+                Interpretation(
+                    "it is no probability, and needs a threshold", {"threshold": ThresholdRule("eer")}
+                ),
+                Interpretation("the model does accept everything"),
+            )
         elif matrix is not None and self._is_sorted(matrix):
-            yield Notice("scores_sorted", {"column": column})
+            yield ask(
+                self.options,
+                Notice("scores_sorted", {"column": column}),
+                f"{self.file}: the scores in {column!r} put the classes in the same order in every row.",
+                Interpretation(
+                    "each row was sorted by score",
+                    remedy="save them in the order of the classes, or as pairs of class and score",
+                ),
+                Interpretation("the model does always give one class"),
+            )
         elif doubts := list(self._about_truth(column)):
             yield from doubts
-        else:
+        elif not self.options.only_named_outputs:
             others = (name for name, codes in self._class_columns(self._unused) if self._overrules_us(codes))
             if other := next(others, None):
-                yield Notice("decisions_unused", {"column": other})
+                yield ask(
+                    self.options,
+                    Notice("decisions_unused", {"column": other}),
+                    f"{self.file}: {other!r} looks like decisions made from the scores, by another rule.",
+                    Interpretation("the scores alone should decide"),
+                    Interpretation("they are the model's decisions", {"prediction": other}),
+                )
+
+    def _ask_about_winners(self, column: str, other: str) -> Notice:
+        label = self.used["label"][0]
+        pairs = [(label, other)] if self._is_surely_truth else [(other, label), (label, other)]
+        return ask(
+            self.options,
+            Notice("winners_beside_classes", {"column": column, "other": other, "label": label}),
+            f"{self.file}: {column!r} looks like the probability of whichever class was predicted, and "
+            f"{other!r} holds the same classes as {label!r}.",
+            *(
+                Interpretation(
+                    f"{true!r} is the truth and {said!r} the prediction", {"label": true, "prediction": said}
+                )
+                for true, said in pairs
+            ),
+            Interpretation(f"{column!r} is the score of the positive class after all"),
+        )
 
     def _about_truth(self, column: str) -> Iterator[Notice]:
         """A model may be perfect. But then no better truth lies unused, and it has few close calls."""
-        if self.roles.label_is_named or not self._scores_decide(self.samples.labels):
+        if self._is_surely_truth or not self._scores_decide(self.samples.labels):
             return
-        names = {"label": self.used["label"][0], "column": column}
-        other = self._most_like_labels
+        label, other = self.used["label"][0], self._most_like_labels
+        names = {"label": label, "column": column}
+        problem = f"{self.file}: the labels in {label!r} follow exactly from the scores in {column!r}"
+        perfect = Interpretation("they are the truth, and the model ranks perfectly", {"label": label})
         if other and not sounds_like_decisions(other) and self._is_akin(other):
-            yield Notice("truth_elsewhere", {**names, "other": other})
+            yield ask(
+                self.options,
+                Notice("truth_elsewhere", {**names, "other": other}),
+                f"{problem}, and {other!r} holds the same classes.",
+                Interpretation(f"{other!r} is the truth", {"label": other, "prediction": label}),
+                perfect,
+            )
         elif self._close_calls() >= 5:
-            yield Notice("truth_from_scores", {**names})
+            yield ask(
+                self.options,
+                Notice("truth_from_scores", {**names}),
+                f"{problem}, even in close calls.",
+                Interpretation("they are the model's decisions", remedy="give the truth with --labels-file"),
+                perfect,
+            )
+
+    @property
+    def _is_surely_truth(self) -> bool:
+        return self.roles.label_is_named or bool(_SAYS_TRUTH.search(self.used["label"][0]))
 
     # The scores
 
@@ -223,14 +295,27 @@ class CrossCheck:
             sizes = np.bincount(codes[answered])
             agreeing = np.bincount(codes[answered], (self._winners[rows] == codes)[answered])
             return bool(np.mean(agreeing[sizes > 0] / sizes[sizes > 0]) >= 0.6) if answered.any() else True
+        auc = self._auc(codes, rows)
+        # One score that runs backwards is a distance.
+        return auc is None or auc >= 0.9 or (auc <= 0.1 and self.samples.scores is not None)
+
+    def _are_distances(self, predictions: Codes) -> bool:
+        """Whether the model accepts the samples that have the lowest scores, and is mostly right to."""
+        if self.samples.scores is None or self.positive is None or self.options.lower_is_positive:
+            return False
+        rows = slice(None, None, 1 + len(predictions) // _ROWS_RANKED)
+        auc = self._auc(predictions[rows], rows)
+        return auc is not None and auc <= 0.1 and (self._auc(self.samples.labels[rows], rows) or 0) < 0.4
+
+    def _auc(self, codes: Codes, rows: slice) -> float | None:
+        """Of the scores in these rows, for telling their `codes` apart. None where one side is too small."""
+        assert self._leaning is not None
         leaning = self._leaning[rows]
         high, low = leaning[codes == self._side], np.sort(leaning[(codes != self._side) & (codes >= 0)])
         if min(len(high), len(low)) < 3:
-            return True
+            return None
         below = np.searchsorted(low, high, "left") + np.searchsorted(low, high, "right")
-        auc = below.mean() / (2 * len(low))
-        # One score that runs backwards is a distance, and the report warns of its AUC.
-        return bool(auc >= 0.9 or (auc <= 0.1 and self.samples.scores is not None))
+        return float(below.mean() / (2 * len(low)))
 
     def _overrules_us(self, codes: Codes) -> bool:
         """Whether these are decisions made from the same scores, but not as we would make them."""

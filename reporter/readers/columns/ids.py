@@ -15,6 +15,14 @@ from reporter.readers.table import RawTable
 _BLOCK_ROWS = 2**16
 
 
+class RepeatedIdsError(InputError):
+    """The `columns` of the `table` give two rows one id. `fault` says where."""
+
+    def __init__(self, fault: str, advice: str, table: RawTable, columns: Sequence[str]) -> None:
+        super().__init__(f"{fault} {advice}".rstrip())
+        self.fault, self.table, self.columns = fault, table, tuple(columns)
+
+
 def make_ids(table: RawTable, columns: Sequence[str]) -> pa.ChunkedArray:
     """Several columns are joined by "|", which is escaped within a part. With no part at all, an id is ""."""
     parts = [to_text(table.columns[name]) for name in columns]
@@ -25,7 +33,9 @@ def make_ids(table: RawTable, columns: Sequence[str]) -> pa.ChunkedArray:
     return pc.if_else(pc.equal(joined, "|" * (len(parts) - 1)), "", joined)
 
 
-def refuse_duplicates(ids: pa.ChunkedArray, where: Callable[[int], str], advice: str) -> None:
+def refuse_duplicates(
+    ids: pa.ChunkedArray, where: Callable[[int], str], advice: str, table: RawTable, columns: Sequence[str]
+) -> None:
     """Empty ids are no duplicates: those rows are invalid for another reason."""
     if _all_differ(ids):
         return
@@ -36,10 +46,9 @@ def refuse_duplicates(ids: pa.ChunkedArray, where: Callable[[int], str], advice:
         row = int(repeats[0])
         value = ids[row].as_py()
         count = "" if len(repeats) == 1 else f" In all, {len(repeats):,} rows repeat an id."
-        raise InputError(
-            f"{where(row)}: duplicate id {shown(value)}, first seen at {where(int(first_rows[row]))}.{count} "
-            f"{advice}"
-        )
+        first = where(int(first_rows[row]))
+        fault = f"{where(row)}: duplicate id {shown(value)}, first seen at {first}.{count}"
+        raise RepeatedIdsError(fault, advice, table, columns)
 
 
 def _all_differ(ids: pa.ChunkedArray) -> bool:

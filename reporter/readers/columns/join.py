@@ -125,7 +125,7 @@ def _ids(table: RawTable, keys: _Keys) -> pa.ChunkedArray:
     if not len(table):
         raise InputError(f"{table.name} has no valid rows. {' '.join(table.rejects.examples[:1])}".rstrip())
     ids = make_ids(table, keys)
-    refuse_duplicates(ids, table.place, _DUPLICATE_ADVICE)
+    refuse_duplicates(ids, table.place, _DUPLICATE_ADVICE, table, keys)
     return ids
 
 

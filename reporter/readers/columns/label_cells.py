@@ -15,6 +15,8 @@ SEPARATORS = ("|", ";", "；", ",", "，", "、")
 SPACE = " "
 # With what stands for a flag that is not known.
 _FLAGS = {"0", "1", "true", "false", "-1", "-100", "nan"}
+# What fills a list of the numbers of labels up to a fixed length.
+PADDING = {"-1", "-100"}
 _LIST = re.compile(
     r"(?s)(?:(?:frozen)?set\(|array\(|tensor\(|c(?=\())?[\[({](.*?)[\])}](?:(?:, ?\w+=.*)?\))?"
 )
@@ -86,6 +88,8 @@ def are_numbers_by_position(rows: Sequence[list[str]]) -> bool:
         return False
     if len({*map(len, rows)}) == 1 and len(rows[0]) > 1 and values <= _FLAGS:
         return True
+    if all(re.fullmatch(r"\d+", value) for value in values - PADDING):
+        rows = [[value for value in row if value not in PADDING] for row in rows]
     # No list of labels names one twice; and codes such as 428.0 are far from a probability or a logit.
     scored = sum(len(row) > 1 and any(re.search(r"^-?\d\.\d|\de", value) for value in row) for row in rows)
     is_rectangular = 10 * sum(len(row) == len(rows[0]) for row in rows) > 9 * len(rows)

@@ -67,7 +67,7 @@ def single_column(table: RawTable, role: str, options: RecordOptions) -> str | N
     if (named := getattr(options, role)) is not None:
         return named_column(table, named, f"--{role}")
     found = candidates(table, role, options)
-    if not found and role != "score":
+    if not found and (role == "label" or (role == "prediction" and not options.only_named_outputs)):
         found = [name for name in _unclaimed(table, options) if listing_role(name) == role]
     return only_candidate(table, role, found)
 
@@ -134,4 +134,8 @@ def _role_of(affix: str) -> str | None:
 def holds_flags(column: pa.ChunkedArray) -> bool:
     """By a glance at its top. A few bad cells do not change the answer."""
     top = column.slice(0, _GLANCE)
-    return bool(2 * np.isin(flags_in(top), (0, 1)).sum() > np.count_nonzero(~is_empty(to_text(top))))
+    if is_empty(to_text(top)).all():  # a rare label, whose absence is left blank
+        top = column.filter(~is_empty(to_text(column))).slice(0, _GLANCE)
+    return bool(
+        2 * np.isin(flags_in(top), (0, 1, -1, -100)).sum() > np.count_nonzero(~is_empty(to_text(top)))
+    )

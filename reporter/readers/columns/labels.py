@@ -11,10 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.errors import InputError, quoted_list
+from reporter.errors import InputError
 from reporter.model.answers import NO_ANSWER
 from reporter.model.labels import folded, natural_key
-from reporter.model.notice import Notice
 from reporter.model.samples import Codes, Flags
 from reporter.readers import limits
 from reporter.readers.cells import PADDING, to_text
@@ -24,7 +23,6 @@ from reporter.readers.table import RawTable
 # 1.0, or 1.000e+00 as numpy.savetxt writes it. 01, 1.10 and 1e5 may be codes, and stay as they are.
 _WHOLE_NUMBER = re.compile(r"[-+]?(0|[1-9][0-9]{0,29})\.0+|-?[0-9]\.[0-9]{1,20}[eE]\+[01][0-9]|\+1")
 _SEVERAL_LABELS = re.compile(r"""\[([01][01., ]*|["'].*["'])?\]""")
-_MISSING_WORDS = {"na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
 
 
 def spell(label: str, decimal_comma: bool = False) -> str:
@@ -119,15 +117,3 @@ def lookalikes(classes: Iterable[str]) -> list[list[str]]:
     for name in classes:
         groups[fold(name)].append(name)
     return [sorted(group, key=natural_key) for group in groups.values() if len(group) > 1]
-
-
-def spelling_notices(classes: Sequence[str]) -> list[Notice]:
-    notices = []
-    if groups := lookalikes(classes):
-        named = "; ".join(quoted_list(group) for group in groups[:5]) + ("; ..." if len(groups) > 5 else "")
-        notices.append(Notice("labels_alike", {"labels": named}))
-    missing = [name for name in classes if name.lower() in _MISSING_WORDS]
-    others = [name for name in classes if name not in missing]
-    if missing and others and all(re.fullmatch(r"-?\d+|true|false", name) for name in others):
-        notices.append(Notice("missing_as_class", {"labels": quoted_list(missing)}))
-    return notices

@@ -8,23 +8,26 @@ from pathlib import PurePath
 import numpy as np
 
 from reporter.errors import InputError, quoted_list
+from reporter.measure.unknown_labels import UNKNOWN_LABELS
 from reporter.model.labels import natural_key
 from reporter.model.notice import Notice
 from reporter.model.run import Source
 from reporter.model.samples import Flags, Samples
 from reporter.options import RECORD, RecordOptions
 from reporter.readers import limits
-from reporter.readers.cells import to_text
 from reporter.readers.columns.assemble import Reading, checked_ids, kept_columns, unique_ids
 from reporter.readers.columns.class_names import load_class_names, named, numbering
 from reporter.readers.columns.faults import Faults
 from reporter.readers.columns.label_cells import label_name
-from reporter.readers.columns.label_matrices import ByLabel, MatrixReader
+from reporter.readers.columns.label_gaps import with_gaps_settled, without_placeholders, without_unlabelled
+from reporter.readers.columns.label_matrices import ByLabel, MatrixReader, as_label_lists
 from reporter.readers.columns.label_roles import Family, Place, columns_of, label_key
-from reporter.readers.columns.labels import Coded, folded_spellings, spell, spelling_notices
+from reporter.readers.columns.labels import Coded, folded_spellings
+from reporter.readers.columns.odd_classes import ask_about_spellings
 from reporter.readers.columns.probabilities import ClassMatcher
 from reporter.readers.columns.roles import columns_like, named_column
 from reporter.readers.columns.sampling import with_sampling_checked
+from reporter.readers.columns.suspicions import ask_about_logits, ask_about_samples
 from reporter.readers.columns.totals import mark_total_row
 from reporter.readers.table import RawTable
 
@@ -36,10 +39,7 @@ _FOR_ONE_LABEL = (
     "negative_hours",
     "unanswered_is_wrong",
     "impostors",
-    "frames",
-    "refractory",
 )
-_WORDS_FOR_NONE = {"none", "nan", "null", "na", "n/a", "<na>", "#n/a", "-", "无"}
 _ENOUGH_ROWS = 10
 
 
@@ -68,7 +68,7 @@ def refuse_other_options(options: RecordOptions) -> None:
 def assemble_labels(
     table: RawTable, roles: LabelRoles, options: RecordOptions, sha256: str | None = None
 ) -> Reading:
-    whole, table = len(table), _without_ignored(table, roles.truth, options)
+    whole, table = len(table), without_unlabelled(table, roles.truth, options)
     faults = Faults(table)
     if not len(table):
         faults.settle(options.skip_invalid)
@@ -79,9 +79,12 @@ def assemble_labels(
     reader = MatrixReader(table, faults, listing)
     places = {"label": roles.truth, "prediction": roles.predictions, "probabilities": roles.scores}
     parts = {role: reader.read(place) for role, place in places.items() if place is not None}
+    parts, about_words = without_placeholders(parts, options)
+    about_words += _about_spellings(table, parts, options)
     parts, left_out = _without_unmatched(_named_alike(table, parts, options))
     if "prediction" in parts and "probabilities" not in parts and parts["prediction"].holds_scores:
         parts["probabilities"] = parts.pop("prediction")
+    parts, unknown, about_cells = with_gaps_settled(table, parts, options)
     for role, part in parts.items():
         reader.check(part, as_flags=role != "probabilities")
     faults.settle(options.skip_invalid)
@@ -102,7 +105,10 @@ def assemble_labels(
         ids=unique_ids(table, ids, roles.ids, faults),
         columns=kept_columns(table, [name for name in table.columns if name not in used], rows),
     )
-    notices = [*table.notices, *reader.notices, *spelling_notices(labels), *_doubts(samples, parts, options)]
+    if unknown is not None:
+        lists = as_label_lists(labels, replace(parts["label"], values=unknown).flags_for(labels, rows))
+        samples = replace(samples, columns=samples.columns | {UNKNOWN_LABELS: lists})
+    notices = [*table.notices, *reader.notices, *about_words, *about_cells, *_remarks(samples)]
     if left_out:
         notices.append(Notice("label_columns_left_out", {"columns": quoted_list(left_out)}))
     if ignored := whole - len(table):
@@ -119,26 +125,19 @@ def assemble_labels(
         ignored=ignored,
         notices=tuple(notices),
     )
-    return Reading(samples, source, None)
+    doubts = [*ask_about_logits(table.name, samples, columns, options)]
+    doubts += ask_about_samples(table.name, samples, None, columns, options)
+    return Reading(samples, source, None).with_notices(*doubts)
 
 
-def _without_ignored(table: RawTable, truth: Place, options: RecordOptions) -> RawTable:
-    """A row goes if any label's flag has such a value, or if its labels include one."""
-    if not options.ignore_label or not len(table):
-        return table
-    ignored = set(map(spell, options.ignore_label))
-    read = MatrixReader(table, Faults(table), [truth] if isinstance(truth, str) else []).read(truth)
-    if read.is_listed:
-        goes = read.values[:, [name in ignored for name in read.names]].any(axis=1)
-    else:
-        goes = np.isin(read.values, [float(value) for value in ignored if value.lstrip("-").isdecimal()]).any(
-            axis=1
-        )
-    for column in columns_of(truth) if isinstance(truth, Family) else ():
-        goes |= np.isin(to_text(table.columns[column]).to_numpy(), list(ignored))
-    if goes.all():
-        raise InputError(f"--ignore-label {quoted_list(options.ignore_label)} leaves no row of {table.name}.")
-    return table.take(np.flatnonzero(np.logical_not(goes)))
+def _about_spellings(
+    table: RawTable, parts: Mapping[str, ByLabel], options: RecordOptions
+) -> Iterator[Notice]:
+    """The names of the model's columns are matched whatever their case, so only listed ones can differ."""
+    true = parts["label"].names
+    outputs = [part for role, part in parts.items() if role != "label"]
+    given = {name for part in outputs for name in part.names if part.is_listed or name in true}
+    return ask_about_spellings(table.name, true, given, options)
 
 
 def _named_alike(table: RawTable, parts: Mapping[str, ByLabel], options: RecordOptions) -> dict[str, ByLabel]:
@@ -178,7 +177,8 @@ def _without_unmatched(parts: dict[str, ByLabel]) -> tuple[dict[str, ByLabel], l
         if not (isinstance(part.place, Family) and part.place.is_bare):
             continue
         keys = {label_key(name) for other in others for name in other.names}
-        is_like_a_label = ((part.values >= 0) & (part.values <= 1)).mean(axis=0) > 0.9
+        fitting = ((part.values >= 0) & (part.values <= 1)).sum(axis=0)
+        is_like_a_label = fitting > 0.9 * np.isfinite(part.values).sum(axis=0)
         is_kept = np.array([label_key(name) in keys for name in part.names])
         if all(other.is_listed for other in others):
             is_kept |= is_like_a_label
@@ -242,20 +242,12 @@ def _in_order(scores: ByLabel, labels: tuple[str, ...]) -> np.ndarray:
     )
 
 
-def _doubts(samples: Samples, parts: Mapping[str, ByLabel], options: RecordOptions) -> Iterator[Notice]:
-    flags = [own for own in (samples.labels, samples.predictions) if own is not None]
-    if len(samples) >= _ENOUGH_ROWS and all(own.sum(axis=1).max() <= 1 for own in flags):
+def _remarks(samples: Samples) -> Iterator[Notice]:
+    flags = [each for each in (samples.labels, samples.predictions) if each is not None]
+    if len(samples) >= _ENOUGH_ROWS and all(each.sum(axis=1).max() <= 1 for each in flags):
         yield Notice("one_label_at_most")
-    if parts["label"].is_listed and (
-        words := [name for name in samples.classes if name.lower() in _WORDS_FOR_NONE]
-    ):
-        yield Notice("none_as_label", {"labels": quoted_list(words)})
-    if (scores := samples.probabilities) is not None and scores.size >= _ENOUGH_ROWS:
-        if options.logits and scores.min() >= 0 and scores.max() <= 1:
-            yield Notice("logits_doubtful", {"column": columns_of(parts["probabilities"].place)[0]})
-        elif (
-            scores.min() >= 0
-            and np.abs(scores.sum(axis=1) - 1).max() < 0.01
-            and samples.labels.sum(axis=1).max() > 1
-        ):
+    scores = samples.probabilities
+    if scores is not None and scores.size >= _ENOUGH_ROWS and scores.min() >= 0:
+        sum_to_one = np.abs(scores.sum(axis=1) - 1).max() < 0.01
+        if sum_to_one and samples.labels.sum(axis=1).max() > 1:
             yield Notice("label_scores_compete")

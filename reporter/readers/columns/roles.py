@@ -24,6 +24,11 @@ _KEYS = {role: [name_key(name) for name in names.split()] for role, names in _NA
 _ROLE_OF = {key: role for role, keys in _KEYS.items() for key in keys}
 # Names that count only where the values bear them out.
 _LIKE_DECISIONS = re.compile(r"pred|decision|top1|argmax|yhat|guess|(scored|output|model)label|预测|判定")
+_CORRECTED = re.compile(
+    r"(corrected|correct|new|fixed|revised|updated|reviewed|verified|final|clean|re)(labels?|class|truth|target|tags)"
+    r"|(labels?|class|truth|target|tags)(corrected|new|fixed|revised|updated|reviewed|verified|final|clean)"
+    r"|correction|(修正|更正|纠正|新)后?的?标签"
+)
 _LIKE_SCORES = re.compile(
     r"(y|pred|predict|predicted|prediction|model|scored|max|top1?|winner|class|label|pos|positive|预测|最高)*"
     r"(score|(log)?(prob|proba|probability|probabilities)|conf|confidence|概率|置信度|得分|分数)"
@@ -109,10 +114,14 @@ def only_candidate(table: RawTable, role: str, candidates: Sequence[str]) -> str
 
 def candidates(table: RawTable, role: str, options: RecordOptions) -> list[str]:
     """The columns whose names suggest this role, and that no option has claimed."""
+    if options.only_named_outputs and role in ("prediction", "score"):
+        return []
     named = [options.label, options.prediction, options.score, options.duration, *options.ids, *options.drop]
     # An id may hold its group, as a path holds its speaker.
     named += [options.weight, options.frames, *(() if options.group_pattern else options.groups)]
     claimed = {column for name in named if name for column in columns_like(str(name), table.columns)}
+    # An object that an option reaches into plays no part as a whole.
+    claimed.update(name.partition(".")[0] for name in named if name and name in table.columns)
     return [name for name in table.columns if role_of(name) == role and name not in claimed]
 
 
@@ -133,6 +142,19 @@ def find_label(table: RawTable, options: RecordOptions) -> str:
         f"{table.name} has no column of true labels. "
         f"Its columns are {quoted_list(table.columns, 12)}. {advice}"
     )
+
+
+def corrected_columns(columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if _CORRECTED.fullmatch(name_key(name))]
+
+
+def corrected_column(table: RawTable) -> str | None:
+    """In a file of corrections, the column such as corrected_label that stands beside the former labels."""
+    found = corrected_columns(table.columns)
+    labels = candidates(table, "label", RecordOptions())
+    if not found and (plain := [name for name in labels if name_key(name) in ("label", "labels", "标签")]):
+        found = [name for name in labels if name not in plain and name_key(name) != "target"]
+    return only_candidate(table, "label", found)
 
 
 def find_ids(table: RawTable, options: RecordOptions) -> tuple[str, ...]:

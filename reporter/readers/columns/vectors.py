@@ -138,9 +138,9 @@ def paired_with_names(table: RawTable, column: str, spare: Sequence[str], classe
     if positional_classes(len(classes), classes) or matches(first_scores, _OPENS_OBJECT).any():
         return table
     for other in spare:
-        first = _parse(cell) if (cell := table.cell(other, 0)).startswith("[") else None
+        first = parse_cell(cell) if (cell := table.cell(other, 0)).startswith("[") else None
         if isinstance(first, list) and set(classes) <= {spell(cell_text(name)) for name in first}:
-            names = map(_parse, to_text(table.columns[other]).to_pylist())
+            names = map(parse_cell, to_text(table.columns[other]).to_pylist())
             pairs = [*zip(names, number_lists(table, table.columns[column]).tolist(), strict=True)]
             return replace(table, columns=table.columns | {column: from_values(pairs)})
     return table
@@ -211,7 +211,7 @@ def _winners(
     return winners
 
 
-def _parse(text: str) -> Any:
+def parse_cell(text: str) -> Any:
     """A cell as JSON or Python prints it, or None."""
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         try:
@@ -224,7 +224,7 @@ def _parse(text: str) -> Any:
 def _parse_object(text: str) -> dict[str, float]:
     """The number for each class. Empty if the cell is damaged."""
     with suppress(ValueError, TypeError, LookupError, OverflowError):
-        return {cell_text(key): float(number) for key, number in _pairs(_parse(text))}
+        return {cell_text(key): float(number) for key, number in _pairs(parse_cell(text))}
     return {}
 
 

@@ -16,7 +16,7 @@ from reporter.readers.columns.label_roles import listing_role
 from reporter.readers.formats.content import Content, located, open_content
 from reporter.readers.formats.count_tables import confusion_table, split_counts
 from reporter.readers.formats.delimited import read_delimited
-from reporter.readers.formats.folders import read_folder, with_doubled_quotes
+from reporter.readers.formats.folders import is_part, read_folder, with_doubled_quotes
 from reporter.readers.formats.frames import frame_records, is_frame, read_frame
 from reporter.readers.formats.headed_layouts import as_layout, has_header
 from reporter.readers.formats.json_files import looks_like_json, read_json
@@ -89,6 +89,8 @@ def read_outputs(source: Any, options: RecordOptions, progress: Progress) -> tup
             table = read_wekws(_text(content, options), options)
         elif options.format == "confusion":
             table = _counts(content, options)
+        elif is_part(content.name):
+            table = _part(content, options)
         else:
             table = _table(content, options, progress)
         return table, content.sha256
@@ -109,7 +111,7 @@ def read_truth(source: Any, options: RecordOptions) -> RawTable:
             if text.data.lstrip().startswith(b"{"):  # one record is JSON Lines too
                 return read_json(text, replace(plain, format="jsonl"), silent)
             content.stream.seek(0)
-        return _table(content, plain, silent)
+        return _part(content, plain) if is_part(content.name) else _table(content, plain, silent)
 
 
 def _is_folder(source: Any) -> bool:
@@ -125,7 +127,7 @@ def _part(content: Content, options: RecordOptions) -> RawTable:
         else:
             data = with_doubled_quotes(data)
         content = replace(content, stream=io.BytesIO(data))
-    return _table(content, options, silent)
+    return with_unlabelled_rows(_table(content, options, silent), options)
 
 
 def _layout(text: Text, format: str, shapes: tuple[Shape, ...], options: RecordOptions) -> RawTable:
@@ -141,7 +143,7 @@ def _from_frame(frame: Any, options: RecordOptions, name: str) -> RawTable:
         return confusion_table(name, frame_records(frame))
     if options.format in _NOT_TABLES or options.impostors is not None:
         raise InputError("A DataFrame has named columns, and takes neither a score layout nor impostors.")
-    return _with_unlabelled_rows(read_frame(frame, name, options.frames), options)
+    return read_frame(frame, name, options.frames)
 
 
 def _text(content: Content, options: RecordOptions) -> Text:
@@ -160,11 +162,7 @@ def _counts(content: Content, options: RecordOptions) -> RawTable:
     return confusion_table(text.name, split_counts(text, options), text.notices)
 
 
-def _table(content: Content, options: RecordOptions, progress: Progress) -> RawTable:
-    return _with_unlabelled_rows(_by_content(content, options, progress), options)
-
-
-def _with_unlabelled_rows(table: RawTable, options: RecordOptions) -> RawTable:
+def with_unlabelled_rows(table: RawTable, options: RecordOptions) -> RawTable:
     """In a table of only labels and predictions, a sample that has none and got none is an empty row."""
     whole, tidy = table.untidied, replace(table, untidied=None)
     if whole is None or not options.multi_label:
@@ -176,7 +174,7 @@ def _with_unlabelled_rows(table: RawTable, options: RecordOptions) -> RawTable:
     return replace(tidy, columns=whole.columns, place=whole.place, notices=(*table.notices, notice))
 
 
-def _by_content(content: Content, options: RecordOptions, progress: Progress) -> RawTable:
+def _table(content: Content, options: RecordOptions, progress: Progress) -> RawTable:
     if options.format in ("parquet", "xlsx", "npz") and content.kind != options.format:
         raise InputError(f"{content.name} is not in the {options.format} format. Leave --format out.")
     if content.kind == "parquet":

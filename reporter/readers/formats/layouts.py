@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.errors import InputError, quoted_list
-from reporter.model.notice import Notice
+from reporter.errors import InputError
 from reporter.model.samples import Flags, Rows
-from reporter.readers.cells import matches, to_text
+from reporter.readers.cells import matches
 from reporter.readers.columns.faults import shown
 from reporter.readers.columns.roles import role_of
 from reporter.readers.formats.lines import pieces
@@ -91,14 +90,6 @@ LAYOUTS = {
     "voxceleb": Layout(_shapes("score enrol test"), _TRIALS[::-1], ("enrol", "test")),
     "bob": Layout(_shapes("1|-1 score", "claimed real probe score", "claimed model real probe score")),
 }
-
-
-def mixed_subsets(table: RawTable) -> tuple[Notice, ...]:
-    """The keys of ASVspoof 2021 cover three test sets, and published figures are for one."""
-    if table.format != "asvspoof" or "subset" not in table.columns:
-        return ()
-    subsets = sorted(pc.unique(to_text(table.columns["subset"])).to_pylist())
-    return (Notice("subsets_mixed", {"subsets": quoted_list(subsets)}),) if len(subsets) > 1 else ()
 
 
 @dataclass(frozen=True)

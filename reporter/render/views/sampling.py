@@ -57,7 +57,7 @@ def groups_table(evaluation: Evaluation, words: Words) -> Table:
     def samples_of(name: str) -> SamplesOf | None:
         """Where a group is a value of one column, and not a part of it."""
         run = evaluation.run
-        is_a_value = len(run.criteria.groups) == 1 and run.criteria.group_pattern is None
+        is_a_value = bool(name) and len(groups.columns) == 1 and run.criteria.group_pattern is None
         return SamplesOf(run, ((groups.columns[0], name),)) if is_a_value else None
 
     columns = [
