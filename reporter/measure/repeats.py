@@ -16,7 +16,7 @@ from reporter.model.samples import Answers, Rows
 # A number of this name may also start again in each fold or shard, so the labels must bear it out.
 _NUMBERING = re.compile(
     r"id|uid|key|row|idx|index|编号|样本编号|序号"
-    r"|(row|sample|example|item|instance|case|obs|orig|original|source)(id|idx|index|no|num|number)"
+    r"|(row|sample|example|item|instance|case|obs|orig|original|source|image|question)(id|idx|index|no|num|number)"
 )
 _CONTENT = re.compile(
     r"(input|source|orig|original)?(text|sentence|prompt|question|query|input|review|content|comment|message"
@@ -48,7 +48,7 @@ def repeated_samples(columns: Mapping[str, pa.ChunkedArray], labels: Answers) ->
     """By the first column that holds a sample's id, file or text, and has many of them more than once."""
     for name, column in columns.items():
         is_content = bool(_CONTENT.fullmatch(name_key(name)))
-        if not (is_content or _NUMBERING.fullmatch(name_key(name)) or _holds_sentences(column)):
+        if not (is_content or numbers_samples(name) or _holds_sentences(column)):
             continue
         if not _may_repeat(column):
             continue
@@ -65,6 +65,11 @@ def repeated_samples(columns: Mapping[str, pa.ChunkedArray], labels: Answers) ->
         ):
             return Repeats(name, codes, agree)
     return None
+
+
+def numbers_samples(column: str) -> bool:
+    """Whether a column of this name would give each sample its number."""
+    return bool(_NUMBERING.fullmatch(name_key(column)))
 
 
 def codes_with_empty_apart(column: pa.ChunkedArray) -> tuple[list[str], Rows]:

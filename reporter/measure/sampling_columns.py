@@ -111,8 +111,13 @@ def _trial_sides(samples: Samples) -> tuple[str, ...]:
 def _named_sources(run: Run, samples: Samples) -> Iterator[Groups]:
     """For each column that is named like a speaker, a patient or another source of samples."""
     for name, column in samples.columns.items():
-        # A column that is merely called group, and is asked for as a slice, is a condition.
-        is_condition = name in run.criteria.slices and name_key(name) in ("group", "cluster")
+        # These names have other meanings too, and a slice is asked for as a condition.
+        is_condition = name in run.criteria.slices and name_key(name) in (
+            "group",
+            "cluster",
+            "subject",
+            "client",
+        )
         if (kind := group_kind(name)) and not is_condition:
             is_measurement = pc.match_substring_regex(column[:20].cast(pa.large_string()), _FLAG_OR_FRACTION)
             if 2 * pc.sum(is_measurement).as_py() <= len(is_measurement):

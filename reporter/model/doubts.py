@@ -14,7 +14,7 @@ _DOUBTS = """
     decisions_unused duration_unit filler_label formulas_uncalculated frames_as_samples labels_alike
     logits_doubtful logits_undeclared long_negatives looks_multi_label low_auc missing_as_class
     mlflow_disagrees mlflow_maybe_training models_pooled none_as_label one_sample_per_class own_labels_unused
-    frames_as_classes rows_in_quotes
+    copies_counted counts_unused frames_as_classes rows_in_quotes
     positive_misspelled positive_unlikely score_doubtful scores_disagree scores_sorted scores_unrelated
     slice_values_alike subsets_mixed threshold_outside truth_elsewhere truth_from_scores
     unanswered_as_negative unanswered_skipped weights_unused winners_beside_classes
@@ -27,7 +27,7 @@ _REMARKS = """
     formulas_unused frames_found frames_gathered groups_found hours_set_aside ignored_cells ignored_rows
     label_as_prediction label_columns_left_out label_scores_compete label_scores_unbounded labels_joined
     labels_parted labels_too_small labels_unfitted labels_without_samples logits_found
-    mlflow_artifacts_missing probabilities_found slice_values_joined
+    mlflow_artifacts_missing counts_found probabilities_found slice_values_joined
     mlflow_dataset_unknown mlflow_families_alike mlflow_family mlflow_percent mlflow_positive_assumed
     mlflow_stepwise mlflow_table_contradicted mlflow_table_epochs mlflow_table_mistakes mlflow_table_splits
     mlflow_table_validation mlflow_tables_alike mlflow_unit_unknown multi_label_found negatives_too_long

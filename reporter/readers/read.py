@@ -19,12 +19,13 @@ from reporter.readers import limits
 from reporter.readers.ambiguity import AmbiguityError
 from reporter.readers.arrays import arrays_table
 from reporter.readers.columns.assemble import Reading, assemble
+from reporter.readers.columns.copies import with_counts_spelled_out, without_copies, without_padding
 from reporter.readers.columns.ids import RepeatedIdsError
 from reporter.readers.columns.join import join_labels
 from reporter.readers.columns.multi_label import assemble_labels
 from reporter.readers.columns.nested import ask_about_nested_answer, with_nested_columns
 from reporter.readers.columns.one_hot import with_one_label_column
-from reporter.readers.columns.repeated import ask_about_repeated_ids, ask_about_rows, without_copies
+from reporter.readers.columns.repeated import ask_about_repeated_ids, ask_about_rows
 from reporter.readers.columns.roles import find_roles
 from reporter.readers.columns.streams import ask_about_frame_lists, with_frames_gathered
 from reporter.readers.columns.unused import with_unused_columns_checked
@@ -105,7 +106,9 @@ def _interpreted(
         return with_nested_columns(with_unlabelled_rows(table, options), options)
 
     outputs, truth = tables_of_part(prepared(outputs), None if truth is None else prepared(truth), options)
-    outputs = with_frames_gathered(outputs, options)
+    outputs = with_counts_spelled_out(
+        without_padding(with_frames_gathered(outputs, options), options), options
+    )
     assembled = partial(
         read_tables if options.multi_label else _with_one_label, options=options, sha256=sha256
     )

@@ -141,7 +141,8 @@ def test_a_run_that_was_stored_misread_is_a_doubt_until_it_is_amended(frame, cod
 
 
 def test_every_code_has_a_sentence_and_every_doubt_is_in_the_manual():
-    assert {f"notice.{code}" for code in IS_DOUBT if code != "rows_in_quotes"} <= Words().entries.keys()
+    never_stored = ("copies_counted", "counts_unused", "rows_in_quotes")
+    assert {f"notice.{code}" for code in IS_DOUBT if code not in never_stored} <= Words().entries.keys()
     manual = (Path(__file__).parents[2] / "docs" / "inputs.md").read_text("utf-8")
     assert [code for code in EVERY_DOUBT if f"`{code}`" not in manual] == []
 
@@ -281,7 +282,8 @@ def test_minus_one_is_a_class_if_the_model_gives_it():
 
 
 def test_classes_that_are_numbered_apart():
-    assert value(recorded(table(score=None, pred=2 * SAID - 1)), "accuracy") == ACCURACY
+    for labels in (TRUTH, TRUTH == 1):
+        assert value(recorded(table(label=labels, score=None, pred=2 * SAID - 1)), "accuracy") == ACCURACY
     with pytest.raises(reporter.InputError, match="outlier detectors"):
         recorded(table(score=None, pred=1 - 2 * SAID))
     with pytest.raises(reporter.InputError, match="from different numbers"):
@@ -397,9 +399,11 @@ def test_training_rows_among_the_test_set_are_asked_about(cli, offered):
 
 def test_copies_count_once():
     frame = table(id=IDS)
-    padded = pd.concat([frame, frame[:24]])
+    padded = pd.concat([frame, frame[:24]], ignore_index=True)
     for found in (
         recorded(padded),
+        recorded(padded.assign(rank=np.arange(len(padded)) % 7)),
+        recorded(padded.rename(columns={"id": "example_id"}).reset_index(drop=True)),
         recorded(padded.drop(columns="label"), labels_file=frame[["id", "label"]]),
         reporter.evaluate(padded.label, scores=padded.score, ids=padded.id).to_dict(),
     ):
@@ -430,6 +434,38 @@ def test_a_grid_of_settings_with_labels_in_another_file(cli, offered):
     cli(command)
     assert value(cli("show tree-1-4 --json").json, "accuracy") == ACCURACY
     assert cli("compare tree-1-3 tree-1-4 --json").json["fixed"] == 0
+
+
+@pytest.mark.parametrize("by_sample", [False, True])
+def test_stacked_models_with_no_id_show_in_the_order_of_the_labels(offered, by_sample):
+    frame = pd.concat([table(C=0.1), table(C=10, score=OTHER)])
+    assert "--split-by C" in offered(frame.sort_index(kind="stable") if by_sample else frame)[0]
+
+
+def test_models_on_unequal_samples_and_those_of_tidymodels(offered):
+    assert (
+        "--split-by model" in offered(pd.concat([table(id=IDS, model="a"), table(id=IDS, model="b")[:99]]))[0]
+    )
+    one = table(id=[f"Fold{row % 5}" for row in range(ROWS)], **{".row": range(ROWS), ".config": "a"})
+    assert "--split-by .config" in offered(pd.concat([one, one.assign(**{".config": "b"})]))[0]
+    assert recorded(one)["sampling"]["groups"] is None
+
+
+def test_stratified_or_alternating_labels_are_no_sign_of_stacking():
+    for labels in (np.arange(ROWS) % 2, np.arange(ROWS) // 50 % 2):
+        frame = table(label=labels, score=0.3 * labels + 0.7 * OTHER, site=np.arange(ROWS) // 100)
+        assert recorded(frame)["samples"] == ROWS
+
+
+def test_pairs_with_their_counts():
+    found = recorded(pd.DataFrame({"label": [0, 0, 1, 1], "pred": [0, 1, 0, 1], "n": [900, 10, 20, 70]}))
+    assert found["counts"] == {"tp": 70, "fp": 10, "fn": 20, "tn": 900}
+
+
+def test_lists_of_tokens_are_not_taken_for_several_labels():
+    tags = [["O", "B-PER", "O", "O"][: 3 + row % 2] for row in range(30)]
+    with pytest.raises(reporter.InputError, match="a row of its own"):
+        recorded(pd.DataFrame({"labels": tags, "predictions": tags}))
 
 
 def test_one_model_under_several_conditions_is_one_run():

@@ -83,7 +83,7 @@ def read_classes(table: RawTable, roles: Roles, options: RecordOptions, faults: 
         faults.settle(skip_invalid=False)
     if found.predictions is not None:
         _reconcile(found, found.predictions.present(faults.valid), table, roles, faults)
-        found.notices += _odd_classes(found, table, roles, options).about_stray_answers(found.positive)
+        found.notices += _odd_classes(found, table, roles, options).after_matching(found.positive)
     return found
 
 

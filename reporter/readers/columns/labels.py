@@ -80,7 +80,8 @@ def encode(table: RawTable, column: str, option: str) -> Coded:
     if len(coded.names) > 1 and all(_SEVERAL_LABELS.fullmatch(name) for name in coded.names if name):
         raise InputError(
             f"{where} holds lists such as {max(coded.names)[:60]}, but each sample must have one class. "
-            "One-hot rows need exactly one 1 each. If a sample can have several labels, add --multi-label."
+            "One-hot rows need exactly one 1 each. If a sample can have several labels, add --multi-label. "
+            "If the entries are tokens, give each a row of its own."
         )
     return coded
 

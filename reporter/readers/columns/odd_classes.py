@@ -49,9 +49,12 @@ class OddClasses:
         yield from ask_about_spellings(
             self.table.name, self._true, self._given, self.options, are_told_apart=self._tells_apart
         )
-        yield from self._about_numbering()
 
-    def about_stray_answers(self, positive: str | None) -> Iterator[Notice]:
+    def after_matching(self, positive: str | None) -> Iterator[Notice]:
+        yield from self._about_numbering()
+        yield from self._about_stray_answers(positive)
+
+    def _about_stray_answers(self, positive: str | None) -> Iterator[Notice]:
         """In a multi-class run they are wrong anyway. A binary one would count them as negative."""
         options, true = self.options, self._true
         if options.unanswered_is_wrong or options.threshold or options.threshold_from:
@@ -121,6 +124,12 @@ class OddClasses:
         problem = f"{self.table.name}: labels such as {example[:60]!r} look like several in one cell."
         if self.options.positive is not None:
             several = Interpretation(several.condition, remedy="give --multi-label in place of --positive")
+        if _repeats_a_label(self._true):
+            tokens = Interpretation(
+                "each entry is a token's or a frame's label", remedy="give each a row of its own"
+            )
+            yield ask(self.options, doubt, problem, several, tokens)
+            return
         one_class = [] if is_certain and not several.remedy else [Interpretation("each cell is one class")]
         yield ask(self.options, doubt, problem, several, *one_class)
 
@@ -271,6 +280,15 @@ def ask_about_spellings(
         yield Notice("case_matters", listed(groups))  # one score, which tells just these two apart
     else:
         yield take(options, doubt, {"fold_labels": True}, joined)
+
+
+def _repeats_a_label(cells: Sequence[str]) -> bool:
+    """Whether most cells are lists that hold some label twice, as no set of labels does."""
+    lists = [
+        [name for name in label_cells.listed_labels(cell) or () if name not in label_cells.PADDING]
+        for cell in cells[:_ENOUGH_ROWS]
+    ]
+    return 2 * sum(len(set(names)) < len(names) for names in lists) > len(lists)
 
 
 def _cell_with_several_labels(true: Sequence[str], predicted: Sequence[str]) -> tuple[str | None, bool]:

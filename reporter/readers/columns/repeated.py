@@ -1,4 +1,4 @@
-"""Rows that are not one sample each: copies, several models stacked, repeated trials, and frames."""
+"""Rows that are not one sample each: several models stacked, repeated trials, and frames."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from reporter.errors import quoted_list
-from reporter.measure.repeats import labels_agree, repeated_samples
+from reporter.measure.repeats import labels_agree, numbers_samples, repeated_samples
 from reporter.measure.sampling_columns import group_kind
 from reporter.measure.text_columns import encode_together
 from reporter.model.labels import name_key
@@ -22,7 +22,6 @@ from reporter.readers.columns.ids import RepeatedIdsError, make_ids
 from reporter.readers.columns.labels import encode_any
 from reporter.readers.columns.roles import candidates, columns_like, role_of
 from reporter.readers.columns.streams import time_column
-from reporter.readers.table import RawTable
 
 _Columns = Mapping[str, pa.ChunkedArray]
 
@@ -44,18 +43,8 @@ _MOST_MODELS = 200
 _FEWEST_ROWS_OF_A_MODEL = 10
 _FEWEST_FRAMES = 10
 _NEARLY_ALL = 0.9
-
-
-def without_copies(table: RawTable) -> RawTable:
-    """With each row that is there several times, equal in every column, kept once."""
-    cells = {str(at): to_text(column) for at, column in enumerate(table.columns.values())}
-    firsts = (
-        pa.table(cells | {"row": np.arange(len(table))}).group_by(list(cells)).aggregate([("row", "min")])
-    )
-    if len(firsts) == len(table):
-        return table
-    notice = Notice("copies_dropped", {"count": len(table) - len(firsts)})
-    return replace(table.take(np.sort(firsts["row_min"].to_numpy())), notices=(*table.notices, notice))
+_GLANCE = 200
+_ROWS_FOR_A_PATTERN = 1000
 
 
 def ask_about_repeated_ids(error: RepeatedIdsError, options: RecordOptions) -> None:
@@ -75,9 +64,17 @@ def ask_about_repeated_ids(error: RepeatedIdsError, options: RecordOptions) -> N
     labels = encode_any(table, label[0]).codes if label else np.zeros(len(table), np.int32)
     # These codes cannot overrule the matter: ids must differ.
     firm = replace(options, as_is=tuple(set(options.as_is) - {"frames_as_samples", "models_pooled"}))
-    if len(ids) == 1 and (score := options.score or next(iter(candidates(table, "score", options)), None)):
+    score = options.score or next(iter(candidates(table, "score", options)), None)
+    if len(ids) == 1 and score:
         _ask_about_frames(table.name, ids[0], key, labels, score, columns, firm, stands=False)
-    models, occasions = _what_varies(key, columns, options) if labels_agree(key, labels) else ([], [])
+    is_one_sample = labels_agree(key, labels)
+    numbers = [
+        name for name in columns if numbers_samples(name) and labels_agree(_codes(columns[name]), labels)
+    ]
+    if numbers and not (is_one_sample or options.ids or options.labels_file is not None):
+        # In tidymodels, `id` is the fold and `.row` the sample.
+        take(firm, Notice("models_pooled", {"columns": quoted_list(ids)}), {"ids": (numbers[0],)})
+    models, occasions = _what_varies(key, columns, options) if is_one_sample else ([], [])
     as_one_model = {"ids": (*ids, *models, *occasions)}
     may_add_ids = options.labels_file is None
     if models:
@@ -92,12 +89,14 @@ def ask_about_repeated_ids(error: RepeatedIdsError, options: RecordOptions) -> N
         return
     if occasions and _tells_apart(key, [columns[name] for name in occasions]):
         take(firm, Notice("models_pooled", {"columns": quoted_list(occasions)}), as_one_model)
-    raise RepeatedIdsError(error.fault, _advice(ids[0], key, columns), table, ids)
+    raise RepeatedIdsError(error.fault, _advice(ids[0], key, columns, score), table, ids)
 
 
-def _advice(id_column: str, key: Rows, columns: _Columns) -> str:
+def _advice(id_column: str, key: Rows, columns: _Columns, score: str | None) -> str:
     other = next((name for name, column in columns.items() if _tells_apart(key, [column])), None)
     both = f"If {other!r} tells different samples apart, add --id {id_column} --id {other}. " if other else ""
+    if score and len(key) >= _FEWEST_FRAMES * (key.max() + 1):
+        both += f"If each row is a frame of that recording, add --frames {score}. "
     return (
         f"{both}If the rows of one id are one model's answers about the same sample or source, add "
         f"--group {id_column}. If they are different models', give the file a column that says which, "
@@ -122,6 +121,8 @@ def ask_about_rows(reading: Reading, file: str, options: RecordOptions) -> Itera
     if repeats is not None and repeats.labels_agree:
         others = {name: column for name, column in columns.items() if name != repeats.column}
         models = _what_varies(repeats.codes, others, options)[0]
+    elif (places := _places_in_repeated_order(samples.labels)) is not None:
+        models = _what_varies(places, columns, options)[0]
     else:
         free = (name for name in columns if _is_model(name) and not columns_like(name, options.slices))
         models = [name for name in free if _has_same_labels_in_each(columns[name], samples.labels)][:1]
@@ -187,12 +188,41 @@ def _what_varies(key: Rows, columns: _Columns, options: RecordOptions) -> tuple[
     for name in sorted(columns, key=lambda name: (not _is_model(name), not is_occasion(name))):
         codes = _codes(columns[name])
         finer = _combined(told, codes)
-        if finer.max() > told.max() and (is_occasion(name) or _is_crossed(key, codes)):
+        if finer.max() > told.max() and (is_occasion(name) or _is_model(name) or _is_crossed(key, codes)):
             (occasions if is_occasion(name) else models).append(name)
             told = finer
     # Where rows are still alike, a column of any other name may be balanced by chance or by design.
     is_complete = told.max() + 1 >= _NEARLY_ALL * len(key)
     return [name for name in models if is_complete or _is_model(name)], occasions
+
+
+def _places_in_repeated_order(labels: Answers) -> Rows | None:
+    """Each row's sample, where one irregular order of labels comes again: in turn, or row by row."""
+    for times in range(min(_MOST_MODELS, len(labels) // _FEWEST_ROWS_OF_A_MODEL), 1, -1):
+        size, rest = divmod(len(labels), times)
+        if rest:
+            continue
+        in_turn = labels.reshape(times, size, -1)
+        by_row = labels.reshape(size, times, -1).swapaxes(0, 1)
+        for copies in (in_turn, by_row):
+            if (
+                (copies[1, :_GLANCE] == copies[0, :_GLANCE]).all()
+                and _is_irregular(copies[0])
+                and (copies == copies[0]).all()
+            ):
+                rows = np.arange(len(labels))
+                return rows % size if copies is in_turn else rows // times
+    return None
+
+
+def _is_irregular(labels: Answers) -> bool:
+    """Whether they are neither sorted nor in a short cycle, so that the same order twice is no accident."""
+    top = labels[:_ROWS_FOR_A_PATTERN]
+    changes = np.count_nonzero((top[1:] != top[:-1]).any(axis=1))
+    is_sorted = changes < max(_FEWEST_ROWS_OF_A_MODEL, 2 * len(np.unique(top, axis=0)))
+    return not is_sorted and not any(
+        (top[step:] == top[:-step]).all() for step in range(1, len(top) // 2 + 1)
+    )
 
 
 def _is_model(column: str) -> bool:
