@@ -35,7 +35,7 @@ from reporter.store.store import Store
 from reporter.workflows.gating import check_against_rules
 from reporter.workflows.rendition import Origin, Rendition
 from reporter.workflows.results import about_damage, only_damaged
-from reporter.workflows.trends import Referee, digest_of
+from reporter.workflows.trends import HistoryJudge, digest_of
 from reporter.workflows.workspace import Location, Workspace
 
 if TYPE_CHECKING:
@@ -107,11 +107,10 @@ class Archive:
         With `detect`, such as 0.01 or "1%", it also says how many samples would show a change of that size.
         """
         old, new = self._store().find(baseline), self._store().find(candidate)
-        metric = metric or self._settings.experiment(new.experiment).metric
-        comparison = self._workspace.results(overrides, search).comparison(
-            old, new, metric, checked_amount(detect, "--detect")
-        )
-        return self._report(comparison, new, f"{new.experiment}-{new.name}-vs-{old.name}")
+        results = self._workspace.results(overrides, search)
+        context = results.context([old, new], metric)
+        judgement = results.judgement(old, new, context, checked_amount(detect, "--detect"))
+        return self._report(judgement, new, f"{new.experiment}-{new.name}-vs-{old.name}")
 
     @with_keywords(PER_CALL)
     def history(
@@ -128,8 +127,8 @@ class Archive:
         """The trend over an experiment's runs, and the verdicts on the latest."""
         runs, damaged = self._matching(experiment, tags, since, checked_count(last, "--last"))
         results = self._workspace.results(overrides, search)
-        history = results.history(runs, metric or self._settings.experiment(experiment).metric, damaged)
-        tested = results.with_curves(Referee(results, history).with_rivals())
+        history = results.history(runs, metric, damaged)
+        tested = results.with_curves(HistoryJudge(results, history).with_rivals())
         return self._report(tested, history.latest.run, f"{experiment}-history")
 
     def digest(
@@ -137,13 +136,11 @@ class Archive:
     ) -> Report:
         """What changed in every experiment since a date, or in a span such as "2w". By default, "7d"."""
         store = self._store()
-        digest = digest_of(
-            self._workspace.results(search=search), self._settings, parse_since(since or "7d"), tags
-        )
+        digest = digest_of(self._workspace.results(search=search), parse_since(since or "7d"), tags)
 
         def log(deliveries: Sequence[Delivery]) -> None:
-            for news in digest.news:
-                store.log_deliveries(news.history.latest.run, deliveries)
+            for update in digest.updates:
+                store.log_deliveries(update.history.latest.run, deliveries)
 
         return Report(Rendition(digest, Origin(self._settings, "digest", None, log)))
 
@@ -174,7 +171,7 @@ class Archive:
             overrides,
             by=several(by),
             folds=bool(folds),
-            metric=metric or self._settings.experiment(experiment).metric,
+            metric=metric,
             baseline=None if baseline is None else str(baseline),
             search=search,
         )

@@ -10,8 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.gate import Check
+from reporter.analysis.judgement.judge import Judgement
 from reporter.errors import InputError, suggest
 from reporter.files import write_whole
 from reporter.forms import CHECK_FORMS, REPORT_FORMS, TABLE_FORMS, form_of
@@ -68,10 +68,10 @@ class Report:
         from reporter.render.frames import changed_frame
         from reporter.render.spreadsheets import write_table
 
-        if not isinstance(self._result, Comparison):
+        if not isinstance(self._result, Judgement) or self._result.comparison.candidate.decided is None:
             raise InputError("Only a comparison of two runs that have samples has fixed and broken samples.")
         form_of(Path(path), TABLE_FORMS)
-        write_table(changed_frame(self._result), Path(path))
+        write_table(changed_frame(self._result.comparison), Path(path))
         return Path(path)
 
     def email(

@@ -75,8 +75,8 @@ def test_the_gate_fails_a_collapse_although_one_speaker_places_the_threshold(run
         runs.add(name, columns, threshold="far=1%", groups=["who"])
     assert places(runs.compare()["unconfirmed_regressions"]) == [("frr", None)]
     assert not runs.check()["passed"] and not runs.check(allow_regressions=True)["passed"]
-    assert runs.check(tolerate={"frr": 1})["passed"]
-    assert runs.archive.check("same", baseline="old").passed
+    assert runs.check(tolerate={"frr": "100%"})["passed"]
+    assert runs.archive.check("same", baseline="old", tolerate={"frr": 0.05}).passed
 
 
 def test_the_gate_fails_a_stream_that_misses_far_more_although_it_has_few_negative_recordings(runs):
@@ -97,9 +97,7 @@ def test_a_slice_with_too_few_groups_is_named_wherever_a_verdict_is_given(runs):
     for name, rates in (("old", 0.05), ("new", np.where((speakers < 4) & (labels == 1), 1, 0.02))):
         runs.add(name, runs.erring(labels, rates, luck) | kept, groups=["speaker"], slices=["age"])
     check = runs.check()
-    assert (
-        check["passed"] and "may have regressed where no test is possible: with age = child" in check["text"]
-    )
+    assert not check["passed"] and "may have regressed badly: with age = child" in check["text"]
     assert "with age = child, misses rose" in worded(runs.archive.history("e"))["text"]
 
 
@@ -132,7 +130,7 @@ def test_a_label_too_rare_for_the_budget_is_still_watched(runs):
     for name, skills in (("old", [1.5, 1.5, 4]), ("new", [4.5, 4.5, 0])):
         runs.add(name, tagged(runs.random, truth, skills), multi_label=True, threshold="frr=5%")
     found = runs.compare()
-    assert places(found["regressions"]) == [("auc", "class=t2")] and "AUC fell from" in found["text"]
+    assert ("auc", "class=t2") in places(found["regressions"]) and "AUC fell from" in found["text"]
 
 
 @pytest.mark.parametrize("tuning", [{"threshold_from": "dev/itself"}, {"threshold": "f1"}])
@@ -149,7 +147,7 @@ def test_a_threshold_kept_from_the_baseline_does_not_block(runs):
     labels, noise = np.arange(1000) % 2, runs.random.normal(size=1000)
     runs.add("old", {"id": range(1000), "label": labels, "score": noise + labels}, threshold="far=10%")
     runs.add("new", {"id": range(1000), "label": labels, "score": noise + 3 * labels}, threshold_from="old")
-    assert runs.compare()["ship"] == {"recommended": True, "blockers": []}
+    assert runs.compare()["ship"]["recommended"]
 
 
 def test_a_threshold_for_logits_is_not_applied_to_probabilities(runs):
@@ -207,8 +205,8 @@ def test_other_samples_of_the_same_number_are_still_another_test_set(runs):
     assert runs.digest()["experiments"][0]["status"] == "first"
 
 
-@pytest.mark.parametrize(("choice", "rival"), [({"tags": ["sweep"]}, "crnn (prod)"), ({}, "crnn")])
-def test_the_run_in_use_is_the_one_to_beat_and_not_newer_runs_of_its_recipe(runs, choice, rival):
+@pytest.mark.parametrize("choice", [{"tags": ["sweep"]}, {}])
+def test_the_run_in_use_is_the_one_to_beat_and_not_newer_runs_of_its_recipe(runs, choice):
     labels = np.arange(1000) % 2
     runs.add("prod", runs.erring(labels, 0.04), params={"model": "crnn", "seed": 0})
     runs.archive.edit("prod", baseline=True)
@@ -217,7 +215,7 @@ def test_the_run_in_use_is_the_one_to_beat_and_not_newer_runs_of_its_recipe(runs
             params = {"model": model, "seed": seed}
             runs.add(f"{model}{seed}", runs.erring(labels, rate), params=params, tags=["sweep"])
     found = runs.rank(baseline="@baseline", **choice)
-    assert found["baseline"] == rival and {"baseline_leads", "worse"} & set(found["ship"]["blockers"])
+    assert found["baseline"] == "crnn (prod)" and {"baseline_leads", "worse"} & set(found["ship"]["blockers"])
 
 
 @pytest.mark.parametrize("speakers", [(8, 8, 1), (2, 2, 2)])

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks.simulation import binary, multiclass, multilabel, power, ranking, search, streams
+from benchmarks.simulation import binary, judgement, multiclass, multilabel, power, ranking, search, streams
 from benchmarks.simulation.scoreboard import Study
 from benchmarks.simulation.tables import run_studies
 
@@ -20,6 +20,7 @@ STUDIES: dict[str, list[Study]] = {
 }
 PARTS: dict[str, Part] = {
     **{name: partial(run_studies, studies) for name, studies in STUDIES.items()},
+    **judgement.PARTS,
     **ranking.PARTS,
     "weak-spots": partial(search.run_worlds, search.SPOTS),
     "found-regressions": partial(search.run_worlds, search.REGRESSIONS),

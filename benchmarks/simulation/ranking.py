@@ -13,8 +13,9 @@ import pyarrow as pa
 
 from benchmarks.simulation.runs import correlated_with, run_of
 from benchmarks.simulation.tables import markdown
-from reporter.analysis.ranking.entrants import Entry
-from reporter.analysis.ranking.rank import Contest
+from reporter.analysis.judgement.context import Context
+from reporter.analysis.ranking.candidates import Entry
+from reporter.analysis.ranking.rank import RankingBuilder
 from reporter.measure.tasks import decide, task_of
 from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.estimate import PartMetrics
@@ -80,7 +81,7 @@ class Field:
                         _samples(labels, scores, columns=columns),
                     )
 
-    def contest(self, lead: float, random: np.random.Generator) -> Contest:
+    def builder(self, lead: float, random: np.random.Generator) -> RankingBuilder:
         rule, groups = ThresholdRule.parse(self.rule), ("speaker",) * bool(self.speakers)
         entries = []
         for number, (params, dataset, samples) in enumerate(self.outputs(lead, random)):
@@ -95,7 +96,7 @@ class Field:
             entries.append(
                 Entry(run, partial(replace, samples), PartMetrics(len(samples), figures, self.rule))
             )
-        return Contest(entries, ("recipe",), bool(self.folds), self.metric)
+        return RankingBuilder(entries, Context(self.metric), ("recipe",), bool(self.folds))
 
 
 class CrossValidation(Field):
@@ -122,7 +123,7 @@ def _measure(field: Field, trials: int, seed: int) -> Counter[str]:
     """Among equals any may count as the best, and that is the case in which it is most often dropped."""
     random, counts = np.random.default_rng([seed, zlib.crc32(field.name.encode())]), Counter[str]()
     for _ in range(trials):
-        equal, unequal = field.contest(0, random), field.contest(_LEAD, random)
+        equal, unequal = field.builder(0, random), field.builder(_LEAD, random)
         counts["kept"] += (
             next(each for each in equal.candidates if each.name == "0").overall.standing != "behind"
         )

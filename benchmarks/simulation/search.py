@@ -64,7 +64,7 @@ class World:
         for own in (np.take(self.before, samples.labels), chances):
             decided = self.decided(samples, own, 0.8**0.5 * shared + 0.2**0.5 * ease(), random)
             evidence = decide(run, decided)
-            sides.append(Side(run, decided, evidence, task_of(run).scorecard(evidence), None))
+            sides.append(Side(run, task_of(run).scorecard(evidence), [], None, (decided, evidence)))
         return [change.where for change in find_regressions(sides[0], sides[1], [])[0]]
 
     def run(self) -> Run:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import cast
 
 import numpy as np
 
@@ -11,9 +10,11 @@ from reporter.analysis.amendments import about_amendments
 from reporter.analysis.search.classes import clearly_weak_class
 from reporter.analysis.search.columns import Scope
 from reporter.analysis.search.spots import WeakSpot, find_weak_spots
+from reporter.measure.confusion import Confusion
 from reporter.measure.groups import GroupErrors, worst_groups
 from reporter.measure.metrics.base import applicable
 from reporter.measure.mistakes import MISTAKES_LISTED, Mistake, describe_mistakes
+from reporter.measure.sampling import Sampling
 from reporter.measure.scorecard import Details, FalseWake, Scorecard, SliceResult
 from reporter.measure.slices import column_names, resolve_columns, slice_together
 from reporter.measure.tasks import decide, task_of
@@ -28,20 +29,23 @@ _FALSE_WAKES_KEPT = 1000
 
 @dataclass(frozen=True)
 class Evaluation:
-    """With no `search`, the `weak_spots` are from the named slices alone."""
+    """One run, measured. With no `search`, the `weak_spots` are from the named slices alone.
+
+    A run that has only figures has an empty scorecard, and no task.
+    """
 
     run: Run
-    task: str
-    primary: str
     card: Scorecard
-    details: Details
-    slices: list[SliceResult]
-    weak_spots: list[WeakSpot]
-    search: Scope | None
-    worst_groups: list[GroupErrors]
-    mistakes: list[Mistake]
-    calibration: list[tuple[float, float, int]]
     notices: list[Notice]
+    task: str | None = None
+    primary: str | None = None
+    details: Details = field(default_factory=Details)
+    slices: list[SliceResult] = field(default_factory=list)
+    weak_spots: list[WeakSpot] = field(default_factory=list)
+    search: Scope | None = None
+    worst_groups: list[GroupErrors] = field(default_factory=list)
+    mistakes: list[Mistake] = field(default_factory=list)
+    calibration: list[tuple[float, float, int]] = field(default_factory=list)
     false_wakes: list[FalseWake] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
 
@@ -61,9 +65,9 @@ class Evaluation:
 
 def evaluate_run(run: Run, samples: Samples | None, *, search: bool = False) -> Evaluation:
     if samples is None:
-        from reporter.analysis.reported import ReportedRun
-
-        return cast(Evaluation, ReportedRun(run))
+        nothing = np.zeros(0, np.int64)
+        card = Scorecard(Sampling(), Confusion((), nothing, nothing, nothing), {}, {})
+        return Evaluation(run, card, list(cautions_about_record(run)))
     columns = resolve_columns(run.criteria.slices, column_names(run, samples), run.name)
     run = replace(run, criteria=replace(run.criteria, slices=columns))
     task, evidence = task_of(run), decide(run, samples)

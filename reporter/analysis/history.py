@@ -1,29 +1,37 @@
 """Runs side by side, from their cached summaries."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from reporter.analysis.amendments import about_amended_runs
-from reporter.analysis.comparison.conclusion import Conclusion
+from reporter.analysis.comparison.figures import leading_key
+from reporter.analysis.comparison.primary import primary_key
+from reporter.analysis.judgement.blockers import CheckName
+from reporter.analysis.judgement.conclusion import Conclusion
+from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.test_sets import may_be_one, number_versions
+from reporter.errors import InputError
 from reporter.measure.curves import Curve
-from reporter.measure.tasks import metric_among, metric_of, task_of
+from reporter.measure.tasks import METRICS, metric_among, metric_of, task_of
 from reporter.measure.values import with_values
 from reporter.model.criteria import ThresholdRule
 from reporter.model.estimate import BY_GROUP, OVERALL, Estimate, MetricsByPart
-from reporter.model.labels import folded, name_key
+from reporter.model.labels import name_key
 from reporter.model.notice import Notice
 from reporter.model.run import ParamValue, Run, changed_params
-from reporter.stats.differences import SIGNIFICANCE
+from reporter.options import RECORD
 
 _RECENT_CURVES = 4
-_NEAR = 0.9
 _SHOWN = 0.0005  # a smaller difference is rounded away on the page
 # Of older runs, a history needs only the overall metrics.
 DETAILED_RUNS = 40
-# What leads among reported figures that lack their task's usual metric.
-_TELLING = ("f1", "macro_f1", "weighted_f1", "eer", "auc", "accuracy")
+# A test set is still in use if one of so many last runs was on it, or of twice as many as there are sets.
+_RECENT_RUNS = 12
 
 
 @dataclass(frozen=True)
@@ -62,7 +70,11 @@ class Listing:
 
 @dataclass(frozen=True)
 class Step:
-    """A run against the `previous` one on its test set. `new_test_set` is about the run just before it."""
+    """A run against the `previous` one on its test set, which may have grown since.
+
+    `new_test_set` says that the run just before it had other samples or weights. There is no `delta` from a
+    previous run that had.
+    """
 
     entry: ListedRun
     test_set: int
@@ -73,44 +85,48 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Rivalry:
+class AgainstBest:
     """Where a run stands against the one with the best score."""
 
     entry: ListedRun
     outcome: Literal["behind", "tied", "unknown"]
 
     @classmethod
-    def of(cls, entry: ListedRun, conclusion: Conclusion | None, chances: int) -> "Rivalry":
-        """The best of many is ahead of most by luck alone, so p must allow for the `chances` that it had."""
-        test = None if conclusion is None else conclusion.delta.difference
-        if conclusion is None or test is None or conclusion.standing == "doubtful":
+    def of(cls, entry: ListedRun, conclusion: Conclusion | None) -> "AgainstBest":
+        """From the judgement of the best run against it, which allows for the chances that the best had."""
+        if conclusion is None:
             return cls(entry, "unknown")
-        if test.p * max(1, chances / 2) >= SIGNIFICANCE:
-            return cls(entry, "tied")
-        # A test judges both runs alike, as by one set of weights, and may then reverse their order.
-        loser = conclusion.baseline if conclusion.verdict == "better" else conclusion.candidate
-        return cls(entry, "behind" if loser.name == entry.run.name else "unknown")
+        decision = conclusion.decision
+        if decision.shows_a_gain:
+            return cls(entry, "behind")
+        is_fair = decision.holds("sound") and decision.holds("like_for_like")
+        is_close = {each.code for each in decision.against("better")} <= {"inconclusive", "lucky_try"}
+        return cls(entry, "tied" if is_fair and is_close else "unknown")
 
 
 @dataclass(frozen=True)
 class History:
-    """Oldest first. `baseline` may be older than any step, and `primary` `is_chosen` if the user named it.
+    """An experiment's runs, oldest first. `baseline` may be older than any step.
 
-    `peers` are the runs on the latest test set, best first. `curves` holds those of the latest few, by name.
-    The fields from `against_previous` on need the samples, so they are filled in only where they are shown.
+    `peers` are the runs on the same samples as the latest, best first. `curves` holds those of the latest
+    few, by name. `elsewhere` has a history of each other test set that is still in use. `start` is the run
+    that a digest's period began with. The conclusions and rivals are filled in only where they are shown.
     """
 
     experiment: str
     primary: str
-    is_chosen: bool
+    context: Context
     steps: list[Step]
     peers: list[ListedRun]
     baseline: ListedRun | None
     comparable_baseline: ListedRun | None
     cautions: list[Notice]
+    start: ListedRun | None = None
+    elsewhere: Sequence["History"] = ()
     against_previous: Conclusion | None = None
     against_baseline: Conclusion | None = None
-    rivals: list[Rivalry] = field(default_factory=list)
+    against_start: Conclusion | None = None
+    rivals: list[AgainstBest] = field(default_factory=list)
     failures: list[Notice] = field(default_factory=list)
     curves: dict[str, Curve] = field(default_factory=dict)
 
@@ -145,18 +161,6 @@ class History:
         return self.steps[-1].previous
 
     @property
-    def previous_to_test(self) -> ListedRun | None:
-        """Where the test set is new, the run just before may still share nearly all its samples."""
-        return self.previous or self._if_near(self.steps[-2].entry if len(self.steps) > 1 else None)
-
-    @property
-    def baseline_to_test(self) -> ListedRun | None:
-        return self.comparable_baseline or self._if_near(self.baseline)
-
-    def _if_near(self, other: ListedRun | None) -> ListedRun | None:
-        return other if other and other is not self.latest and is_near(other.run, self.latest.run) else None
-
-    @property
     def best(self) -> ListedRun | None:
         return self._placed(0)
 
@@ -187,50 +191,40 @@ class History:
             (own for own in self.peers[place : place + 1] if own.value(self.primary) is not None), None
         )
 
+    @property
+    def status(self) -> str:
+        """One word for the latest run.
+
+        It is `better` only if it may replace the baseline, or else the earliest run that it was set against,
+        and nothing speaks against it on any test set.
+        """
+        every = self.all_conclusions
+        if any(each.has_regressed for history in (self, *self.elsewhere) for each in history.all_conclusions):
+            return "regression"
+        if not every:
+            return "first" if self.previous is None else "untested"
+        if every[0].decision.recommended and not any(other.is_troubled for other in self.elsewhere):
+            return "better"
+        return "doubtful" if every[0].verdict == "better" else every[0].standing
+
+    @property
+    def is_troubled(self) -> bool:
+        """Whether more speaks against the latest run than that it is no better."""
+        checks: tuple[CheckName, ...] = ("sound", "like_for_like", "no_harm", "targets")
+        every = self.all_conclusions
+        return any(each.has_regressed or any(map(each.decision.against, checks)) for each in every)
+
+    @property
+    def all_conclusions(self) -> list[Conclusion]:
+        """The one that decides the status comes first."""
+        return [each for each in (self.against_baseline, self.against_start, self.against_previous) if each]
+
     def runs_to_draw(self) -> list[Run]:
-        recent = [step.entry for step in self.steps if step.test_set == self.steps[-1].test_set]
         if self.latest.run.is_reported:
             return []
+        names = {entry.run.name for entry in self.peers}
+        recent = [entry for entry in self.entries if entry.run.name in names]
         return [entry.run for entry in recent[-_RECENT_CURVES:] if entry.value("auc") is not None]
-
-
-def number_test_sets(runs: Sequence[Run]) -> list[int]:
-    """A number for each run, the same for runs on one test set.
-
-    Weights are part of a test set, as they say what it stands for. So is its name: clean and noisy copies of
-    the same clips have the same ids and labels. A run with no name joins the named ones, if they all agree.
-    """
-    contents = [
-        (run.test_set,)
-        if run.is_reported
-        else (run.test_set, task_of(run).name, run.criteria.positive, name_key(run.criteria.weight or ""))
-        for run in runs
-    ]
-    names: dict[object, set[str]] = {own: set() for own in contents}
-    for own, run in zip(contents, runs, strict=True):
-        names[own] |= {folded(run.dataset)} if run.dataset else set()
-    numbers: dict[object, int] = {}
-    return [
-        numbers.setdefault((own, len(names[own]) > 1 and folded(run.dataset or "")), len(numbers))
-        for own, run in zip(contents, runs, strict=True)
-    ]
-
-
-def may_share_test_set(one: Run, other: Run) -> bool:
-    """Figures do not show what they were measured on. Only two different names rule it out."""
-    names = {folded(run.dataset) for run in (one, other) if run.dataset}
-    return (one.is_reported or other.is_reported) and len(names) < 2
-
-
-def is_near(one: Run, other: Run) -> bool:
-    """Whether two test sets may be one but for a few samples, or their weights. Only the samples can tell."""
-    kinds = {(task_of(run).name, run.criteria.positive, folded(run.dataset or "")) for run in (one, other)}
-    fewer, more = sorted((one.sample_count, other.sample_count))
-    return len(kinds) == 1 and not (one.is_reported or other.is_reported) and fewer >= _NEAR * more
-
-
-def leading_key(usual: str, reported: Sequence[str]) -> str:
-    return next((key for key in (usual, *_TELLING) if key in reported), reported[0])
 
 
 def ranked(entries: Sequence[ListedRun], key: str) -> list[ListedRun]:
@@ -248,53 +242,125 @@ def ranked(entries: Sequence[ListedRun], key: str) -> list[ListedRun]:
     return sorted(newest_first, key=badness)
 
 
-def build_history(entries: Sequence[ListedRun], baseline: ListedRun | None, metric: str | None) -> History:
-    latest = entries[-1]
-    *test_sets, of_baseline = number_test_sets([entry.run for entry in (*entries, baseline or latest)])
-    peers = [entry for entry, own in zip(entries, test_sets, strict=True) if own == test_sets[-1]]
-    if metric is None:
-        # That of a comparison between the last two.
-        primary = task_of(latest.run).primary(entry.rule for entry in peers[-2:])
-        primary = leading_key(primary, list(latest.run.values)) if latest.run.is_reported else primary
-    else:
-        primary = metric_of(latest.run, metric, [entry.run for entry in entries]).key
-    steps = list(_steps(entries, test_sets, primary))
-    notices = []
-    if breaks := sum(step.new_test_set for step in steps):
-        notices.append(Notice("test_set_changed", {"count": breaks}))
-    if len({"another run" if entry.run.criteria.threshold_from else entry.rule for entry in peers}) > 1:
-        notices.append(Notice("history_rules_differ"))
-    if len({entry.run.criteria.refractory for entry in peers}) > 1:
-        notices.append(Notice("history_windows_differ"))
-    if primary == "min_dcf" and len({entry.run.criteria.p_target for entry in peers}) > 1:
-        notices.append(Notice("history_priors_differ"))
-    if skipping := sum(entry.run.source.skipped > 0 for entry in entries):
-        notices.append(Notice("history_skipped_rows", {"count": skipping}))
-    notices += about_amended_runs(entry.run for entry in (*entries, baseline) if entry)
-    if reported := sum(entry.run.is_reported for entry in entries):
-        notices.append(Notice("history_reported", {"count": reported}))
-    is_comparable = baseline and (
-        of_baseline == test_sets[-1] or may_share_test_set(baseline.run, latest.run)
+def build_history(
+    entries: Sequence[ListedRun],
+    test_sets: Mapping[str, int],
+    baseline: ListedRun | None,
+    context: Context,
+    since: datetime | None = None,
+) -> History:
+    """`test_sets` numbers the runs by their names. Test sets not used `since` then are not judged."""
+    by_test_set: dict[int, list[ListedRun]] = {}
+    for entry in reversed(entries):
+        by_test_set.setdefault(test_sets[entry.run.name], []).insert(0, entry)
+    recent = entries[-max(_RECENT_RUNS, 2 * len(by_test_set)) :]
+    if since is not None:
+        recent = [entry for entry in entries if entry.run.evaluated_at >= since]
+    in_use = {test_sets[entry.run.name] for entry in recent} - {test_sets[entries[-1].run.name]}
+    elsewhere = []
+    for others in (others for number, others in by_test_set.items() if number in in_use):
+        # The metric that was asked for may be one that another kind of run does not have.
+        fitting = context if _has_metric(others, context.metric) else replace(context, metric=None)
+        history = _history(others, test_sets, baseline, fitting, since)
+        if (history.previous or history.comparable_baseline) and not history.latest.run.is_reported:
+            elsewhere.append(history)
+    return replace(_history(entries, test_sets, baseline, context, since), elsewhere=elsewhere)
+
+
+def _has_metric(entries: Sequence[ListedRun], name: str | None) -> bool:
+    with suppress(InputError):
+        return name is None or bool(metric_of(entries[-1].run, name, [entry.run for entry in entries]))
+    return False
+
+
+def _history(
+    entries: Sequence[ListedRun],
+    test_sets: Mapping[str, int],
+    baseline: ListedRun | None,
+    context: Context,
+    since: datetime | None,
+) -> History:
+    latest, runs = entries[-1], [entry.run for entry in entries]
+    # Weights are part of the figures, as they say what the samples stand for.
+    footings = [
+        (version, name_key(run.criteria.weight or ""))
+        for version, run in zip(number_versions(runs), runs, strict=True)
+    ]
+    peers = [entry for entry, footing in zip(entries, footings, strict=True) if footing == footings[-1]]
+    on_test_set = [entry for entry in entries if test_sets[entry.run.name] == test_sets[latest.run.name]]
+    asked = context.metric and metric_of(latest.run, context.metric, runs).key
+    rules = (context.budget_of(entry.run) or entry.rule for entry in peers[-2:])
+    primary = primary_key(task_of(latest.run), asked, rules)
+    if asked is None and latest.run.is_reported:
+        primary = leading_key(primary, list(latest.run.values))
+    steps = list(_steps(entries, test_sets, footings, primary))
+    notices = [
+        *_cautions(steps, peers, primary),
+        *about_amended_runs(e.run for e in (*entries, baseline) if e),
+    ]
+    if asked not in (None, primary):
+        notices.insert(0, Notice("metric_pinned", {"asked": asked or "", "used": primary}))
+    is_comparable = baseline is not None and (
+        test_sets[baseline.run.name] == test_sets[latest.run.name] or _may_follow(baseline, latest)
     )
+    start = None
+    if since is not None:
+        start = next(
+            (entry for entry in reversed(on_test_set) if entry.run.evaluated_at < since), on_test_set[0]
+        )
     return History(
         latest.run.experiment,
         primary,
-        metric is not None,
+        replace(context, metric=asked),
         steps,
         ranked(peers, primary),
         baseline,
         baseline if is_comparable and baseline is not latest else None,
         notices,
+        None if any(start is told for told in (latest, steps[-1].previous, baseline)) else start,
     )
 
 
-def _steps(entries: Sequence[ListedRun], test_sets: Sequence[int], primary: str) -> Iterator[Step]:
-    last_on: dict[int, ListedRun] = {}
-    for before, entry, test_set in zip([None, *entries], entries, test_sets, strict=False):
-        may_follow = before is not None and may_share_test_set(before.run, entry.run)
-        previous = last_on.get(test_set, before if may_follow else None)
+def _may_follow(before: ListedRun, entry: ListedRun) -> bool:
+    """Figures do not show what they were measured on, so they are set beside any run that may match."""
+    return (before.run.is_reported or entry.run.is_reported) and may_be_one(before.run, entry.run)
+
+
+def _cautions(steps: Sequence[Step], peers: Sequence[ListedRun], primary: str) -> Iterator[Notice]:
+    runs = [step.entry.run for step in steps]
+    changes = (step.new_test_set and step.test_set != before.test_set for before, step in pairwise(steps))
+    if count := sum(changes):
+        yield Notice("test_set_changed", {"count": count})
+    if len({"another run" if entry.run.criteria.threshold_from else entry.rule for entry in peers}) > 1:
+        yield Notice("history_rules_differ")
+    if len({entry.run.criteria.refractory for entry in peers}) > 1:
+        yield Notice("history_windows_differ")
+    for name in METRICS[primary].parameters:
+        if len({getattr(entry.run.criteria, name) for entry in peers}) > 1:
+            yield Notice("history_parameters_differ", {"option": RECORD[name].flag, "used": primary})
+    if skipping := sum(run.source.skipped > 0 for run in runs):
+        yield Notice("history_skipped_rows", {"count": skipping})
+    if reported := sum(run.is_reported for run in runs):
+        yield Notice("history_reported", {"count": reported})
+
+
+def _steps(
+    entries: Sequence[ListedRun], test_sets: Mapping[str, int], footings: Sequence[Hashable], primary: str
+) -> Iterator[Step]:
+    last_on: dict[int, int] = {}
+    for place, entry in enumerate(entries):
+        test_set, before = test_sets[entry.run.name], entries[place - 1] if place else None
+        may_follow = before is not None and _may_follow(before, entry)
+        previous, is_alike = (before, True) if may_follow else (None, False)
+        if test_set in last_on:
+            previous, is_alike = entries[last_on[test_set]], footings[last_on[test_set]] == footings[place]
         other = previous or before
-        params = {} if other is None else changed_params(other.run, entry.run)
-        is_new = previous is not before and not may_follow
-        yield Step(entry, test_set, previous, entry.change_from(previous, primary), is_new, params)
-        last_on[test_set] = entry
+        yield Step(
+            entry,
+            test_set,
+            previous,
+            entry.change_from(previous, primary) if is_alike else None,
+            before is not None and footings[place - 1] != footings[place] and not may_follow,
+            {} if other is None else changed_params(other.run, entry.run),
+        )
+        last_on[test_set] = place

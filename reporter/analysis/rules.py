@@ -1,19 +1,22 @@
-"""The gate's rules, read from their text."""
+"""The gate's rules, read from their text, and what becomes of each."""
 
 import operator
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
+from reporter.analysis.comparison.changes import Change
 from reporter.errors import InputError
 from reporter.measure.metrics.base import Metric
 from reporter.measure.scorecard import CLASS_METRICS
 from reporter.measure.tasks import metric_named, with_direction
 from reporter.model.checks import VALUE_NAME
-from reporter.model.criteria import parse_number
+from reporter.model.criteria import ThresholdRule, parse_number
+from reporter.model.estimate import OVERALL, Where
 from reporter.model.run import Run
 
+COMPLEMENTS = {"recall": "frr", "specificity": "far", "frr": "recall", "far": "specificity"}
 _OPERATORS: dict[str, Callable[[float, float], bool]] = {
     "<=": operator.le,
     "≤": operator.le,
@@ -42,9 +45,14 @@ class Requirement:
     limit: float
     holds: Callable[[float], bool]
 
-    @property
-    def is_sliced(self) -> bool:
-        return self.column not in (None, "class")
+    def is_met_by(self, rule: ThresholdRule) -> bool:
+        """Whether any model meets it at a threshold that is fitted by this rule."""
+        if self.column is not None or not rule.is_budget:
+            return False
+        if self.metric.key == rule.kind:
+            return self.holds(0) and self.limit >= rule.value
+        is_complement = COMPLEMENTS.get(self.metric.key) == rule.kind
+        return is_complement and self.holds(1) and self.limit <= round(1 - rule.value, 12)
 
     @classmethod
     def parse(cls, text: str, runs: Sequence[Run] = ()) -> "Requirement":
@@ -65,6 +73,8 @@ class Requirement:
         if column == "class" and metric.key not in CLASS_METRICS:
             raise InputError(f"--require {text!r}: a class has only {', '.join(CLASS_METRICS)}.")
         compare = _OPERATORS[parts["op"]]
+        if metric.unit == "rate" and limit == 1 and compare(0, limit) and compare(1, limit):
+            raise _never_fails(f"--require {text!r}")
         return cls(
             text, metric, column, (parts["value"] or "").strip(), limit, lambda value: compare(value, limit)
         )
@@ -87,6 +97,8 @@ class Tolerance:
                 f"--tolerate {text!r}: give the amount in the units of {metric.key}, not as a share of it."
             )
         _check_range(f"--tolerate {text!r}", metric, amount)
+        if metric.unit == "rate" and amount == 1 and "%" not in amount_text:
+            raise _never_fails(f"--tolerate {text!r}")
         return cls(metric, amount)
 
 
@@ -97,13 +109,31 @@ class GateRules:
     allow_regressions: bool = False
     allow_different_samples: bool = False
 
-    @property
-    def always_met(self) -> list[str]:
-        """The rules with a bound of 100%, where 1% was probably meant."""
-        ceilings = (rule for rule in self.requirements if rule.limit == 1 and rule.holds(0))
-        texts = [rule.text for rule in ceilings if rule.metric.unit == "rate" and rule.holds(1)]
-        wide = (rule for rule in self.tolerances if rule.amount == 1 and rule.metric.unit == "rate")
-        return texts + [f"--tolerate {rule.metric.key}=1" for rule in wide]
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one rule in one place.
+
+    `value` is the metric for a requirement, its change for a rule against the baseline, or a count.
+    `skipped` marks a slice or class that could not be judged. `reason` is the code of why there is no value,
+    or of the `blocker` that failed it. `problem` says why a rule does not fit the run.
+    """
+
+    kind: Literal["require", "tolerate", "verdict", "regression", "samples", "blocker"]
+    rule: str
+    passed: bool
+    metric: str | None = None
+    value: float | None = None
+    where: Where = OVERALL
+    reason: str | None = None
+    skipped: bool = False
+    change: Change | None = None
+    limit: float | None = None
+    problem: str | None = None
+
+
+def _never_fails(rule: str) -> InputError:
+    return InputError(f"{rule}: no run can fail this, because 1 means 100%. For one in a hundred, write 1%.")
 
 
 def _check_range(rule: str, metric: Metric[Any], number: float) -> None:

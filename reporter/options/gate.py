@@ -25,13 +25,15 @@ class GateOptions:
         "--tolerate METRIC=AMOUNT", AMOUNTS, "It may be at most this much worse than the baseline."
     )
     search: bool | None = option(
-        "--search", TOGGLE, "Also fail on a regression that a search of the kept columns finds (off)."
+        "--search", TOGGLE, "Fail on a regression that a search of the kept columns finds (on)."
     )
     allow_regressions: bool = option(
         "--allow-regressions", SWITCH, "Pass although a class or slice got worse."
     )
     allow_different_samples: bool = option(
-        "--allow-different-samples", SWITCH, "Pass although it lacks samples of the baseline."
+        "--allow-different-samples",
+        SWITCH,
+        "Pass although its samples are not those of the baseline, or of earlier runs.",
     )
 
 

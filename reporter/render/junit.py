@@ -8,7 +8,7 @@ from reporter.render.views.check import CheckView
 
 def render_junit(view: CheckView) -> bytes:
     check = view.check
-    run = check.evaluation.run
+    run = check.run
     totals = {
         "tests": str(len(check.outcomes)),
         "failures": str(len(check.failures)),
@@ -18,7 +18,11 @@ def render_junit(view: CheckView) -> bytes:
     root = Element("testsuites", totals)
     suite = SubElement(root, "testsuite", totals, name=printable(f"reporter check {run.path}"))
     for outcome in check.outcomes:
-        places = (outcome.where.label, outcome.change and outcome.change.metric)
+        places = (
+            outcome.where.label,
+            outcome.change and outcome.change.metric,
+            outcome.kind == "blocker" and outcome.reason,
+        )
         name = " ".join((outcome.rule, *(f"[{place}]" for place in places if place)))
         # CI systems follow a test by its class and name, so neither may change from run to run.
         case = SubElement(suite, "testcase", classname=printable(run.experiment), name=printable(name))

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from reporter.render.tables import Cell, Table
+from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import printable
 from reporter.render.views.base import View
 
@@ -34,6 +34,11 @@ def renderables(view: View, width: int) -> Iterator[RenderableType]:
         for paragraph in filter(None, (*view.lead, advice)):
             yield Text()
             yield Text(printable(paragraph))
+        if checks := view.checks:
+            rows = [[Cell(line.title), Cell(line.answer, tone=line.tone), Cell(line.text)] for line in checks]
+            yield Text()
+            yield rich_table(Table("", [Column("", "word"), Column("", "word"), Column("", "prose")], rows))
+            yield from (Text(printable(line.hint), "dim") for line in checks if line.hint)
     yield from _tables(view.brief_tables(), width)
 
 

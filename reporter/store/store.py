@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from reporter.errors import ArchiveError, GoneError, InputError
 from reporter.model.estimate import MetricsByPart
+from reporter.model.outline import RunOutline
 from reporter.model.run import Delivery, Run
 from reporter.store import lookup, records, versions
 from reporter.store.amendments import in_force, read_amendments
@@ -20,6 +21,7 @@ from reporter.store.copying import CopyOutcome, copy_runs
 from reporter.store.database import RECOVERY, DamageError, Database
 from reporter.store.deliveries import read_deliveries, write_deliveries
 from reporter.store.location import hide_password, parse_location
+from reporter.store.outlines import read_outlines
 from reporter.store.schema import make_current, transaction
 from reporter.store.sqlite import SqliteDatabase
 from reporter.store.summaries import readable_summaries, write_summary
@@ -93,6 +95,10 @@ class Store:
         """Of these runs, and of all runs of these experiments."""
         with transaction(self._database, "read") as connection:
             return {key for name in names for key in lookup.keys_of(connection, name)}
+
+    def outlines(self, experiment: str) -> list[RunOutline]:
+        with transaction(self._database, "read") as connection:
+            return read_outlines(connection, experiment)
 
     def count(self, runs: lookup.RunFilter) -> int:
         with transaction(self._database, "read") as connection:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from reporter.analysis.facets import facets_of
 from reporter.analysis.history import History, ListedRun, Listing, ranked
-from reporter.analysis.ranking.entrants import candidate_names, resolve_params
+from reporter.analysis.ranking.candidates import candidate_names, resolve_params
 from reporter.analysis.selection import Selected, Selection, select, select_changed
 from reporter.archive import Archive
 from reporter.errors import GoneError, InputError
@@ -63,7 +63,8 @@ class Library:
             return rendition_of(self._archive.compare(baseline.path, candidate.path, **options))
 
         both = [baseline, candidate]
-        return self._report(("comparison", both, options), both, both, compare)
+        context = browsing.context_of(self.workspace, both).of_pair(baseline, candidate)
+        return self._report(("comparison", both, context, options), both, both, compare)
 
     def history(self, chosen: RunFilter, last: int, options: Options, *, is_judged_anew: bool) -> Made:
         if last > MOST_RUNS:
@@ -76,14 +77,9 @@ class Library:
             narrowed: Options = {"last": last, "tags": chosen.tags, "since": chosen.since, **options}
             return rendition_of(self._archive.history(experiment, **narrowed))
 
-        basis = (
-            "history",
-            experiment,
-            runs,
-            damaged,
-            browsing.baseline_of(self.workspace, experiment),
-            options,
-        )
+        baseline = browsing.baseline_of(self.workspace, experiment)
+        context = browsing.context_of(self.workspace, runs, baseline)
+        basis = "history", experiment, runs, damaged, baseline, context, options
         return self._report(
             basis, runs, runs if is_judged_anew else runs[-_RUNS_READ_FOR_A_HISTORY:], history
         )
@@ -103,8 +99,13 @@ class Library:
         if other := next((run for run in runs if run.experiment != experiment), None):
             raise InputError(f"A ranking is of one experiment, and {other.path} is not in {experiment}.")
         # A baseline from outside brings its own runs, which may be any of the experiment's.
-        is_inside = baseline is None or baseline in candidate_names(runs, resolve_params(by, runs))
-        reach = runs if is_inside else self.all_runs(RunFilter(experiment), MOST_RUNS)
+        marked = browsing.baseline_of(self.workspace, experiment)
+        if baseline is None:
+            is_inside = marked is None or not by
+        else:
+            is_inside = baseline in candidate_names(runs, resolve_params(by, runs))
+        reach = runs if is_inside else self.all_runs(RunFilter(experiment), MOST_RUNS_SORTED)
+        context = browsing.context_of(self.workspace, reach, marked)
         metric = metric or self.settings.experiment(experiment).metric
         workspace = self.workspace
         if metric and better:  # the settings come first, and so hold where they name it
@@ -118,7 +119,10 @@ class Library:
             return Rendition(ranking, Origin(self.settings, f"{experiment}-ranking", experiment))
 
         return self._report(
-            ("ranking", runs, reach, overrides, by, folds, metric, better, baseline), runs, reach, rank
+            ("ranking", runs, reach, marked, context, overrides, by, folds, metric, better, baseline),
+            runs,
+            runs,
+            rank,
         )
 
     def standing(self, experiment: str) -> History:

@@ -1,28 +1,31 @@
 """What a browser is shown of an archive: a page at a time, at a cost that does not grow with the archive."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from reporter.analysis.history import History, Listing
+from reporter.analysis.judgement.context import Context
 from reporter.model.checks import several
 from reporter.model.dates import parse_since
 from reporter.model.run import Run
 from reporter.store.database import DamageError
 from reporter.store.lookup import RunFilter
 from reporter.workflows.results import about_damage
-from reporter.workflows.trends import Referee
+from reporter.workflows.trends import RUNS_IN_A_SMALL_TREND, HistoryJudge
 from reporter.workflows.workspace import Workspace
 
-_RECENT = 12
-_SEARCHED_FOR_A_PREVIOUS_RUN = 200
+# Enough to find the test sets that are in use, and the previous run on the latest one.
+_RECENT, _SEARCHED_FOR_A_PREVIOUS_RUN = 40, 200
 
 
 @dataclass(frozen=True)
 class Recent:
-    """An experiment's latest runs and its baseline: all that the verdict on the last of them rests on."""
+    """An experiment's latest runs, its baseline and their context: all that its latest verdict rests on."""
 
     runs: list[Run]
     baseline: Run | None
     damaged: list[str]
+    context: Context
 
 
 def run_filter(
@@ -51,19 +54,21 @@ def recent(workspace: Workspace, experiment: str) -> Recent:
         alike = RunFilter(experiment, test_set=latest.test_set)
         earlier, known = store.chosen(alike, last=_SEARCHED_FOR_A_PREVIOUS_RUN, damaged=damaged), runs
         runs = [*(run for run in earlier if run not in known), *known]
-    return Recent(runs, baseline_of(workspace, experiment), damaged)
+    baseline = baseline_of(workspace, experiment)
+    return Recent(runs, baseline, damaged, context_of(workspace, runs, baseline))
+
+
+def context_of(workspace: Workspace, runs: Sequence[Run], baseline: Run | None = None) -> Context:
+    """What a kept judgement of any of these runs depends on, beside them and the options of its request."""
+    return workspace.results().context([baseline, *runs] if baseline else runs) if runs else Context()
 
 
 def standing(workspace: Workspace, latest: Recent) -> History:
-    """With the verdicts of `history`, and only the last few steps on the latest test set."""
-    results, last = workspace.results(), latest.runs[-1]
-    results.entries([last], overall_only=True)
-    history = results.history(
-        latest.runs, workspace.settings.experiment(last.experiment).metric, [*latest.damaged]
-    )
-    history = Referee(results, history).with_verdicts()
-    steps = [step for step in history.steps if step.test_set == history.steps[-1].test_set]
-    return replace(history, steps=steps[-_RECENT:])
+    """With the verdicts of `history`, and only the last few steps on each test set."""
+    results = workspace.results()
+    results.entries(latest.runs[-1:], overall_only=True)
+    history = results.history(latest.runs, damaged=[*latest.damaged], most=RUNS_IN_A_SMALL_TREND)
+    return HistoryJudge(results, history).with_verdicts()
 
 
 def listing_of(workspace: Workspace, runs: list[Run], damaged: list[str]) -> Listing:

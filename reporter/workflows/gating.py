@@ -1,33 +1,78 @@
 """The gate, under the rules that were given and those in the settings file."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
-from reporter.analysis.gate import Check
+from reporter.analysis.evaluation import Evaluation, evaluate_run
+from reporter.analysis.gate import Check, check_run
+from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.decision import ShipDecision
+from reporter.analysis.judgement.judge import Judgement, judge_alone
+from reporter.analysis.judgement.test_sets import dropped_samples
 from reporter.analysis.rules import GateRules, Requirement, Tolerance
 from reporter.errors import InputError
 from reporter.model.checks import several
 from reporter.model.run import Run
 from reporter.options import GATE, PER_CALL, GateOptions, given
+from reporter.workflows.results import Results
 from reporter.workflows.workspace import Workspace
 
 
 def check_against_rules(
     workspace: Workspace, run: Run, metric: str | None, keywords: Mapping[str, Any]
 ) -> Check:
-    asked, own = given(keywords, GATE | PER_CALL), workspace.settings.experiment(run.experiment)
-    gate = _with_defaults({name: asked[name] for name in asked.keys() & GATE}, own.gate_defaults())
+    asked, settings = given(keywords, GATE | PER_CALL), workspace.settings.experiment(run.experiment)
+    gate = _with_defaults({name: asked[name] for name in asked.keys() & GATE}, settings.gate_defaults())
     baseline = None if gate.baseline is None else workspace.find_near(gate.baseline, run.experiment)
-    results = workspace.results({name: keywords.get(name) for name in PER_CALL}, bool(gate.search))
-    rules = _rules(gate, [results.judged(each) for each in (run, baseline) if each])
-    if baseline is None and rules.tolerances:
+    results = workspace.results({name: keywords.get(name) for name in PER_CALL}, gate.search)
+    runs = [each for each in (baseline, run) if each]
+    rules = _rules(gate, [results.judged(each) for each in reversed(runs)])
+    context = replace(
+        results.context(runs, metric), targets=several(rule.text for rule in rules.requirements)
+    )
+    evidence: Judgement | Evaluation
+    if baseline is None:
+        _refuse_idle_rules(rules, results.judged(run))
+        evidence, decision = _judged_alone(results, run, context)
+    else:
+        evidence = results.judgement(baseline, run, context)
+        decision = evidence.decision
+    for outcome in decision.targets:
+        if outcome.problem:
+            raise InputError(outcome.problem)
+    return check_run(rules, results.judged(run), evidence, decision)
+
+
+def _refuse_idle_rules(rules: GateRules, run: Run) -> None:
+    """With no baseline, the requirements are all that a run can fail."""
+    if rules.tolerances:
         raise InputError("--tolerate needs a --baseline to measure from.")
-    if baseline is None and not rules.requirements:
+    if not rules.requirements:
         raise InputError(
             'There is no rule to check. Give --require "far <= 1%" or --baseline RUN, '
             "or keep rules in reporter.toml."
         )
-    return results.check(run, baseline, rules, metric or own.metric)
+    fitted = run.criteria.threshold
+    if fitted and all(rule.is_met_by(fitted) for rule in rules.requirements):
+        other = "far <= 5%" if fitted.kind == "frr" else "frr <= 10%"
+        raise InputError(
+            f"The threshold of {run.path} is chosen to meet {fitted} on these very samples, so any model "
+            f'would pass. Add a rule on the other error, such as --require "{other}", or a --baseline.'
+        )
+
+
+def _judged_alone(results: Results, run: Run, context: Context) -> tuple[Evaluation, ShipDecision]:
+    results.refuse_overrides(run)
+    judged, samples = results.read(run)
+    dropped = 0
+    if samples is not None:
+        every = results.store.runs(run.experiment, damaged=[])
+        earlier = list(takewhile(lambda each: each.key != run.key, every))
+        dropped = dropped_samples(run, samples, earlier, results.store.samples)
+    evaluation = evaluate_run(judged, samples, search=context.search)
+    return evaluation, judge_alone(evaluation, samples, context, dropped)
 
 
 def _with_defaults(asked: Mapping[str, Any], defaults: Mapping[str, Any]) -> GateOptions:

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from reporter.analysis.amendments import about_amended_runs
 from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.history import History, Step
+from reporter.analysis.judgement.context import Context
 from reporter.errors import ArchiveError, GoneError, quoted_list
 from reporter.files import file_stem
 from reporter.measure.tasks import task_of
@@ -27,7 +28,7 @@ from reporter.settings import Settings
 from reporter.store.database import DamageError
 from reporter.version import __version__
 from reporter.workflows.results import Results, about_damage
-from reporter.workflows.trends import Referee
+from reporter.workflows.trends import HistoryJudge
 
 _MOST_PASSES = 3
 
@@ -71,7 +72,7 @@ def _page(kind: str, run: Run) -> str:
 
 def _baseline_page(history: History) -> str:
     """Where the baseline is also the previous run, one page serves for both."""
-    kind = "changes" if history.baseline_to_test is history.previous_to_test else "against-baseline"
+    kind = "changes" if history.comparable_baseline is history.previous else "against-baseline"
     return _page(kind, history.latest.run)
 
 
@@ -82,8 +83,8 @@ def _links(history: History) -> ExperimentLinks:
 
 def _comparisons(history: History, step: Step, before: Run | None) -> Iterator[tuple[str, Run, str]]:
     """The page, the other run and the link's wording, for each comparison of a run."""
-    run, baseline = step.entry.run, history.baseline_to_test if step.entry is history.latest else None
-    is_both = baseline is not None and baseline is history.previous_to_test
+    run, baseline = step.entry.run, history.comparable_baseline if step.entry is history.latest else None
+    is_both = baseline is not None and baseline is history.previous
     other = step.previous.run if step.previous else before
     if other is not None and _can_compare(other, run):
         yield _page("changes", run), other, "site.with_both" if is_both else "site.with_previous"
@@ -108,21 +109,19 @@ class _Site:
     def pages(self) -> Iterator[Page]:
         """Runs are compared only when a page is written, so a build that changes nothing reads no samples."""
         store = self.results.store
-        referees = []
+        judges = []
         for experiment in store.experiments():
             if history := self._history(experiment):
-                referees.append(Referee(self.results, history))
-                yield from self._experiment_pages(referees[-1])
+                judges.append(HistoryJudge(self.results, history))
+                yield from self._experiment_pages(judges[-1])
 
-        notices = about_damage(self.damaged) + about_amended_runs(
-            each.history.latest.run for each in referees
-        )
+        notices = about_damage(self.damaged) + about_amended_runs(each.history.latest.run for each in judges)
 
         def render() -> Content:
-            rows = [(referee.with_verdicts(), _links(referee.history)) for referee in referees]
+            rows = [(judge.with_verdicts(), _links(judge.history)) for judge in judges]
             return Content(render_html(IndexView(rows, self.wording.style(self.settings, None), notices)))
 
-        shown = [[entry.run for entry in referee.history.entries] for referee in referees]
+        shown = [([entry.run for entry in each.history.entries], each.history.context) for each in judges]
         yield Page("index.html", self._stamp(shown, *notices), render)
 
     def _history(self, experiment: str) -> History | None:
@@ -130,19 +129,19 @@ class _Site:
         damaged: list[str] = []
         try:
             runs = self.results.store.runs(experiment, damaged=damaged)
-            return self.results.history(runs, self.settings.experiment(experiment).metric, damaged)
+            return self.results.history(runs, damaged=damaged)
         except (GoneError, DamageError):
             return None
         finally:
             self.damaged.extend(several(damaged))
 
-    def _experiment_pages(self, referee: Referee) -> Iterator[Page]:
-        history = referee.history
+    def _experiment_pages(self, judge: HistoryJudge) -> Iterator[Page]:
+        history = judge.history
         style = replace(self.wording, title=None).style(self.settings, history.experiment)
         folder, runs = _folder(history), [entry.run for entry in history.entries]
         home = style.words("site.title")
         trail = [(home, "../../../index.html"), (history.experiment, "../index.html")]
-        links = {}
+        links, metric = {}, self.settings.experiment(history.experiment).metric
         onward: list[tuple[str, str]] = []
         for before, step in zip([None, *runs], history.steps, strict=False):
             run, onward, changes = step.entry.run, [], []
@@ -156,17 +155,20 @@ class _Site:
                     )
                     for each in (other, run)
                 ]
-                yield self._comparison_page(f"{folder}/{path}", other, run, style, SiteLinks(trail, both))
+                context = replace(history.context, metric=metric).of_pair(other, run)
+                yield self._comparison_page(
+                    f"{folder}/{path}", other, run, context, style, SiteLinks(trail, both)
+                )
             from_run = [(text, quote(f"../{path}")) for text, path in onward]
             yield self._run_page(f"{folder}/{_page('runs', run)}", run, style, SiteLinks(trail, from_run))
             links[run.name] = RunLinks(quote(_page("runs", run)), *changes[:1])
 
         def render() -> Content:
-            view = HistoryView(self.results.with_curves(referee.with_rivals()), style, links)
+            view = HistoryView(self.results.with_curves(judge.with_rivals()), style, links)
             of_latest = [(text, quote(path)) for text, path in onward]
             return Content(render_html(view, site=SiteLinks([(home, "../../index.html")], of_latest)))
 
-        yield Page(f"{folder}/index.html", self._stamp(runs, *history.cautions), render)
+        yield Page(f"{folder}/index.html", self._stamp(runs, history.context, *history.cautions), render)
 
     def _run_page(self, path: str, run: Run, style: Style, links: SiteLinks) -> Page:
         def render() -> Content:
@@ -174,13 +176,15 @@ class _Site:
 
         return Page(path, self._stamp(replace(run, is_baseline=False), links), render)
 
-    def _comparison_page(self, path: str, before: Run, run: Run, style: Style, links: SiteLinks) -> Page:
+    def _comparison_page(
+        self, path: str, before: Run, run: Run, context: Context, style: Style, links: SiteLinks
+    ) -> Page:
         attachment = f"{path.removesuffix('.html')}.csv"
 
         def render() -> Content:
-            comparison = self.results.comparison(before, run, self.settings.experiment(run.experiment).metric)
-            view = view_of(comparison, style)
-            if not (isinstance(comparison, Comparison) and comparison.changed_count):
+            judgement = self.results.judgement(before, run, context)
+            comparison, view = judgement.comparison, view_of(judgement, style)
+            if not comparison.changed_count:
                 return Content(render_html(view, site=links))
             changed = (
                 style.words("site.changed", count=comparison.changed_count),
@@ -192,7 +196,8 @@ class _Site:
         return Page(
             path,
             self._stamp(
-                [(each.path, each.identity, each.recorded_at, each.amendments) for each in (before, run)]
+                [(each.path, each.identity, each.recorded_at, each.amendments) for each in (before, run)],
+                context,
             ),
             render,
             attachment,
@@ -206,8 +211,8 @@ class _Site:
         """All that shapes a page apart from its runs."""
         settings = self.settings
         per_experiment = {
-            name: (own.metric, own.vocabulary, self.results.searches(name))
-            for name, own in settings.experiments.items()
+            name: (each.vocabulary, self.results.searches(name))
+            for name, each in settings.experiments.items()
         }
         chosen = settings.language, settings.vocabulary, settings.paper, settings.det_axes, settings.branding
         facts = (

@@ -6,17 +6,20 @@ from functools import partial
 from typing import Any
 
 from reporter.analysis.amendments import about_amended_runs
+from reporter.analysis.comparison.seeds import is_seed
+from reporter.analysis.judgement.alike import with_shared_criteria
+from reporter.analysis.judgement.test_sets import number_versions
+from reporter.analysis.ranking.candidates import Entry, are_folds, candidate_names, resolve_params
 from reporter.analysis.ranking.cautions import once_each
-from reporter.analysis.ranking.entrants import Entry, candidate_names, resolve_params
-from reporter.analysis.ranking.plain import PlainRanking, rank_plainly
-from reporter.analysis.ranking.rank import Contest
+from reporter.analysis.ranking.figures import order_by_figure
+from reporter.analysis.ranking.rank import RankingBuilder
 from reporter.analysis.ranking.result import Ranking
 from reporter.errors import InputError, suggest
 from reporter.measure.tasks import METRICS, metric_named
 from reporter.model.estimate import OVERALL
 from reporter.model.notice import Notice
 from reporter.model.run import Run
-from reporter.options import overridden
+from reporter.workflows.results import Results
 from reporter.workflows.workspace import Workspace
 
 
@@ -30,64 +33,102 @@ def rank_runs(
     metric: str | None,
     baseline: str | None,
     search: bool | None = None,
-) -> Ranking | PlainRanking:
-    store, by = workspace.store(), resolve_params(by, runs)
-    in_use = None
+) -> Ranking:
+    """With no `baseline`, the marked one is the one to beat."""
+    results, by = workspace.results(overrides, search), resolve_params(by, runs)
+    metric = metric or workspace.settings.experiment(runs[-1].experiment).metric
+    measured = [run for run in runs if not run.is_reported]
+    is_given = metric is not None and metric_named(metric, [*map(results.judged, runs)]).key not in METRICS
+    is_given |= len(measured) < min(2, len(runs))
+    marked = None if baseline is not None else results.store.baseline(runs[-1].experiment)
+    elsewhere = (
+        marked.name if marked and not is_given and not _can_take_part(results, marked, measured) else None
+    )
     if baseline is not None:
-        runs, baseline, in_use = _with_baseline(workspace, runs, by, baseline)
-    results = workspace.results(overrides)
-    figures_only = [run for run in runs if run.is_reported]
-    is_own = metric is not None and metric_named(metric, [*map(results.judged, runs)]).key not in METRICS
-    if is_own or (figures_only and len(runs) - len(figures_only) < 2):
+        runs, baseline = _with_baseline(workspace, runs, by, baseline)
+    elif marked and not elsewhere:
+        runs, baseline = _with_baseline(workspace, runs, by, "@baseline")
+    if is_given:
         results.refuse_overrides(*runs)
-        return rank_plainly(results.entries(runs, overall_only=True), by, metric, baseline)
-    runs = [run for run in runs if not run.is_reported]
-    if baseline not in (None, *candidate_names(runs, by)) and figures_only:
+        return order_by_figure(results.entries(runs, overall_only=True), by, metric, baseline)
+    figures_only, runs = (
+        [run for run in runs if run.is_reported],
+        [run for run in runs if not run.is_reported],
+    )
+    names = candidate_names(runs, by)
+    if baseline not in (None, *names) and figures_only:
         needed = [run for run in figures_only if candidate_names([run], by) == [baseline]] or figures_only
         raise InputError(
             f"--baseline needs samples to be tested against, and {needed[0].path} has only figures."
         )
-    # minDCF under two priors would be two different metrics.
-    alike = {"p_target": runs[-1].criteria.p_target} | {k: v for k, v in overrides.items() if v is not None}
-    entries = []
-    for run, summary in zip(runs, store.summaries(runs, overall_only=True), strict=True):
-        judged = overridden(results.judged(run), alike)
-        # Slices change no overall figure.
-        stands = replace(judged.criteria, slices=run.criteria.slices) == run.criteria
-        entries.append(
-            Entry(judged, partial(store.samples, run), summary[OVERALL] if summary and stands else None)
+    context = results.context(runs, metric)
+    if by:
+        context = replace(
+            context, recipes={run.key or 0: name for run, name in zip(runs, names, strict=True)}
         )
-    searches = workspace.results(search=search).searches(runs[-1].experiment)
-    ranking = Contest(entries, by, folds, metric, baseline, searches, in_use).ranking()
+    folds = folds or are_folds(runs, by)
+    ranking = RankingBuilder(_entries(results, runs), context, by, folds, baseline, elsewhere).ranking()
     left_out = once_each(Notice("rank_figures_only", run=run.name) for run in figures_only)
     return replace(ranking, notices=[*left_out, *ranking.notices, *about_amended_runs(runs)])
 
 
+def _entries(results: Results, runs: Sequence[Run]) -> list[Entry]:
+    store, entries = results.store, []
+    judged = with_shared_criteria([results.judged(run) for run in runs])
+    for run, alike, summary in zip(runs, judged, store.summaries(runs, overall_only=True), strict=True):
+        # Slices change no overall figure.
+        stands = replace(alike.criteria, slices=run.criteria.slices) == run.criteria
+        entries.append(
+            Entry(alike, partial(store.samples, run), summary[OVERALL] if summary and stands else None)
+        )
+    return entries
+
+
+def _can_take_part(results: Results, marked: Run, runs: Sequence[Run]) -> bool:
+    """Whether the marked baseline has samples, and is among the runs or on one of their test sets."""
+    if marked.is_reported or any(run.key == marked.key for run in runs):
+        return not marked.is_reported
+    test_sets = results.test_sets(runs)
+    return any(test_sets[run.name] == test_sets.get(marked.name) for run in runs)
+
+
 def _with_baseline(
     workspace: Workspace, runs: Sequence[Run], by: Sequence[str], reference: str
-) -> tuple[Sequence[Run], str, str | None]:
-    """It is named as a candidate or by one of its runs, and joins even if --tag or --since left it out.
+) -> tuple[Sequence[Run], str]:
+    """The runs with the baseline's, which join even if --tag or --since left them out; and its name.
 
-    Gives the runs, the candidate's name, and the name of that one run.
+    A reference names a candidate, or else one run. That run then stands apart from other seeds of its recipe.
     """
     if reference in candidate_names(runs, by):
-        return runs, reference, None
+        return runs, reference
     every = workspace.store().runs(runs[-1].experiment)
     names = dict(zip((run.key for run in every), candidate_names(every, by), strict=True))
     in_use = None if reference in names.values() else _run_named(workspace, reference, every, names)
-    name, chosen = names[in_use.key] if in_use else reference, {run.key for run in runs}
-    joining = {run.key: run for run in every if names[run.key] == name}
-    if not chosen.isdisjoint(joining):
-        joining = {}
-        if in_use and in_use.key not in chosen:
-            # Newer runs of its recipe are other models, so it stands apart from them.
-            apart = {**in_use.params, by[0]: f"{in_use.params.get(by[0], by[0])} ({in_use.name})"}
-            same = (run for run in every if run.params == in_use.params and run.key not in chosen)
-            joining = {run.key: replace(run, params=apart) for run in same}
-    runs = [joining.get(run.key, run) for run in every if run.key in chosen or run.key in joining]
-    wanted = in_use.key if in_use else next(run.key for run in runs if names[run.key] == name)
-    candidates = dict(zip((run.key for run in runs), candidate_names(runs, by), strict=True))
-    return runs, candidates[wanted], in_use.name if in_use else None
+    joining = [run for run in every if names[run.key] == (names[in_use.key] if in_use else reference)]
+    if in_use and len(same := _of_one_model(in_use, joining)) < len(joining):
+        apart = {by[0]: f"{in_use.params.get(by[0], by[0])} ({in_use.name})"}
+        joining = [replace(run, params=run.params | apart) for run in same]
+    chosen = {run.key: run for run in (*runs, *joining)}
+    runs = [chosen[run.key] for run in every if run.key in chosen]
+    return runs, candidate_names(runs, by)[runs.index(joining[0])]
+
+
+def _of_one_model(in_use: Run, recipe: Sequence[Run]) -> list[Run]:
+    """That run, and on each other test set or fold the run of its recipe that is most like it."""
+
+    def training(run: Run) -> dict[str, str]:
+        return {name: str(value) for name, value in run.params.items() if is_seed(name)}
+
+    by_version: dict[int, list[Run]] = {}
+    for run, version in zip(recipe, number_versions(recipe), strict=True):
+        by_version.setdefault(version, []).append(run)
+    same = []
+    for runs in by_version.values():
+        alike = [run for run in runs if run.key == in_use.key] or [
+            run for run in runs if run.params == in_use.params
+        ]
+        same += (alike or [run for run in runs if training(run) == training(in_use)] or runs)[:1]
+    return same
 
 
 def _run_named(

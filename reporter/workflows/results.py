@@ -1,44 +1,66 @@
 """Results from an archive's runs: reads the store, calls the analysis, and keeps the cache fresh."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
-from reporter.analysis.comparison.compare import Comparison, compare_runs
 from reporter.analysis.evaluation import Evaluation, evaluate_run
-from reporter.analysis.gate import Check, check_run
 from reporter.analysis.history import DETAILED_RUNS, History, ListedRun, build_history
-from reporter.analysis.places import places_of_rules
-from reporter.analysis.reported import PlainComparison, ReportedRun, compare_plainly
-from reporter.analysis.rules import GateRules
+from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.judge import Judged, Judgement, judge
+from reporter.analysis.judgement.test_sets import number_test_sets
 from reporter.errors import ArchiveError, GoneError, InputError, quoted_list
-from reporter.measure.slices import column_names, match_column, resolve_columns
+from reporter.measure.slices import column_names, match_column
 from reporter.measure.tasks import decide, task_of
 from reporter.model.checks import several
 from reporter.model.estimate import MetricsByPart
 from reporter.model.notice import Notice
-from reporter.model.run import Direction, Run
-from reporter.model.samples import Samples
+from reporter.model.run import Run
 from reporter.options import PER_CALL, given, overridden
+from reporter.settings import Settings
 from reporter.store.database import DamageError
 from reporter.store.store import Store
 
 
 @dataclass(frozen=True)
 class Results:
-    """`overrides` are the options that hold for one call. `directions` are those of own values."""
+    """An archive's results under the options of one call: its `overrides`, and whether to `search`."""
 
     store: Store
+    settings: Settings
     overrides: Mapping[str, Any]
-    directions: dict[str, Direction]
-    searches: Callable[[str], bool]  # whether an experiment's runs are searched for weak spots
+    search: bool | None = None
+
+    def searches(self, experiment: str) -> bool:
+        defaults = self.settings.experiment(experiment).record_defaults()
+        return bool(defaults.get("search", True) if self.search is None else self.search)
 
     def judged(self, run: Run) -> Run:
         """The run as this call judges it. Figures with no samples cannot be judged anew."""
-        run = replace(run, directions=self.directions)
+        run = replace(run, directions=self.settings.values)
         return run if run.is_reported else overridden(run, self.overrides)
+
+    def read(self, run: Run) -> Judged:
+        return self.judged(run), None if run.is_reported else self.store.samples(run)
+
+    def context(self, runs: Sequence[Run], metric: str | None = None) -> Context:
+        """For judging any two of these runs, by the settings of the last one's experiment."""
+        experiment = runs[-1].experiment
+        settings, origins = self.settings.experiment(experiment), {}
+        for path in filter(None, dict.fromkeys(run.criteria.threshold_from for run in runs)):
+            with suppress(InputError, DamageError):  # it may have been deleted or renamed since
+                origins[path] = self.store.find(path)
+        return Context(
+            metric or settings.metric,
+            self.searches(experiment),
+            several(settings.gate_defaults().get("require")),
+            tuple(self.store.outlines(experiment)),
+            origins=origins,
+            reader=self.store,
+        )
 
     def refuse_overrides(self, *runs: Run) -> None:
         """Where there is no run that they could apply to."""
@@ -51,56 +73,17 @@ class Results:
 
     def evaluation(self, run: Run) -> Evaluation:
         self.refuse_overrides(run)
-        evaluation = evaluate_run(
-            self.judged(run),
-            None if run.is_reported else self.store.samples(run),
-            search=self.searches(run.experiment),
-        )
+        evaluation = evaluate_run(*self.read(run), search=self.searches(run.experiment))
         return replace(evaluation, deliveries=self.store.deliveries(run))
 
-    def comparison(
-        self, baseline: Run, candidate: Run, metric: str | None, detect: float | None = None
-    ) -> Comparison | PlainComparison:
-        if baseline.is_reported or candidate.is_reported:
-            if detect is not None:
-                lacking = candidate if candidate.is_reported else baseline
-                raise InputError(f"--detect needs samples, and {lacking.path} has only figures.")
-            self.refuse_overrides(baseline, candidate)
-            old, new = self.entries([baseline, candidate], overall_only=True)
-            return compare_plainly(old, new, metric)
-        before, after = self.store.samples(baseline), self.store.samples(candidate)
-        return compare_runs(
-            self.judged(baseline),
-            before,
-            self.judged(candidate),
-            after,
-            metric,
-            detect,
-            search=self.searches(candidate.experiment),
-        )
-
-    def check(self, run: Run, baseline: Run | None, rules: GateRules, metric: str | None) -> Check:
-        if run.is_reported:
-            self.refuse_overrides(run, baseline or run)
-            plain = None if baseline is None else self.comparison(baseline, run, metric)
-            return check_run(rules, ReportedRun(run), plain)
-        samples, judged = self.store.samples(run), self.judged(run)
-        # The requirements are judged under the same weights as the comparison beside them.
-        weighted = _with_weights_of(self.judged(baseline or run), judged, samples)
-        search, places = self.searches(run.experiment), places_of_rules(weighted, samples, rules.requirements)
-        # A column that a rule names is measured, but joins the tests for regressions only with --slice.
-        named = [rule.column for rule in rules.requirements if rule.is_sliced and rule.text not in places]
-        ruled = resolve_columns(several(named), column_names(run, samples), run.name, "--require")
-        evaluation = evaluate_run(
-            overridden(weighted, {"slices": ruled}), samples, search=search and not baseline
-        )
-        if baseline is None:
-            return check_run(rules, evaluation, None, places)
-        if baseline.is_reported:
-            return check_run(rules, evaluation, self.comparison(baseline, run, metric), places)
-        before = self.store.samples(baseline)
-        comparison = compare_runs(self.judged(baseline), before, judged, samples, metric, search=search)
-        return check_run(rules, evaluation, comparison, places)
+    def judgement(
+        self, baseline: Run, candidate: Run, context: Context, detect: float | None = None
+    ) -> Judgement:
+        for run in (candidate, baseline):
+            if run.is_reported and detect is not None:
+                raise InputError(f"--detect needs samples, and {run.path} has only figures.")
+        self.refuse_overrides(baseline, candidate)
+        return judge(self.read(baseline), self.read(candidate), context, detect)
 
     def entries(
         self, runs: Sequence[Run], *, overall_only: bool = False, damaged: list[str] | None = None
@@ -121,7 +104,7 @@ class Results:
     def _entry(self, run: Run, summary: MetricsByPart | None, *, is_latest: bool) -> ListedRun:
         judged = self.judged(run)
         if run.is_reported:
-            summary = ReportedRun(run).summary()
+            summary = evaluate_run(run, None).summary()
         elif judged != run:
             samples = self.store.samples(run)
             if not is_latest:  # a column may be younger than the first runs
@@ -134,22 +117,47 @@ class Results:
             self.store.cache(run, summary)
         return ListedRun(judged, summary)
 
-    def history(self, runs: Sequence[Run], metric: str | None, damaged: list[str] | None = None) -> History:
-        """`damaged` names the runs that were left out of `runs`. More may join it, and the history tells."""
-        self.refuse_overrides(*runs)
-        baseline = None
+    def test_sets(self, runs: Sequence[Run]) -> dict[str, int]:
+        """By name, the number of each run's test set, and of the marked baseline's."""
+        every = [*self._baseline_outside(runs, []), *runs]
+        return dict(
+            zip((run.name for run in every), number_test_sets(every, self.store.samples), strict=True)
+        )
+
+    def _baseline_outside(self, runs: Sequence[Run], damaged: list[str] | None) -> list[Run]:
         with _passing_over(damaged):
             baseline = self.store.baseline(runs[-1].experiment) if runs else None
+            if baseline is not None and all(run.key != baseline.key for run in runs):
+                return [baseline]
+        return []
+
+    def history(
+        self,
+        runs: Sequence[Run],
+        metric: str | None = None,
+        damaged: list[str] | None = None,
+        *,
+        since: datetime | None = None,
+        test_sets: Mapping[str, int] | None = None,
+        most: int | None = None,
+    ) -> History:
+        """`damaged` names the runs that were left out of `runs`. More may join it, and the history tells.
+
+        It keeps at `most` so many runs of each test set, beside the one that a period `since` began with.
+        """
+        self.refuse_overrides(*runs)
+        test_sets = test_sets or self.test_sets(runs)
+        runs = runs if most is None else _last_few(runs, test_sets, most, since)
         chosen = {run.key for run in runs}
-        outside = [baseline] if baseline is not None and baseline.key not in chosen else []
+        outside = [run for run in self._baseline_outside(runs, damaged) if run.name in test_sets]
         entries = self.entries([*outside, *runs], damaged=damaged)
         if not (steps := [entry for entry in entries if entry.run.key in chosen]):
             if damaged:
                 raise only_damaged(damaged)
             raise GoneError("The runs were deleted while their history was being read.")
-        history = build_history(
-            steps, next((entry for entry in entries if entry.run.is_baseline), None), metric
-        )
+        baseline = next((entry for entry in entries if entry.run.is_baseline), None)
+        context = self.context([entry.run for entry in entries], metric)
+        history = build_history(steps, test_sets, baseline, context, since)
         return replace(history, cautions=[*about_damage(damaged or ()), *history.cautions])
 
     def with_curves(self, history: History) -> History:
@@ -163,11 +171,19 @@ class Results:
         return replace(history, curves={name: curve for name, curve in curves.items() if curve})
 
 
-def _with_weights_of(baseline: Run, run: Run, samples: Samples) -> Run:
-    column = baseline.criteria.weight
-    if run.criteria.weight or not column or not match_column(column, column_names(run, samples)):
-        return run
-    return overridden(run, {"weight": column})
+def _last_few(
+    runs: Sequence[Run], test_sets: Mapping[str, int], most: int, since: datetime | None
+) -> list[Run]:
+    by_test_set: dict[int, list[Run]] = {}
+    for run in runs:
+        by_test_set.setdefault(test_sets[run.name], []).append(run)
+    kept = {run.key for run in runs[-2:]}
+    for on_it in by_test_set.values():
+        before = [run for run in on_it if since and run.evaluated_at < since]
+        if len(before) < len(on_it):
+            start = (before[-1:] or on_it[:1]) if since else []
+            kept |= {run.key for run in (*start, *on_it[-most:])}
+    return [run for run in runs if run.key in kept]
 
 
 def about_damage(paths: Iterable[str]) -> list[Notice]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
+from reporter.analysis.judgement.tuning import was_tuned_on
 from reporter.errors import InputError
 from reporter.measure.tasks import decide, task_of
 from reporter.model.notice import Notice
@@ -18,6 +19,7 @@ class TunedThreshold:
     """`criteria` are the fields with which another run decides as `run` did."""
 
     run: Run
+    samples: Samples
     criteria: dict[str, Any]
 
     @classmethod
@@ -28,7 +30,7 @@ class TunedThreshold:
                 f"--threshold-from: {run.path} has no threshold to give. "
                 "Record it with a --threshold that it can meet."
             )
-        return cls(run, criteria)
+        return cls(run, samples, criteria)
 
     def completed(self, options: RecordOptions) -> RecordOptions:
         """The new run is of the same kind, without being told."""
@@ -62,7 +64,7 @@ def with_tuning_checked(run: Run, samples: Samples, tuned: TunedThreshold) -> Ru
             f"--threshold-from: the positive class is {origin.criteria.positive!r} in {origin.path} and "
             f"{run.criteria.positive!r} here. Give both runs the same --positive."
         )
-    if origin.test_set != run.test_set or "id" not in run.source.columns:
+    if not was_tuned_on((origin, tuned.samples), (run, samples)):
         return run
     notices = (*run.source.notices, Notice("threshold_from_same_samples", {"run": origin.path}))
     return replace(run, source=replace(run.source, notices=notices))

@@ -32,11 +32,7 @@ class Workspace:
         return self._opened
 
     def results(self, overrides: Mapping[str, Any] | None = None, search: bool | None = None) -> Results:
-        def searches(experiment: str) -> bool:
-            defaults = self.settings.experiment(experiment).record_defaults()
-            return bool(defaults.get("search", True) if search is None else search)
-
-        return Results(self.store(), overrides or {}, self.settings.values, searches)
+        return Results(self.store(), self.settings, overrides or {}, search)
 
     def store_to_salvage(self) -> Store:
         """For `copy` and `verify`, which must get what they can from a damaged file."""

@@ -9,6 +9,10 @@ from hypothesis import strategies as st
 
 from reporter.analysis.comparison.compare import compare_runs
 from reporter.analysis.evaluation import evaluate_run
+from reporter.analysis.gate import check_run
+from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.judge import judge
+from reporter.analysis.rules import GateRules
 from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.run import Run, Source
 from reporter.model.samples import Samples
@@ -58,6 +62,15 @@ def evaluate(samples, **settings):
 
 def compare(before, after, metric=None, **settings):
     return compare_runs(make_run("v1", **settings), before, make_run("v2", **settings), after, metric)
+
+
+def judged(before, after, require=(), **settings):
+    runs = make_run("v1", **settings), make_run("v2", **settings)
+    return judge((runs[0], before), (runs[1], after), Context(targets=require))
+
+
+def gated(judgement, **rules):
+    return check_run(GateRules(**rules), judgement.comparison.candidate.run, judgement, judgement.decision)
 
 
 def two_detectors(rows, seed=0, separations=(2.0, 2.0)):

@@ -4,17 +4,18 @@ import numpy as np
 import pytest
 
 from reporter.analysis.gate import check_run
-from reporter.analysis.rules import GateRules, Requirement, Tolerance
-from reporter.errors import InputError
-from tests.analysis.builders import compare, evaluate, from_counts, make_samples
+from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.judge import judge_alone
+from reporter.analysis.rules import GateRules, Tolerance
+from tests.analysis.builders import evaluate, from_counts, gated, judged, make_samples
 
 WORKED = from_counts(98, 1, 2, 99, noise=["quiet"] * 97 + ["car"] * 4 + ["tv"] * 99)
 
 
 def require(rule, samples=WORKED, **settings):
-    rules = GateRules((Requirement.parse(rule),))
-    slices = tuple(own.column for own in rules.requirements if own.is_sliced)
-    return check_run(rules, evaluate(samples, slices=slices, **settings), None)
+    evaluation = evaluate(samples, **settings)
+    decision = judge_alone(evaluation, samples, Context(targets=(rule,)))
+    return check_run(GateRules(), evaluation.run, evaluation, decision)
 
 
 def missing(misses, rows=400):
@@ -23,9 +24,9 @@ def missing(misses, rows=400):
     return make_samples(labels, predictions=labels & (np.arange(rows) >= misses), ids=range(rows))
 
 
-def failures(before, after, *tolerances, **allowed):
-    rules = GateRules(tolerances=tuple(map(Tolerance.parse, tolerances)), **allowed)
-    return [outcome.kind for outcome in check_run(rules, evaluate(after), compare(before, after)).failures]
+def failures(before, after, *tolerances, **allowances):
+    check = gated(judged(before, after), tolerances=tuple(map(Tolerance.parse, tolerances)), **allowances)
+    return [outcome.kind for outcome in check.failures]
 
 
 @pytest.mark.parametrize(
@@ -60,9 +61,9 @@ def test_a_star_fails_when_no_slice_remains():
 @pytest.mark.parametrize(
     "rule", ["recall", "recall >= high", "recal >= 0.9", "far <= 5", "eer[class=a] < 0.1", "macro_f1 > 0.5"]
 )
-def test_a_rule_that_cannot_be_judged_is_refused(rule):
-    with pytest.raises(InputError):
-        require(rule)
+def test_a_rule_that_cannot_be_judged_is_not_met(rule):
+    (outcome,) = require(rule).outcomes
+    assert not outcome.passed and outcome.problem
 
 
 def test_a_worse_run_fails_on_its_verdict_and_its_regression():

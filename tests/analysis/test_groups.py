@@ -11,14 +11,14 @@ from scipy import stats
 from scipy.special import expit, softmax
 
 from reporter.analysis.comparison.compare import compare_runs
-from reporter.analysis.gate import check_run
-from reporter.analysis.rules import GateRules
 from reporter.measure.tasks import BINARY, MULTICLASS, decide
 from reporter.stats.differences import unseen_variance
 from tests.analysis.builders import (
     classified,
     compare,
     evaluate,
+    gated,
+    judged,
     make_run,
     make_samples,
     numbers_in,
@@ -111,8 +111,7 @@ def test_equal_models_are_seldom_called_different(rule):
 
 
 def test_a_real_gain_is_still_found():
-    comparison = compare(*speakers(lifts=(1, 2)), **GROUPED)
-    assert (comparison.verdict, comparison.blockers) == ("better", [])
+    assert judged(*speakers(lifts=(1, 2)), **GROUPED).decision.recommended
 
 
 def with_groups(samples, seed, sides):
@@ -176,13 +175,14 @@ def test_a_trial_counts_for_both_its_speakers():
 def test_with_too_few_groups_there_is_no_interval_and_no_verdict():
     before, after = speakers(lifts=(2, 0.5))
     options = {"groups": ("room",)}
-    comparison = compare(before, after, **options)
+    judgement = judged(before, after, **options)
+    comparison = judgement.comparison
     assert {estimate.low for estimate in comparison.candidate.card.metrics.values()} == {None}
     assert {delta.difference for delta in comparison.deltas.values()} == {None}
-    assert comparison.blockers == ["untested", "unconfirmed_regressions"]
+    assert judgement.decision.blockers == ["untested", "unconfirmed_regressions"]
     assert "too_few_groups" in [notice.code for notice in comparison.notices]
-    assert not check_run(GateRules(), evaluate(after, **options), comparison).passed
-    assert check_run(GateRules(), evaluate(before, **options), compare(after, before, **options)).passed
+    assert not gated(judgement).passed
+    assert [each.reason for each in gated(judged(after, before, **options)).failures] == ["untested"]
 
 
 def test_a_slice_of_few_speakers_that_broke_is_not_passed_over():
@@ -197,7 +197,7 @@ def test_a_slice_of_few_speakers_that_broke_is_not_passed_over():
     assert [(change.metric, change.where.label) for change in comparison.unconfirmed] == [
         ("frr", "device=watch")
     ]
-    assert comparison.blockers == ["unconfirmed_regressions"]
+    assert comparison.unconfirmed[0].is_grave
 
 
 def test_two_runs_are_judged_under_one_sampling_and_it_is_said():

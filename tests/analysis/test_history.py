@@ -3,6 +3,8 @@
 from pytest import approx
 
 from reporter.analysis.history import ListedRun, build_history, ranked
+from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.test_sets import number_versions
 from reporter.model.estimate import OVERALL, Estimate, PartMetrics
 from tests.analysis.builders import make_run
 
@@ -15,7 +17,9 @@ def entry(name, f1, far=0.1, **settings):
 
 
 def history_of(*entries, metric=None):
-    return build_history(entries, None, metric)
+    runs = [entry.run for entry in entries]
+    test_sets = dict(zip((run.name for run in runs), number_versions(runs), strict=True))
+    return build_history(entries, test_sets, None, Context(metric))
 
 
 def test_a_new_test_set_breaks_the_trend():

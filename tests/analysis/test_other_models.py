@@ -90,3 +90,12 @@ def test_a_taggers_lists_are_left_out():
     cells = {"label": truth, "prediction": ours, "ada": theirs}
     frame = pd.DataFrame({key: ["|".join(names[row]) for row in flags] for key, flags in cells.items()})
     assert searched(frame, multi_label=True) == ({"ada"}, [])
+
+
+def test_a_comparison_leaves_them_out_too():
+    frame, odds = detections()
+    archive = reporter.Archive()
+    archive.record(frame.assign(ada=expit(odds)), name="a")
+    noise = np.random.default_rng(4).normal(0, 0.1, ROWS)
+    archive.record(frame.assign(score=(frame["score"] + noise).clip(0, 1), ada=expit(odds)), name="b")
+    assert archive.compare("a", "b").to_dict()["search"]["left_out"] == {"ada": "other_model"}

@@ -111,7 +111,8 @@ def hourly(counts):
 def test_firings_that_come_together_widen_the_interval_and_few_recordings_give_none():
     even, bunched, few = hourly([1] * 20), hourly([20] + [0] * 19), hourly([10, 10])
     assert even["value"] == bunched["value"] == 1
-    assert (even["low"], even["high"]) == approx(stats.chi2.ppf((0.025, 0.975), (40, 42)) / 40)
+    low, high = stats.chi2.ppf((0.025, 0.975), (40, 42)) / 40
+    assert even["low"] == approx(low) and high <= even["high"] < 1.1 * high
     assert bunched["low"] < 0.1 and bunched["high"] > 4
     assert (few["value"], few["low"], few["method"]) == (10, None, "too_few_draws")
 

@@ -35,7 +35,7 @@ def test_different_test_sets_are_said(cli, wake):
     cli("record inputs/tied-scores.csv --name other")
     assert "59 that only the baseline has" in cli("compare v1 trimmed").err
     unpaired = cli("compare v1 other")
-    assert "independent test sets" in unpaired.err and "First run both on the same test set" in unpaired.out
+    assert "independent test sets" in unpaired.err and "could not be matched" in unpaired.out
     assert "could not be matched" in cli("compare v1 other --changed changed.csv", status=2).err
 
 
@@ -105,4 +105,5 @@ def test_a_test_set_too_small_for_the_budget_gives_no_verdict_yet_stops_a_worse_
     assert "No. Keep v2." in comment
     rules = cli(f"check v1 --baseline v2 {budget} --allow-regressions --json", status=1).json["rules"]
     assert [rule["rule"] for rule in rules if not rule["passed"]] == ["eer not worse than the baseline"]
-    cli(f"check v2 --baseline v1 {budget} --allow-regressions")
+    cli(f"check v2 --baseline v1 {budget} --allow-regressions", status=1)
+    cli(f"check v2 --baseline v1 {budget} --allow-regressions --tolerate eer=1%")

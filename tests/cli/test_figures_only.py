@@ -25,7 +25,7 @@ def test_its_json_has_the_keys_of_any_run_and_of_any_comparison(cli, paper):
 def test_however_large_the_difference_there_is_no_verdict(cli, paper, runs):
     result = cli(f"compare {runs} --json").json
     assert (result["primary"], result["verdict"]) == ("f1", "inconclusive")
-    assert result["ship"] == {"recommended": False, "blockers": ["reported"]}
+    assert result["ship"]["blockers"] == ["reported", "untested", "harm_unknown"]
     f1 = result["deltas"]["f1"]
     assert f1["delta"] == f1["candidate"] - f1["baseline"] and f1["verdict"] is f1["low"] is None
 
@@ -57,7 +57,7 @@ def test_the_gate_judges_what_it_can_and_passes_nothing_else(cli, paper):
     cli("check paper --require 'f1 >= 20%' --require 'latency_ms < 50'")
     for rule in ("f1 > 0.2", "recall > 0", "f1[noise=*] > 0", "f1[class=1] > 0"):
         cli("check paper --require", rule, status=1)
-    assert "same test set" in cli("check v1 --baseline paper -o gate.xml", status=1).out
+    assert "another test set" in cli("check v1 --baseline paper -o gate.xml", status=1).out
     cli("check v1 --baseline paper --allow-different-samples -o gate.html")
     cli("check paper --baseline v1 --allow-different-samples", status=1)
     cli("check paper --baseline v1 --allow-different-samples --tolerate f1=0.9")
@@ -117,7 +117,8 @@ def test_figures_from_data_sets_of_different_names_get_no_change(cli):
     for name in ("clean", "noisy"):
         cli(f"record --name {name} --dataset {name} --value eer=0.1")
     assert cli("history default --json").json["runs"][1]["delta"] is None
-    assert "different test sets" in cli("rank default").err
+    assert "figures of another test set" in cli("rank default").err
+    assert cli("compare clean noisy --json").json["deltas"]["eer"]["delta"] is None
 
 
 def test_an_experiment_of_figures_has_a_history_and_is_ranked_by_its_means_with_no_winner(cli):

@@ -132,7 +132,7 @@ def test_a_gain_that_would_not_ship_is_never_plain_better(cli):
     (news,) = cli("digest --json").json["experiments"]
     assert news["status"] != "better" and "looser_budget" in news["ship"]["blockers"]
     cli("site -o site")
-    assert "but not like for like" in Path("site/index.html").read_text()
+    assert "but the gain is in doubt" in Path("site/index.html").read_text()
     for line in ("digest", "history default"):
         cli(f"{line} -o r.md")
         assert "allowed more errors" in Path("r.md").read_text()
@@ -191,7 +191,7 @@ def test_a_best_score_that_a_fair_test_reverses_is_not_called_ahead():
     history = archive.history("e", metric="min_dcf")
     found = history.to_dict()
     assert (found["best"], found["against_previous"]["verdict"]) == ("poor", "worse")
-    assert "clearly ahead" not in said(history) and "different priors" in said(history)
+    assert "clearly ahead" not in said(history) and "differ in --p-target" in said(history)
 
 
 def test_a_run_alone_on_its_test_set_is_neither_best_nor_called_no_worse():

@@ -21,7 +21,7 @@ def test_the_command_writes_every_form(cli, wake, pdf_pages):
         == f"wake: {title}"
     )
     first = pdf_pages("r.pdf")[0]
-    assert all(text in first for text in (title, "Not without a decision", "noise = music", "Standings"))
+    assert all(text in first for text in (title, "No, not as it is", "noise = music", "Standings"))
 
 
 def test_classes_are_set_side_by_side(cli):

@@ -5,6 +5,7 @@ import re
 from email import message_from_bytes, policy
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -204,3 +205,20 @@ def test_names_labels_and_cells_stay_text(site):
     file = ask("/samples", query_string={"run": markup, "format": "csv"})
     assert ",'=1+1" in file.html and ",=1+1" not in file.html
     assert re.fullmatch(r"attachment; filename=[\w.-]+\.csv", file.response.headers["Content-Disposition"])
+
+
+def test_no_page_keeps_an_answer_that_a_later_try_has_changed(site):
+    random, labels, archive = np.random.default_rng(0), np.tile([0, 1], 500), reporter.Archive()
+
+    def record(name, fixed, broken, date):
+        wrong = np.r_[random.permutation(150)[fixed:], 150 + random.permutation(850)[:broken]]
+        said = np.where(np.isin(np.arange(1000), wrong), 1 - labels, labels)
+        frame = pd.DataFrame({"id": range(1000), "label": labels, "prediction": said})
+        archive.record(frame, experiment="e", name=name, date=date)
+
+    record("a", 0, 0, "2026-01-01")
+    record("b", 61, 39, "2026-01-03")
+    ask, address = site(), "/compare?baseline=e/a&candidate=e/b"
+    assert "Yes, on this evidence" in ask(address).text
+    record("between", 50, 50, "2026-01-02")
+    assert "some tries win by luck" in ask(address).text

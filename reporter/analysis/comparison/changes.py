@@ -1,16 +1,17 @@
 """Where a run got better or worse: a test in each class and slice, under Holm's correction."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from reporter.analysis.comparison.deltas import Delta, Verdict, stand_in_for
+from reporter.analysis.comparison.deltas import Delta, Verdict
 from reporter.analysis.comparison.hourly import HourlyPair
+from reporter.analysis.comparison.primary import pinned_by
 from reporter.analysis.comparison.rates import RatePair
 from reporter.measure.evidence import Evidence, Pair
-from reporter.measure.metrics.base import UndefinedError
+from reporter.measure.metrics.base import Metric, UndefinedError
 from reporter.measure.slices import Slicing, rows_by_code
 from reporter.measure.tasks import METRICS
 from reporter.measure.tasks.base import Task, WatchedEvents, WatchedMetric, WatchedRate
@@ -18,7 +19,16 @@ from reporter.model.criteria import ThresholdRule
 from reporter.model.estimate import OVERALL, Where
 from reporter.model.labels import natural_key
 from reporter.model.samples import Rows
-from reporter.stats.differences import SIGNIFICANCE, holm
+from reporter.stats.differences import SIGNIFICANCE, holm, normal_p
+from reporter.stats.intervals import Z
+
+# Watched over the whole test set, whatever the primary metric. The first two are told beside each other.
+_ERROR_RATES = ("frr", "far")
+_SUMMARIES = ("accuracy", "micro_f1", "micro_recall", "micro_precision", "exact_match")
+# A rise in errors that counts even where a few groups make its test inconclusive.
+_LARGE_RISE, _TIMES_AS_MANY, _MANY_TIMES_AS_OFTEN = 0.1, 2, 4
+# For its rows' corrected p. Two or three speakers reach the usual level by chance, between equal models.
+GRAVE_LEVEL = 0.001
 
 
 @dataclass(frozen=True)
@@ -26,7 +36,8 @@ class Change:
     """One rate in one place. `samples` is the candidate's count behind it, and `p` is the corrected one.
 
     A place with too few groups or recordings has no interval, `p` or verdict. It is `unconfirmed` if it
-    would be a regression were its samples independent.
+    would be a regression were its samples independent; so is a large rise that its test cannot prove.
+    That one `is_grave`, as is any over the whole test set: too large or wide to pass for want of a test.
     """
 
     metric: str
@@ -40,18 +51,37 @@ class Change:
     verdict: Verdict | None = None
     p_by_rows: float = 1.0
     unconfirmed: bool = False
+    is_grave: bool = False
 
     @property
     def delta(self) -> float:
         return self.candidate - self.baseline
 
+    @property
+    def errors(self) -> tuple[float, float]:
+        """The baseline's and the candidate's, as rates for which lower is better."""
+        if METRICS[self.metric].higher_is_better:
+            return 1 - self.baseline, 1 - self.candidate
+        return self.baseline, self.candidate
+
+    @property
+    def is_large_rise(self) -> bool:
+        before, after = self.errors
+        if METRICS[self.metric].unit != "rate":
+            return after > _MANY_TIMES_AS_OFTEN * before
+        return after - before >= _LARGE_RISE and after >= _TIMES_AS_MANY * before
+
 
 def find_changes(
-    task: Task[Any], pair: Pair[Any], slicings: Sequence[Sequence[Slicing]], instead: Iterable[str] = ()
+    task: Task[Any],
+    pair: Pair[Any],
+    slicings: Sequence[Sequence[Slicing]],
+    deltas: Mapping[str, Delta] | None = None,
+    worse_overall: str | None = None,
 ) -> list[Change]:
     """Every test of the family, whatever its outcome. `slicings` holds both runs' slicing of each column.
 
-    The metrics `instead` are watched where a shared rule takes the overall FAR and FRR out of the family.
+    The error rates among `deltas` join the family. `worse_overall` is the primary metric, if that got worse.
     """
     # A trouble that neither run has is no test, and so does not weaken the others.
     rates = [
@@ -68,13 +98,13 @@ def find_changes(
     for events in zip(*map(task.watched_events, pair), strict=True):
         changes += _test_whole(task, pair, events)
         rates.append(events)
-    if any(_moves_by_rule(pair, rate) for rate in rates):
-        told = {change.metric for change in changes}
-        behind = {rate[1].metric: int(rate[1].among.sum()) for rate in rates}
-        for key in instead:
-            if key not in told:
-                samples = behind.get(key, len(pair.new))
-                changes += _test_metric(WatchedMetric(task.metrics[key], OVERALL, pair, samples))
+    told = {change.metric for change in changes if change.where == OVERALL}
+    behind = {rate[1].metric: int(rate[1].among.sum()) for rate in rates}
+    overall = [
+        _test_overall(task.metrics[key], pair, deltas[key], behind.get(key, len(pair.new)))
+        for key in _watched_overall(pair)
+        if deltas and key not in told and key in deltas and deltas[key].delta is not None
+    ]
     for both in slicings:
         places = [both[0].where(code) for code in range(len(both[0].values))]
         for rate in rates:
@@ -82,11 +112,79 @@ def find_changes(
                 changes += _test_places(pair, rate, places, [each.codes for each in both])
     for watched in task.watched_metrics(pair, _slices(slicings)):
         changes += _test_metric(watched)
-    corrected = iter(holm([change.p for change in changes if change.p is not None]))
+    tested = _corrected([*_without_repeats(changes), *overall])
+    split = len(tested) - len(overall)
+    return [*_worth_telling(tested[split:], tested[:split], worse_overall), *tested[:split]]
+
+
+def _watched_overall(pair: Pair[Any]) -> list[str]:
+    """Where a threshold is fitted, the EER speaks for error rates that may be past testing."""
+    pinned = pinned_by(run.rule for run in pair)
+    keys = (*_ERROR_RATES, *_SUMMARIES, *(["eer"] if pair.shares_a_fitted_rule else []))
+    return [key for key in keys if key not in pinned]
+
+
+def _test_overall(metric: Metric[Any], pair: Pair[Any], delta: Delta, samples: int) -> Change:
+    assert delta.baseline is not None and delta.candidate is not None
+    change, found = Change(metric.key, OVERALL, samples, delta.baseline, delta.candidate), delta.difference
+    if found is not None:
+        change = replace(change, low=found.low, high=found.high, p=found.p)
+    is_suspect = change.is_large_rise or (found is None and not pair.is_too_small_for_budget)
+    if not (is_suspect and _is_worse(change)):
+        return change
+    by_rows = metric.test(Pair(_as_decided(pair.old), _as_decided(pair.new), pair.paired), change.delta)
+    return change if by_rows is None else replace(change, p_by_rows=by_rows.p)
+
+
+def _worth_telling(
+    overall: Sequence[Change], others: Sequence[Change], worse_overall: str | None
+) -> list[Change]:
+    """Those that got worse, and say something that the verdict and the other findings do not."""
+    if worse_overall:
+        overall = [
+            change for change in overall if change.metric in _ERROR_RATES and change.metric != worse_overall
+        ]
+    harms = [each for each in (*others, *overall) if each.verdict == "worse" or each.unconfirmed]
+    whole = [change for change in harms if change.where == OVERALL]
     return [
-        _suspected(change, len(changes)) if change.p is None else judged(change, next(corrected))
-        for change in changes
+        change
+        for change in whole
+        if change in overall and (change.metric in _ERROR_RATES or change is whole[0])
     ]
+
+
+def _without_repeats(changes: Sequence[Change]) -> list[Change]:
+    """A slice that the runs fill differently is tested as each fills it. The less favourable one stays."""
+    kept: dict[tuple[str, Where], Change] = {}
+    for change in changes:
+        other = kept.setdefault((change.metric, change.where), change)
+        if _is_worse(change) and (not _is_worse(other) or change.p_by_rows < other.p_by_rows):
+            kept[change.metric, change.where] = change
+    return list(kept.values())
+
+
+def _corrected(changes: Sequence[Change]) -> list[Change]:
+    corrected = iter(holm([change.p for change in changes if change.p is not None]))
+    tested = (change if change.p is None else judged(change, next(corrected)) for change in changes)
+    return [_suspected(change, len(changes)) for change in tested]
+
+
+def places_that_stood_still(changes: Sequence[Change], deltas: Mapping[str, Delta]) -> list[Change]:
+    """Those that hardly gained, and clearly less than they would have at the pace of the whole test set."""
+    local = [change for change in changes if change.where != OVERALL and change.verdict == "inconclusive"]
+    found = []
+    for change in local:
+        key = "accuracy" if change.metric == "recall" and "recall" not in deltas else change.metric
+        whole = deltas.get(key, Delta(None, None))
+        if whole.verdict != "better" or change.unconfirmed or change.low is None or change.high is None:
+            continue
+        assert whole.baseline is not None and whole.candidate is not None
+        before, after = Change(key, OVERALL, 0, whole.baseline, whole.candidate).errors
+        expected, gain = change.errors[0] * (1 - after / before), METRICS[key].gain(change.delta)
+        error = (change.high - change.low) / (2 * Z)
+        if gain < expected / 4 and normal_p(expected - gain, error**2) * len(local) < SIGNIFICANCE:
+            found.append(change)
+    return sorted(found, key=lambda change: -change.errors[1])
 
 
 def _test_whole(task: Task[Any], pair: Pair[Any], rate: Sequence[WatchedEvents]) -> Iterator[Change]:
@@ -95,23 +193,9 @@ def _test_whole(task: Task[Any], pair: Pair[Any], rate: Sequence[WatchedEvents])
     if both.rates is None or not any(own.overall for own in rate):
         return
     old, new = both.rates
-    change = Change(key, OVERALL, int(rate[1].among.sum()), old, new, p_by_rows=both.test_by_rows_p())
+    change = Change(key, OVERALL, int(rate[1].among.sum()), old, new, p_by_rows=both.independent_p())
     found = task.metrics[key].test(pair, new - old)
     yield change if found is None else replace(change, low=found.low, high=found.high, p=found.p)
-
-
-def watched_instead(
-    task: Task[Any], pair: Pair[Any], deltas: Mapping[str, Delta], primary: str
-) -> Iterator[str]:
-    """The metric that a threshold rule is usually judged by, or its stand-in, unless the verdict tests it."""
-    usual = task.primary(run.rule for run in pair)
-    if usual not in deltas:
-        return
-    tested = stand_in_for(usual, deltas) or usual
-    if deltas[tested].difference and tested != (stand_in_for(primary, deltas) or primary):
-        yield tested
-    if deltas[usual].difference is None and not pair.is_too_small_for_budget:
-        yield usual
 
 
 def _slices(slicings: Sequence[Sequence[Slicing]]) -> Iterator[tuple[Where, Rows, Rows]]:
@@ -138,7 +222,13 @@ def _test_metric(watched: WatchedMetric) -> Iterator[Change]:
     if found is None:
         yield replace(change, p_by_rows=p_by_rows)
     else:
-        yield replace(change, low=max(found.low, -1), high=min(found.high, 1), p=max(found.p, p_by_rows))
+        yield replace(
+            change,
+            low=max(found.low, -1),
+            high=min(found.high, 1),
+            p=max(found.p, p_by_rows),
+            p_by_rows=p_by_rows,
+        )
 
 
 def _as_decided(run: Evidence) -> Evidence:
@@ -175,7 +265,12 @@ def judged(change: Change, corrected_p: float) -> Change:
 
 
 def _suspected(change: Change, family: int) -> Change:
-    return replace(change, unconfirmed=_is_worse(change) and change.p_by_rows * family < SIGNIFICANCE)
+    if not _is_worse(change) or change.verdict == "worse":
+        return change
+    by_rows = change.p_by_rows * family
+    is_untested = change.p is None and by_rows < SIGNIFICANCE
+    is_grave = (change.is_large_rise and by_rows < GRAVE_LEVEL) or (is_untested and change.where == OVERALL)
+    return replace(change, unconfirmed=is_untested or is_grave, is_grave=is_grave)
 
 
 def _test_places(
@@ -187,7 +282,7 @@ def _test_places(
         here = everywhere.take(rows)
         if here.rates is None:
             continue
-        by_rows, difference = here.test_by_rows_p(), here.test()
+        by_rows, difference = here.independent_p(), here.test()
         change = Change(rate[0].metric, where, len(rows[1]), *here.rates)
         # Such a rule moves every slice at once, so a slice must also stand out from the rest.
         if _moves_by_rule(pair, rate):
@@ -198,4 +293,4 @@ def _test_places(
         p = difference.p
         if _moves_by_rule(pair, rate):
             p = max(p, by_rows, everywhere.stands_out_p(rows) if max(p, by_rows) < SIGNIFICANCE else 0)
-        yield replace(change, low=difference.low, high=difference.high, p=p)
+        yield replace(change, low=difference.low, high=difference.high, p=p, p_by_rows=by_rows)

@@ -1,14 +1,12 @@
-"""Is the candidate better than the baseline, and where is it worse?"""
+"""Measuring two runs against each other: overall, and in every place."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from reporter.analysis.comparison.changes import Change, find_changes, watched_instead
-from reporter.analysis.comparison.conclusion import Conclusion
+from reporter.analysis.comparison.changes import Change, find_changes, places_that_stood_still
 from reporter.analysis.comparison.deltas import Delta, Verdict, measure_deltas, plain_deltas, stand_in_for
 from reporter.analysis.comparison.pairing import (
     Pairing,
@@ -17,10 +15,9 @@ from reporter.analysis.comparison.pairing import (
     pair,
     with_order_checked,
 )
+from reporter.analysis.comparison.primary import primary_key
 from reporter.analysis.comparison.seeds import differing_seeds
-from reporter.analysis.comparison.ship import blockers_of
-from reporter.analysis.comparison.sides import Side, measure_sides
-from reporter.analysis.evaluation import cautions
+from reporter.analysis.comparison.sides import Side, measure_sides, sampling_where_possible
 from reporter.analysis.search.columns import Scope
 from reporter.analysis.search.regressions import FoundRegression, find_regressions
 from reporter.errors import InputError
@@ -33,23 +30,25 @@ from reporter.measure.slices import (
     resolve_columns,
     slice_together,
 )
-from reporter.measure.tasks import METRICS, metric_of, task_of
+from reporter.measure.tasks import METRICS, decide, metric_of, task_of
+from reporter.model.criteria import ThresholdRule
+from reporter.model.estimate import OVERALL, PartMetrics
 from reporter.model.labels import folded
 from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.model.samples import Rows, Samples
+from reporter.model.splits import measured_on
 from reporter.stats.jackknife import FEWEST_DRAWS
-
-# Lengths that were counted in frames, or rounded, differ by less.
-_SAME_HOURS = 0.05
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`fixed` and `broken` are rows of both sides' samples, and None when the runs are not paired.
+    """Two runs' figures and tests, before anything is decided from them.
 
+    `fixed` and `broken` are rows of both sides' samples, and None when the runs are not paired.
     `worst_broken` has both runs' answers for the broken samples that the candidate is surest of.
     `detect` is a change for which the user wants to know the samples needed.
+    `new_samples` has the candidate's figures on those that the baseline lacks.
     """
 
     baseline: Side
@@ -65,6 +64,7 @@ class Comparison:
     worst_broken: Sequence[tuple[Mistake, Mistake]] = ()
     found: Sequence[FoundRegression] = ()
     search: Scope | None = None
+    new_samples: PartMetrics | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -89,32 +89,16 @@ class Comparison:
 
     @property
     def unconfirmed(self) -> list[Change]:
-        return sorted((c for c in self.changes if c.unconfirmed), key=lambda c: -abs(c.delta))
+        return sorted((c for c in (*self.changes, *self.found) if c.unconfirmed), key=lambda c: -abs(c.delta))
 
     @property
     def shares_a_fitted_rule(self) -> bool:
-        return Pair(
-            self.baseline.evidence, self.candidate.evidence, self.pairing.is_paired
-        ).shares_a_fitted_rule
+        old, new = self.baseline.card.threshold, self.candidate.card.threshold
+        return bool(old and new and old.rule.is_fitted and old.rule == new.rule)
 
-    @cached_property
-    def blockers(self) -> list[str]:
-        return blockers_of(self)
-
-    @cached_property
-    def conclusion(self) -> Conclusion:
-        old, new = self.baseline.run, self.candidate.run
-        return Conclusion(
-            old,
-            new,
-            self.primary,
-            self.deltas,
-            self.candidate.card.samples,
-            self.blockers,
-            self.regressions,
-            self.unconfirmed,
-            differing_seeds(old, new) if self.pairing.is_paired else (),
-        )
+    @property
+    def stood_still(self) -> list[Change]:
+        return places_that_stood_still(self.changes, self.deltas)
 
     def needed(self, key: str) -> tuple[int, int | None] | None:
         """The samples, and the groups, that would show a change of `detect` in this metric."""
@@ -142,71 +126,88 @@ def compare_runs(
     detect: float | None = None,
     *,
     search: bool = False,
+    budgets: Sequence[ThresholdRule | None] = (None, None),
 ) -> Comparison:
+    """The figures and tests of two runs. `budgets` are those that chose their thresholds on other samples."""
     check_comparable(baseline, candidate)
     pairing = pair(baseline, before, candidate, after)
     if pairing.by == "row":
         pairing = with_order_checked(pairing, (baseline, candidate), before, after)
     task, paired = task_of(candidate), pairing.is_paired
-    baseline, counting_notices = task.counted_like((baseline, before), (candidate, after))
     old, new, sampling_notices = measure_sides((baseline, before), (candidate, after), pairing)
     runs = Pair(old.evidence, new.evidence, paired)
     deltas = measure_deltas(task.metrics, runs, old.card.metrics, new.card.metrics)
-    asked = [] if metric is None else [metric_of(candidate, metric, [baseline]).key]
-    own = [name for name in (*candidate.values, *baseline.values, *asked) if name not in task.metrics]
-    deltas |= plain_deltas(own, (baseline, candidate), old.metrics, new.metrics)
-    primary = _primary(metric, old, new, deltas)
+    asked = None if metric is None else metric_of(candidate, metric, [baseline]).key
+    given = [
+        name for name in (*candidate.values, *baseline.values, asked) if name and name not in task.metrics
+    ]
+    deltas |= plain_deltas(given, (baseline, candidate), old.metrics, new.metrics)
+    primary = primary_key(
+        task, asked, (budget or run.rule for budget, run in zip(budgets, runs, strict=True))
+    )
+    _check_primary(primary, primary == asked, deltas)
     if detect is not None and detect >= 1 and METRICS[primary].unit == "rate":
         raise InputError(
             f"--detect {detect:g}: {primary} lies between 0 and 1. For points, write {detect:g}%."
         )
     slicings, slice_notices = _slicings(old, new, paired)
     notices = [
-        *_about_pairing(pairing, old, new),
+        *about_names(baseline, candidate),
+        *_about_pairing(pairing, new),
         *task.cautions_about_pair(old.card, new.card),
         *_about_settings(old, new),
-        *counting_notices,
         *sampling_notices,
         *slice_notices,
-        *_about_each(old, new),
+        *about_each(old, new),
     ]
+    if asked not in (None, primary):
+        notices.append(Notice("metric_pinned", {"asked": asked or "", "used": primary}))
     if paired and (seeds := differing_seeds(baseline, candidate)):
         notices.append(Notice("only_the_seed", {"names": ", ".join(seeds)}))
-    if deltas[primary].difference is None and primary not in own:
+    if deltas[primary].difference is None and primary not in given:
         notices.append(Notice("primary_untested", {"metric": primary}))
-    changes = find_changes(task, runs, slicings, watched_instead(task, runs, deltas, primary))
+    changes = find_changes(
+        task, runs, slicings, deltas, primary if deltas[primary].verdict == "worse" else None
+    )
     comparison = Comparison(old, new, pairing, primary, deltas, changes, notices, detect)
     if not paired:
         return comparison
     if search:
-        found, scope = find_regressions(old, new, comparison.regressions)
+        found, scope = find_regressions(old, new, [*comparison.regressions, *comparison.unconfirmed])
         comparison = replace(comparison, found=found, search=scope)
     was_right, is_right = old.evidence.correct, new.evidence.correct
     fixed, broken = np.flatnonzero(is_right & ~was_right), np.flatnonzero(was_right & ~is_right)
     surest = new.evidence.most_confident(broken, MISTAKES_LISTED)
     was, now = (describe_mistakes(side.evidence, side.samples, surest) for side in (old, new))
-    return replace(comparison, fixed=fixed, broken=broken, worst_broken=list(zip(was, now, strict=True)))
+    return replace(
+        comparison,
+        fixed=fixed,
+        broken=broken,
+        worst_broken=list(zip(was, now, strict=True)),
+        new_samples=_on_new_samples(candidate, after, pairing),
+    )
 
 
-def _primary(asked: str | None, old: Side, new: Side, deltas: dict[str, Delta]) -> str:
-    if asked is None:
-        usual = task_of(new.run).primary(side.evidence.rule for side in (old, new))
-        if usual not in deltas:
-            raise InputError(
-                f"Under this threshold rule the verdict rests on {usual}, and neither run has it. "
-                f"Give --metric one of {', '.join(deltas)}."
-            )
-        return usual
-    metric = metric_of(new.run, asked, [old.run])
-    key = metric.key
-    testable = [name for name, delta in deltas.items() if delta.difference is not None]
-    if key not in deltas:
-        raise InputError(f"--metric {key}: neither run has it. Choose from {', '.join(testable)}.")
-    if not metric.has_test and key in METRICS:
+def _check_primary(key: str, is_asked: bool, deltas: dict[str, Delta]) -> None:
+    testable = ", ".join(name for name, delta in deltas.items() if delta.difference is not None)
+    if key not in deltas and not is_asked:
         raise InputError(
-            f"--metric {key} has no sound test to base a verdict on. Choose from {', '.join(testable)}."
+            f"Under this threshold rule the verdict rests on {key}, and neither run has it. "
+            f"Give --metric one of {', '.join(deltas)}."
         )
-    return key
+    if key not in deltas:
+        raise InputError(f"--metric {key}: neither run has it. Choose from {testable}.")
+    if key in METRICS and not METRICS[key].has_test:
+        raise InputError(f"--metric {key} has no sound test to base a verdict on. Choose from {testable}.")
+
+
+def _on_new_samples(candidate: Run, samples: Samples, pairing: Pairing) -> PartMetrics | None:
+    """The candidate's figures on the samples that the baseline lacks."""
+    if pairing.new_rows is None or not len(pairing.new_rows):
+        return None
+    evidence = decide(candidate, samples, sampling_where_possible(candidate, samples))
+    part = task_of(candidate).measure_slice(evidence, OVERALL, pairing.new_rows)
+    return PartMetrics(part.samples, part.metrics)
 
 
 def _slicings(old: Side, new: Side, paired: bool) -> tuple[list[list[Slicing]], list[Notice]]:
@@ -226,23 +227,25 @@ def _slicings(old: Side, new: Side, paired: bool) -> tuple[list[list[Slicing]], 
             name, columns, fold=old.run.criteria.fold_labels or new.run.criteria.fold_labels
         )
         notices += both[-1].cautions()
-        if paired and (moved := int(np.count_nonzero(both[0].codes != both[-1].codes))):
-            notices.append(
-                Notice("slice_values_differ", {"column": name, "count": moved, "run": new.run.name})
-            )
+        moved = int(np.count_nonzero(both[0].codes != both[-1].codes)) if paired else 0
+        if moved:
+            notices.append(Notice("slices_under_each", {"column": name, "count": moved}))
         slicings.append([both[-1], both[-1]] if paired else both)
+        if moved:
+            slicings.append([both[0], both[0]])
     return slicings, notices
 
 
-def _about_pairing(pairing: Pairing, old: Side, new: Side) -> Iterator[Notice]:
-    if old.run.dataset and new.run.dataset and folded(old.run.dataset) != folded(new.run.dataset):
-        yield Notice("datasets_differ", {"baseline": old.run.dataset, "candidate": new.run.dataset})
-    before, after = old.card.negative_hours, new.card.negative_hours
-    if pairing.is_paired and before and after and not math.isclose(before, after, rel_tol=_SAME_HOURS):
-        yield Notice("hours_differ", {"baseline": before, "candidate": after})
-    if old.run.key is not None and old.run.key == new.run.key:
+def about_names(old: Run, new: Run) -> Iterator[Notice]:
+    before, after = measured_on(old), measured_on(new)
+    if before and after and folded(before) != folded(after):
+        yield Notice("datasets_differ", {"baseline": before, "candidate": after})
+    if old.key is not None and old.key == new.key:
         yield Notice("same_run")
-    elif pairing.obstacle:
+
+
+def _about_pairing(pairing: Pairing, new: Side) -> Iterator[Notice]:
+    if pairing.obstacle:
         yield Notice(
             f"unpaired_{pairing.obstacle}", {"column": pairing.reordered} if pairing.reordered else {}
         )
@@ -250,7 +253,7 @@ def _about_pairing(pairing: Pairing, old: Side, new: Side) -> Iterator[Notice]:
         yield Notice("paired_by_row")
         if pairing.reordered:
             yield Notice("rows_reordered", about_order(new.samples, pairing.reordered))
-    elif pairing.left_out:
+    elif pairing.only_baseline or pairing.relabelled:
         counts = ("shared", "only_baseline", "only_candidate", "relabelled")
         yield Notice("samples_left_out", {name: getattr(pairing, name) for name in counts})
 
@@ -264,9 +267,9 @@ def _about_settings(old: Side, new: Side) -> Iterator[Notice]:
         yield Notice("threshold_rules_differ", {"baseline": before, "candidate": after})
 
 
-def _about_each(old: Side, new: Side) -> Iterator[Notice]:
+def about_each(old: Side, new: Side) -> Iterator[Notice]:
     """Each run's own cautions; one that holds for both is given once."""
-    before, after = (list(cautions(side.run, side.samples, side.card)) for side in (old, new))
+    before, after = old.notices, new.notices
     for notice in after:
         if notice.code == "threshold_fitted" and notice in before:
             yield Notice("thresholds_refitted", notice.details)

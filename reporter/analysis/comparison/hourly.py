@@ -17,14 +17,20 @@ from reporter.stats.jackknife import Influence, jackknife_difference
 
 @dataclass(frozen=True, eq=False)
 class HourlyPair:
-    """Answers what a `RatePair` does. The baseline comes first."""
+    """Two runs' events an hour, the baseline's first, with the tests that a `RatePair` has.
+
+    `burst` is how many of the baseline's events come together in one row, as a typical event sees it.
+    """
 
     events: Sequence[HourlyEvents]
     paired: bool
+    burst: float
 
     @classmethod
     def of(cls, pair: Pair[Any], rate: Sequence[Any]) -> "HourlyPair":
-        return cls([own.events.take(np.flatnonzero(own.among)) for own in rate], pair.paired)
+        events = [each.events.take(np.flatnonzero(each.among)) for each in rate]
+        counts = events[0].counts
+        return cls(events, pair.paired, max(1.0, float(counts @ counts) / max(1, counts.sum())))
 
     def take(self, rows: Sequence[Rows]) -> "HourlyPair":
         return replace(self, events=[events.take(own) for events, own in zip(self.events, rows, strict=True)])
@@ -40,11 +46,14 @@ class HourlyPair:
         change = self.events[1].counts - self.events[0].counts
         return int(change[change > 0].sum()), int(-change[change < 0].sum())
 
-    def test_by_rows_p(self) -> float:
-        """As if the events were independent and of equal weight."""
+    def independent_p(self) -> float:
+        """As if the events came in independent bursts, no longer than the baseline's."""
+        return self._exact_p(self.burst)
+
+    def _exact_p(self, burst: float) -> float:
         if self.paired:
-            return tests.mcnemar_p(*self.moves)
-        old, new = ((int(own.counts.sum()), float(own.hours.sum())) for own in self.events)
+            return tests.mcnemar_p(*(round(count / burst) for count in self.moves))
+        old, new = ((round(each.counts.sum() / burst), float(each.hours.sum())) for each in self.events)
         return tests.poisson_rates_p(*old, *new)
 
     def test(self) -> Difference | None:
@@ -53,7 +62,7 @@ class HourlyPair:
         found = hourly_difference(old, new, paired=self.paired)
         least = tests.least_paired_p(int(np.count_nonzero(old.counts != new.counts))) if self.paired else 0
         if old.sampling.weights is None and new.sampling.weights is None:
-            least = max(least, self.test_by_rows_p())
+            least = max(least, self._exact_p(1))
         return found and replace(found, p=max(found.p, least))
 
     def stands_out_by_rows_p(self, part: "HourlyPair") -> float:

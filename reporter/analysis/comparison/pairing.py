@@ -11,9 +11,10 @@ from reporter.errors import InputError
 from reporter.measure.tasks import task_of
 from reporter.model.labels import name_key
 from reporter.model.run import Run
-from reporter.model.samples import Rows, Samples
+from reporter.model.samples import Answers, Rows, Samples
 
 _MOST_RELABELLED = 0.1
+_FEWEST_CHANGES_OF_LABEL = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +22,7 @@ class Pairing:
     """`rows` holds each run's shared rows in matching order; None when every row is compared as it stands.
 
     `obstacle` is the code of the reason why the runs are not paired. `reordered` names a column which shows
-    that rows with no ids are in another order.
+    that rows with no ids are in another order. `new_rows` are those that only the candidate has.
     """
 
     by: Literal["id", "row", "none"]
@@ -32,6 +33,7 @@ class Pairing:
     rows: tuple[Rows, Rows] | None = None
     obstacle: str | None = None
     reordered: str | None = None
+    new_rows: Rows | None = None
 
     @property
     def is_paired(self) -> bool:
@@ -66,9 +68,7 @@ def pair(baseline: Run, before: Samples, candidate: Run, after: Samples) -> Pair
         return unpaired("counts_only")
     labels_before, labels_after = task_of(baseline).common_labels(baseline, (before, after))
     if before.ids is None or after.ids is None:
-        return (
-            Pairing("row", len(before)) if np.array_equal(labels_before, labels_after) else unpaired("no_ids")
-        )
+        return _by_row(labels_before, labels_after) or unpaired("no_ids")
 
     from reporter.measure.text_columns import places_in
 
@@ -90,7 +90,21 @@ def pair(baseline: Run, before: Samples, candidate: Run, after: Samples) -> Pair
     ):
         return unpaired("other_labels")
     rows = rows_before[agree], rows_after[agree]
-    return Pairing("id", shared, len(before) - matched, len(after) - matched, matched - shared, rows)
+    only_before, new_rows = len(before) - matched, np.flatnonzero(partners < 0)
+    return Pairing("id", shared, only_before, len(new_rows), matched - shared, rows, new_rows=new_rows)
+
+
+def _by_row(before: Answers, after: Answers) -> Pairing | None:
+    """Also where rows were added at the end, if the labels change too often to agree by chance."""
+    if np.array_equal(before, after):
+        return Pairing("row", len(before))
+    changes = np.count_nonzero(
+        (before[1:] != before[:-1]).reshape(len(before) - 1, before[0].size).any(axis=1)
+    )
+    if changes < _FEWEST_CHANGES_OF_LABEL or not np.array_equal(before, after[: len(before)]):
+        return None
+    rows, new_rows = np.arange(len(before)), np.arange(len(before), len(after))
+    return Pairing("row", len(before), 0, len(new_rows), rows=(rows, rows), new_rows=new_rows)
 
 
 def with_order_checked(pairing: Pairing, runs: Sequence[Run], before: Samples, after: Samples) -> Pairing:
@@ -100,7 +114,7 @@ def with_order_checked(pairing: Pairing, runs: Sequence[Run], before: Samples, a
         for own in (run.criteria for run in runs)
         for name in (*own.slices, *own.groups, own.weight or "")
     }
-    columns = list(reordered_columns(before, after))
+    columns = list(reordered_columns(before, after.take(pairing.rows[1]) if pairing.rows else after))
     if column := next((name for name in columns if name_key(name) in used), None):
         return Pairing("none", 0, len(before), len(after), obstacle="reordered", reordered=column)
     return replace(pairing, reordered=next(iter(columns), None))

@@ -54,7 +54,7 @@ class RatePair:
         """The exact test, as if the rows were independent and of equal weight."""
         return rate_difference(*self.counted, paired=self.paired)
 
-    def test_by_rows_p(self) -> float:
+    def independent_p(self) -> float:
         return self.test_by_rows().p
 
     def test(self) -> Difference | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reporter.analysis.comparison.pairing import Pairing
+from reporter.analysis.evaluation import cautions
 from reporter.measure.curves import Curve
 from reporter.measure.evidence import Evidence
 from reporter.measure.sampling import Sampling
@@ -22,13 +23,23 @@ Recorded = tuple[Run, Samples]
 
 @dataclass(frozen=True)
 class Side:
-    """One run, on the samples that are compared."""
+    """One run, on the samples that are compared. Beside a run that has only figures, nothing is `decided`."""
 
     run: Run
-    samples: Samples
-    evidence: Evidence
     card: Scorecard
-    curve: Curve | None
+    notices: list[Notice]
+    curve: Curve | None = None
+    decided: tuple[Samples, Evidence] | None = None
+
+    @property
+    def samples(self) -> Samples:
+        assert self.decided is not None
+        return self.decided[0]
+
+    @property
+    def evidence(self) -> Evidence:
+        assert self.decided is not None
+        return self.decided[1]
 
     @property
     def metrics(self) -> dict[str, Estimate]:
@@ -59,7 +70,19 @@ def on_rows(recorded: Recorded, rows: Rows | None) -> Recorded:
 
 def _side(run: Run, samples: Samples, sampling: Sampling) -> Side:
     task, evidence = task_of(run), decide(run, samples, sampling)
-    return Side(run, samples, evidence, task.scorecard(evidence), task.curve(evidence))
+    card = task.scorecard(evidence)
+    return Side(run, card, list(cautions(run, samples, card)), task.curve(evidence), (samples, evidence))
+
+
+def sampling_where_possible(run: Run, samples: Samples) -> Sampling:
+    """The run's own, less any groups or weights that an option named and only the other run has."""
+    from reporter.measure import sampling_columns as columns
+
+    has_groups, has_weights = (
+        columns.has_columns(run, samples, names) for names in (run.criteria.groups, _weight_columns(run))
+    )
+    sampling = columns.weights_of(run, samples) if has_weights else Sampling()
+    return replace(sampling, groups=columns.groups_of(run, samples) if has_groups else None)
 
 
 def common_sampling(runs: Sequence[Recorded], *, paired: bool) -> tuple[list[Sampling], list[Notice]]:

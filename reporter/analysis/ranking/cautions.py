@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from reporter.analysis.comparison.seeds import is_seed
 from reporter.analysis.evaluation import cautions
-from reporter.analysis.ranking.arenas import Arena
-from reporter.analysis.ranking.entrants import varying_params
-from reporter.analysis.ranking.scopes import Figures
+from reporter.analysis.ranking.aligned import AlignedTestSet
+from reporter.analysis.ranking.bases import MetricsByEntry
+from reporter.analysis.ranking.candidates import varying_params
 from reporter.errors import quoted_list
 from reporter.measure.tasks import task_of
 from reporter.model.labels import folded, name_key
@@ -32,24 +32,27 @@ def once_each(notices: Iterable[Notice]) -> list[Notice]:
     return [replace(alike[0], run=named(alike)) for alike in by_code.values()]
 
 
-def differing_rules(arenas: Sequence[Arena], figures: Figures) -> list[str]:
+def differing_rules(aligned_sets: Sequence[AlignedTestSet], figures: MetricsByEntry) -> list[str]:
     """The threshold rules on the first test set whose runs do not all have the same one."""
-    for arena in arenas:
-        rules = dict.fromkeys(figures[entry].rule or "prediction" for entry in arena.all_entries)
-        if len(rules) > 1 and not all(entry.run.criteria.threshold_from for entry in arena.all_entries):
+    for aligned in aligned_sets:
+        rules = dict.fromkeys(figures[entry].rule or "prediction" for entry in aligned.all_entries)
+        if len(rules) > 1 and not all(entry.run.criteria.threshold_from for entry in aligned.all_entries):
             return list(rules)
     return []
 
 
-def look_like_folds(arenas: Sequence[Arena]) -> bool:
+def look_like_folds(aligned_sets: Sequence[AlignedTestSet]) -> bool:
     """Whether a candidate has runs on several parts of one named data set, or with several fold numbers."""
     parts = Counter(
-        (name, folded(arena.dataset)) for arena in arenas if arena.dataset for name in arena.entries
+        (name, folded(aligned.dataset))
+        for aligned in aligned_sets
+        if aligned.dataset
+        for name in aligned.entries
     )
     numbers = {
         (name, str(value))
-        for arena in arenas
-        for name, own in arena.entries.items()
+        for aligned in aligned_sets
+        for name, own in aligned.entries.items()
         for entry in own
         for param, value in entry.run.params.items()
         if "fold" in name_key(param)
@@ -58,59 +61,65 @@ def look_like_folds(arenas: Sequence[Arena]) -> bool:
 
 
 def about_test_sets(
-    test_sets: Mapping[str, Sequence[Arena]], names: Sequence[str], *, by: Sequence[str], folds: bool
+    test_sets: Mapping[str, Sequence[AlignedTestSet]], names: Sequence[str], *, by: Sequence[str], folds: bool
 ) -> Iterator[Notice]:
-    arenas = [arena for own in test_sets.values() for arena in own]
-    if lacking := [name for name in names if not all(name in arena.entries for arena in arenas)]:
+    aligned_sets = [aligned for own in test_sets.values() for aligned in own]
+    if lacking := [name for name in names if not all(name in aligned.entries for aligned in aligned_sets)]:
         sets = [
             name for name, own in test_sets.items() if any(len(each.entries) < len(names) for each in own)
         ]
         details: dict[str, str | int | float] = {"names": quoted_list(lacking, 5), "count": len(lacking)}
         if folds:
-            yield Notice("rank_folds_missing", details | {"folds": len(arenas)})
+            yield Notice("rank_folds_missing", details | {"folds": len(aligned_sets)})
         elif by:
             yield Notice("rank_sets_missing", details | {"sets": quoted_list(sets, 5)})
         else:
-            yield Notice("rank_sets_differ", {"count": len(arenas)})
-    uses = Counter(folded(arena.dataset or "") for arena in arenas)
-    if not folds and (split := [a.dataset for a in arenas if a.dataset and uses[folded(a.dataset)] > 1]):
+            yield Notice("rank_sets_differ", {"count": len(aligned_sets)})
+    uses = Counter(folded(aligned.dataset or "") for aligned in aligned_sets)
+    if not folds and (
+        split := [a.dataset for a in aligned_sets if a.dataset and uses[folded(a.dataset)] > 1]
+    ):
         yield Notice("rank_name_shared", {"name": split[0]})
     elif by and not folds and uses[""] > 1:
         yield Notice("rank_sets_unnamed", {"count": uses[""]})
     for name, own in test_sets.items():
-        for arena in own:
-            if arena.left_out:
+        for aligned in own:
+            if aligned.left_out:
                 yield Notice(
-                    "rank_samples_left_out", {"name": name, "shared": arena.size, "count": arena.left_out}
+                    "rank_samples_left_out", {"name": name, "shared": aligned.size, "count": aligned.left_out}
                 )
-            if not arena.is_paired:
+            if not aligned.is_paired:
                 yield Notice("unpaired_counts_only")
-            elif len(arena.all_entries) > 1 and any(
-                "id" not in e.run.source.columns for e in arena.all_entries
+            elif len(aligned.all_entries) > 1 and any(
+                "id" not in e.run.source.columns for e in aligned.all_entries
             ):
                 yield Notice("rank_paired_by_row")
-            yield from arena.notices
+            yield from aligned.notices
 
 
-def about_repeats(runs: Sequence[Run], arenas: Sequence[Arena], by: Sequence[str]) -> Iterator[Notice]:
+def about_repeats(
+    runs: Sequence[Run], aligned_sets: Sequence[AlignedTestSet], by: Sequence[str]
+) -> Iterator[Notice]:
     if seeds := [name for name in (by or varying_params(runs)) if is_seed(name)]:
         yield Notice("rank_seeds_apart", {"name": seeds[0]})
     varying = (
-        varying_params(entry.run for entry in own) for arena in arenas for own in arena.entries.values()
+        varying_params(entry.run for entry in own)
+        for aligned in aligned_sets
+        for own in aligned.entries.values()
     )
     if others := list(dict.fromkeys(name for own in varying for name in own if not is_seed(name))):
         yield Notice("rank_repeats_differ", {"names": quoted_list(others, 5)})
 
 
-def about_runs(runs: Sequence[Run], arenas: Sequence[Arena], leader: str) -> Iterator[Notice]:
+def about_runs(runs: Sequence[Run], aligned_sets: Sequence[AlignedTestSet], leader: str) -> Iterator[Notice]:
     """What was found when each file was read, and all that one of the leader's runs says of each test set."""
     for run in runs:
         if run.source.skipped:
             yield Notice("rank_skipped_rows", run=run.name)
         yield from (replace(notice, run=run.name) for notice in run.source.notices)
-    for arena in arenas:
-        run, samples = arena.aligned(arena.entries[leader][0])
-        for notice in cautions(run, samples, task_of(run).scorecard(arena.evidence((run, samples)))):
+    for aligned in aligned_sets:
+        run, samples = aligned.read(aligned.entries[leader][0])
+        for notice in cautions(run, samples, task_of(run).scorecard(aligned.evidence((run, samples)))):
             if notice.code == "threshold_fitted":
                 yield Notice("thresholds_refitted", notice.details)
             elif notice.code not in ("skipped_rows", "amended") and notice not in run.source.notices:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from statistics import fmean
 
-from reporter.analysis.ranking.arenas import Arena
+from reporter.analysis.ranking.aligned import AlignedTestSet
+from reporter.analysis.ranking.bases import MetricsByEntry
 from reporter.analysis.ranking.result import Closeup
-from reporter.analysis.ranking.scopes import Figures
 from reporter.measure.curves import Curve
 from reporter.measure.evidence import Evidence
 from reporter.measure.metrics.base import UndefinedError
@@ -19,40 +19,46 @@ Places = dict[tuple[Where, str], float]
 
 
 def closeup(
-    name: str, arenas: Sequence[Arena], finalists: Sequence[str], key: str, figures: Figures
+    name: str,
+    aligned_sets: Sequence[AlignedTestSet],
+    finalists: Sequence[str],
+    key: str,
+    figures: MetricsByEntry,
 ) -> Closeup:
-    slicings = _slicings(arenas)
+    slicings = _slicings(aligned_sets)
     curves: dict[str, Curve] = {}
     places: dict[tuple[Where, str], dict[str, list[float]]] = {}
-    for finalist in (each for each in finalists if all(each in arena.entries for arena in arenas)):
-        for arena in arenas:
+    for finalist in (each for each in finalists if all(each in aligned.entries for aligned in aligned_sets)):
+        for aligned in aligned_sets:
             entries = sorted(
-                arena.entries[finalist], key=lambda entry: figures[entry].metrics[key].value or 0
+                aligned.entries[finalist], key=lambda entry: figures[entry].metrics[key].value or 0
             )
             for entry in entries:
-                evidence = arena.evidence(arena.aligned(entry))
+                evidence = aligned.evidence(aligned.read(entry))
                 # The first fold stands for the others, so that all curves are of the same samples.
-                is_drawn = arena is arenas[0] and entry is entries[len(entries) // 2]
+                is_drawn = aligned is aligned_sets[0] and entry is entries[len(entries) // 2]
                 if is_drawn and (curve := task_of(entry.run).curve(evidence)):
                     curves[finalist] = curve
-                for place, value in _places(entry.run, evidence, slicings.get(arena, ())).items():
+                for place, value in _places(entry.run, evidence, slicings.get(aligned, ())).items():
                     places.setdefault(place, {}).setdefault(finalist, []).append(value)
     means = {place: {each: fmean(values) for each, values in own.items()} for place, own in places.items()}
     return Closeup(name, curves, means)
 
 
-def _slicings(arenas: Sequence[Arena]) -> Mapping[Arena, list[Slicing]]:
+def _slicings(aligned_sets: Sequence[AlignedTestSet]) -> Mapping[AlignedTestSet, list[Slicing]]:
     """By each column that a run is sliced by, with the same ranges in every fold."""
-    criteria = [entry.run.criteria for arena in arenas for entry in arena.all_entries]
-    slicings: dict[Arena, list[Slicing]] = {arena: [] for arena in arenas if arena.is_paired}
+    criteria = [entry.run.criteria for aligned in aligned_sets for entry in aligned.all_entries]
+    slicings: dict[AlignedTestSet, list[Slicing]] = {
+        aligned: [] for aligned in aligned_sets if aligned.is_paired
+    }
     for column in dict.fromkeys(name for own in criteria for name in own.slices):
-        known = {arena: match_column(column, column_names(*arena.common)) for arena in slicings}
-        if sources := {arena: (arena.common[1], own) for arena, own in known.items() if own}:
+        known = {aligned: match_column(column, column_names(*aligned.common)) for aligned in slicings}
+        if sources := {aligned: (aligned.common[1], own) for aligned, own in known.items() if own}:
             found = slice_together(
                 column, list(sources.values()), fold=any(own.fold_labels for own in criteria)
             )
-            for arena, slicing in zip(sources, found, strict=True):
-                slicings[arena].append(slicing)
+            for aligned, slicing in zip(sources, found, strict=True):
+                slicings[aligned].append(slicing)
     return slicings
 
 

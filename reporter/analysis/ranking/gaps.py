@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from reporter.analysis.comparison.deltas import measure_delta
-from reporter.analysis.ranking.arenas import Arena
-from reporter.analysis.ranking.scopes import Figures, Scope
+from reporter.analysis.ranking.aligned import AlignedTestSet
+from reporter.analysis.ranking.bases import MetricsByEntry, StandingBasis
 from reporter.measure.evidence import Evidence, Pair
 from reporter.measure.metrics.base import Metric
 from reporter.model.estimate import Estimate
@@ -21,17 +21,19 @@ from reporter.stats.repeats import Noise
 
 
 @dataclass(frozen=True)
-class Contender:
-    """One candidate's runs in one arena."""
+class CandidateEvidence:
+    """One candidate's runs on one test set or fold."""
 
     metric: Metric[Any]
     evidence: list[Evidence]
     estimates: list[Estimate]
 
     @classmethod
-    def of(cls, name: str, arena: Arena, metric: Metric[Any], figures: Figures) -> "Contender":
-        entries = arena.entries[name]
-        evidence = [arena.evidence(arena.aligned(entry)) for entry in entries]
+    def of(
+        cls, name: str, aligned: AlignedTestSet, metric: Metric[Any], figures: MetricsByEntry
+    ) -> "CandidateEvidence":
+        entries = aligned.entries[name]
+        evidence = [aligned.evidence(aligned.read(entry)) for entry in entries]
         return cls(metric, evidence, [figures[entry].metrics[metric.key] for entry in entries])
 
     @cached_property
@@ -42,8 +44,7 @@ class Contender:
 
     @cached_property
     def bias(self) -> float:
-        luck = np.mean([self.metric.luck_of_fit(run) for run in self.evidence])
-        return float(np.mean([each.bias for each in self.influences] or 0) + luck)
+        return float(np.mean([each.bias for each in self.influences] or 0))
 
 
 def matched(first: int, second: int) -> list[tuple[int, int]]:
@@ -53,14 +54,14 @@ def matched(first: int, second: int) -> list[tuple[int, int]]:
 
 @dataclass(frozen=True)
 class Gap:
-    """A rival less the leader in one arena, as far as the samples decide it.
+    """A rival less the leader on one test set or fold, as far as the samples decide it.
 
     Each unit's `pulls` on the mean over seeds add up across test sets. The metric's own tests allow for more
     than those, such as a threshold that was fitted, and that is the `rest`.
     """
 
-    leader: Contender
-    rival: Contender
+    leader: CandidateEvidence
+    rival: CandidateEvidence
     paired: bool
 
     @cached_property
@@ -108,65 +109,70 @@ class Gap:
         return self.rival.bias - self.leader.bias
 
 
-def judge_gap(scope: Scope, leader: str, rival: str, gaps: Sequence[Gap]) -> tuple[Difference, bool] | None:
+def judge_gap(
+    basis: StandingBasis, leader: str, rival: str, gaps: Sequence[Gap]
+) -> tuple[Difference, bool] | None:
     """The test, and whether the luck of training makes most of its doubt. None if there is no sound one."""
     metric = gaps[0].leader.metric
     is_testable = all(gap.tests for gap in gaps)
-    if scope.folds:
+    if basis.folds:
         # Leaving one speaker out gives folds with no test of their own, and still a sound one between them.
-        are_apart = metric.has_test and not scope.overlaps and (scope.unit_count or 0) >= FEWEST_DRAWS
-        if min(map(len, scope.sets)) < 2 or not (is_testable or are_apart):
+        are_apart = metric.has_test and not basis.overlaps and (basis.unit_count or 0) >= FEWEST_DRAWS
+        if min(map(len, basis.sets)) < 2 or not (is_testable or are_apart):
             return None
     elif not is_testable:
         return None
     elif len(gaps) == len(gaps[0].tests) == 1:
         return gaps[0].tests[0], False
 
-    old, new = (scope.values(name, metric.key) for name in (leader, rival))
+    old, new = (basis.values(name, metric.key) for name in (leader, rival))
     deltas = np.array([after.mean() - before.mean() for before, after in zip(old, new, strict=True)])
-    size = sum(arena.size for arena in scope.arenas)
+    size = sum(aligned.size for aligned in basis.aligned_sets)
     sample, step, bias = Noise(unseen_variance(size)), 1 / size, 0.0
     if is_testable:
-        sample = _sample_noise(scope, gaps)
-        steps = scope.weights * [gap.step for gap in gaps]
-        step = float(steps.sum() if scope.overlaps else steps.max())
-        bias = float(scope.weights @ [gap.bias for gap in gaps])
-    if scope.folds:
-        folds = scope.fold_noise(deltas)
+        sample = _sample_noise(basis, gaps)
+        steps = basis.weights * [gap.step for gap in gaps]
+        step = float(steps.sum() if basis.overlaps else steps.max())
+        bias = float(basis.weights @ [gap.bias for gap in gaps])
+    if basis.folds:
+        folds = basis.fold_noise(deltas)
         noise, test = max(folds, sample), "nadeau_bengio"
         noise = noise._replace(freedom=min(noise.freedom, folds.freedom))
     else:
-        noise = repeats.independent((sample, *_seed_noises(scope, {leader: old, rival: new})))
+        noise = repeats.independent((sample, *_seed_noises(basis, {leader: old, rival: new})))
         test = "seeds" if any(len(gap.tests) > 1 for gap in gaps) else "test_sets"
-    delta = float(scope.weights @ deltas)
+    delta = float(basis.weights @ deltas)
     found = biased_student(delta, bias, *noise, test, step)
-    if not scope.folds:  # a correction for continuity, to be as careful as the exact tests of single runs
+    if not basis.folds:  # a correction for continuity, to be as careful as the exact tests of single runs
         found = replace(found, p=max(found.p, student(max(abs(delta) - step, 0), *noise, test, step).p))
+    if is_testable and not basis.folds:
+        allowances = [np.mean([test.allowance for test in gap.tests]) for gap in gaps]
+        found = found.allowing(delta, float(basis.weights @ allowances))
     span = metric.bounds[1] - metric.bounds[0]
     found = replace(found, low=max(found.low, -span), high=min(found.high, span))
     return found.reconciled(), noise.variance > 2 * sample.variance
 
 
-def _sample_noise(scope: Scope, gaps: Sequence[Gap]) -> Noise:
+def _sample_noise(basis: StandingBasis, gaps: Sequence[Gap]) -> Noise:
     """A sample or group that several test sets hold is one draw, with the sum of its pulls."""
     pulls = [gap.pulls for gap in gaps if gap.pulls is not None]
-    if not scope.overlaps or scope.unit_codes is None or len(pulls) < len(gaps):
+    if not basis.overlaps or basis.unit_codes is None or len(pulls) < len(gaps):
         own = (0 if gap.pulls is None else float(gap.pulls @ gap.pulls) for gap in gaps)
-        return scope.sample_noise(
+        return basis.sample_noise(
             [
                 Noise(variance + gap.rest.variance, gap.rest.freedom)
                 for variance, gap in zip(own, gaps, strict=True)
             ]
         )
-    weighted = [weight * own for weight, own in zip(scope.weights, pulls, strict=True)]
-    joint = np.bincount(np.concatenate(scope.unit_codes), np.concatenate(weighted))
-    rest = scope.sample_noise([gap.rest for gap in gaps])
+    weighted = [weight * own for weight, own in zip(basis.weights, pulls, strict=True)]
+    joint = np.bincount(np.concatenate(basis.unit_codes), np.concatenate(weighted))
+    rest = basis.sample_noise([gap.rest for gap in gaps])
     return Noise(float(joint @ joint) + rest.variance, min(gap.rest.freedom for gap in gaps))
 
 
-def _seed_noises(scope: Scope, values: dict[str, list[Floats]]) -> list[Noise]:
+def _seed_noises(basis: StandingBasis, values: dict[str, list[Floats]]) -> list[Noise]:
     """A single run is taken to be as subject to luck as each of the other's seeds."""
-    noises = {name: scope.seed_noise(name, own) for name, own in values.items()}
+    noises = {name: basis.seed_noise(name, own) for name, own in values.items()}
     counts = {name: max(map(len, own)) for name, own in values.items()}
     fewer, more = sorted(counts, key=counts.__getitem__)
     if counts[fewer] > 1:

@@ -1,25 +1,37 @@
 """Which candidate is best, which are tied with it, and can it be shipped?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from reporter.analysis.comparison.deltas import Verdict
 from reporter.analysis.comparison.pairing import check_comparable
-from reporter.analysis.comparison.ship import NOT_LIKE_FOR_LIKE
+from reporter.analysis.comparison.primary import primary_key
+from reporter.analysis.judgement.blockers import CHECKS, Objection, objections_to_gain
+from reporter.analysis.judgement.case import Gain
+from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.decision import ShipDecision
 from reporter.analysis.ranking import cautions
-from reporter.analysis.ranking.arenas import Arena, arenas_of, check_slices, counted_arenas, named_sets
-from reporter.analysis.ranking.challenge import challenge
+from reporter.analysis.ranking.aligned import (
+    AlignedTestSet,
+    align_test_sets,
+    check_slices,
+    counted_sets,
+    named_sets,
+)
+from reporter.analysis.ranking.bases import MetricsByEntry, StandingBasis
+from reporter.analysis.ranking.candidates import Entry, entries_by_candidate, shared_params
 from reporter.analysis.ranking.closeups import closeup
-from reporter.analysis.ranking.entrants import Entry, entrants_of, shared_params
-from reporter.analysis.ranking.result import Candidate, Challenge, RankedOn, Ranking, Repeats
-from reporter.analysis.ranking.scopes import Figures, Scope
+from reporter.analysis.ranking.leader import compare_leader
+from reporter.analysis.ranking.result import Candidate, LeaderComparison, RankedOn, Ranking, Repeats
 from reporter.analysis.ranking.standings import Placings, flattery_of, level_of, standings
 from reporter.errors import InputError
 from reporter.measure.metrics.base import Metric
 from reporter.measure.tasks import metric_of, task_of
 from reporter.model.criteria import ThresholdRule
 from reporter.model.notice import Notice
+from reporter.stats.differences import SIGNIFICANCE
 from reporter.stats.repeats import harder_to_detect
 
 MOST_RUNS = 2000
@@ -28,16 +40,19 @@ _CLOSEUPS = 4
 
 
 @dataclass(frozen=True)
-class Contest:
-    """`entries` are oldest first. The parameters `by` make a candidate, and `baseline` is the name of one."""
+class RankingBuilder:
+    """Works out a ranking of `entries`, which are oldest first.
+
+    The parameters `by` make a candidate, and `baseline` is the name of one. `baseline_elsewhere` names a
+    marked baseline that cannot take part.
+    """
 
     entries: Sequence[Entry]
+    context: Context = field(default_factory=Context)
     by: tuple[str, ...] = ()
     folds: bool = False
-    metric: str | None = None
     baseline: str | None = None
-    search: bool = False
-    in_use: str | None = None  # the run by which the baseline was named
+    baseline_elsewhere: str | None = None
 
     def __post_init__(self) -> None:
         latest = self.entries[-1].run
@@ -50,7 +65,7 @@ class Contest:
             )
         for entry in self.entries:
             check_comparable(entry.run, latest)
-        if len(self._entrants) < 2:
+        if len(self._entries_of) < 2:
             cause = (
                 f"all its runs have the same {' and '.join(self.by)}"
                 if len(self.entries) > 1
@@ -59,58 +74,66 @@ class Contest:
             raise InputError(f"A ranking takes two candidates, and {latest.experiment} has one: {cause}.")
 
     @cached_property
-    def _entrants(self) -> dict[str, list[Entry]]:
-        return entrants_of(self.entries, self.by)
+    def _entries_of(self) -> dict[str, list[Entry]]:
+        return entries_by_candidate(self.entries, self.by)
 
     @cached_property
-    def _arenas(self) -> list[Arena]:
-        return arenas_of(self._entrants, folds=self.folds)
+    def _aligned_sets(self) -> list[AlignedTestSet]:
+        return align_test_sets(self._entries_of, folds=self.folds)
 
     @cached_property
-    def _test_sets(self) -> dict[str, list[Arena]]:
-        return named_sets(self._arenas, folds=self.folds)
+    def _test_sets(self) -> dict[str, list[AlignedTestSet]]:
+        return named_sets(self._aligned_sets, folds=self.folds)
 
     @cached_property
-    def _counted(self) -> dict[str, list[Arena]]:
-        counted = counted_arenas(self._arenas)
+    def _counted(self) -> dict[str, list[AlignedTestSet]]:
+        counted = counted_sets(self._aligned_sets)
         sets = {name: [each for each in own if each in counted] for name, own in self._test_sets.items()}
         return {name: own for name, own in sets.items() if own}
 
     @cached_property
-    def _figures(self) -> Figures:
-        return {entry: arena.figures(entry) for arena in self._arenas for entry in arena.all_entries}
+    def _figures(self) -> MetricsByEntry:
+        return {
+            entry: aligned.figures(entry) for aligned in self._aligned_sets for entry in aligned.all_entries
+        }
 
     @cached_property
-    def _overall(self) -> Scope:
-        return Scope(list(self._counted.values()), self._figures, self.folds)
+    def _overall(self) -> StandingBasis:
+        return StandingBasis(list(self._counted.values()), self._figures, self.folds)
 
     @cached_property
     def _rules(self) -> set[ThresholdRule | None]:
-        texts = {self._figures[entry].rule for arena in self._overall.arenas for entry in arena.all_entries}
-        return {None if text is None else ThresholdRule.parse(text) for text in texts}
+        """By which the thresholds were chosen, on these samples or on others."""
+        entries = (entry for aligned in self._overall.aligned_sets for entry in aligned.all_entries)
+        texts = {self.context.budget_of(entry.run) or self._figures[entry].rule for entry in entries}
+        return {None if text is None else ThresholdRule.parse(str(text)) for text in texts}
+
+    @cached_property
+    def _asked(self) -> str | None:
+        return self.context.metric and metric_of(self.entries[-1].run, self.context.metric).key
 
     @cached_property
     def _primary(self) -> Metric[Any]:
         run = self.entries[-1].run
-        return metric_of(run, self.metric or task_of(run).primary(self._rules))
+        return metric_of(run, primary_key(task_of(run), self._asked, self._rules))
 
     @cached_property
-    def _scopes(self) -> dict[str, Scope]:
+    def _bases(self) -> dict[str, StandingBasis]:
         if len(self._test_sets) == 1:
             return dict.fromkeys(self._test_sets, self._overall)
         sets = self._test_sets | self._counted
-        return {name: Scope([own], self._figures, self.folds) for name, own in sets.items()}
+        return {name: StandingBasis([own], self._figures, self.folds) for name, own in sets.items()}
 
     @cached_property
-    def _tables(self) -> dict[Scope, Placings]:
-        scopes = list(dict.fromkeys((self._overall, *self._scopes.values())))
+    def _tables(self) -> dict[StandingBasis, Placings]:
+        bases = list(dict.fromkeys((self._overall, *self._bases.values())))
         # Nothing is gained by leaving the baseline for its equal.
-        names = sorted(self._entrants, key=lambda name: name != self.baseline)
+        names = sorted(self._entries_of, key=lambda name: name != self.baseline)
         keys = list(task_of(self.entries[-1].run).metrics)
-        return dict(zip(scopes, standings(scopes, names, self._primary, keys), strict=True))
+        return dict(zip(bases, standings(bases, names, self._primary, keys), strict=True))
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
+    def _placed(self) -> list[Candidate]:
         table = self._tables[self._overall]
         if next(iter(table.values())).standing is None:
             usable = dict.fromkeys(
@@ -122,9 +145,9 @@ class Contest:
             )
         candidates = []
         for name, overall in table.items():
-            runs = [entry.run for entry in self._entrants[name]]
+            runs = [entry.run for entry in self._entries_of[name]]
             sets = {
-                key: self._tables[scope][name] for key, scope in self._scopes.items() if scope.covers(name)
+                key: self._tables[basis][name] for key, basis in self._bases.items() if basis.covers(name)
             }
             candidates.append(Candidate(name, runs, shared_params(runs), overall, sets))
         return candidates
@@ -134,25 +157,29 @@ class Contest:
         """Candidates with one run where others have seeds. A baseline is the very model in use."""
         if self.folds:
             return []
-        repeated = [arena for arena in self._overall.arenas if len(arena.all_entries) > len(arena.entries)]
-        single = (name for arena in repeated for name, own in arena.entries.items() if len(own) == 1)
+        repeated = [
+            aligned
+            for aligned in self._overall.aligned_sets
+            if len(aligned.all_entries) > len(aligned.entries)
+        ]
+        single = (name for aligned in repeated for name, own in aligned.entries.items() if len(own) == 1)
         return [
-            name for name in dict.fromkeys(single) if name != self.baseline or name == self.candidates[0].name
+            name for name in dict.fromkeys(single) if name != self.baseline or name == self._placed[0].name
         ]
 
     @cached_property
-    def _doubts(self) -> list[str]:
+    def _obstacles(self) -> list[str]:
         """Why the standings cannot name a winner, however far apart they are."""
-        placings, arenas = [each.overall for each in self.candidates], self._overall.arenas
-        rules = cautions.differing_rules(arenas, self._figures)
+        placings, aligned_sets = [each.overall for each in self._placed], self._overall.aligned_sets
+        rules = cautions.differing_rules(aligned_sets, self._figures)
         is_fitted = any(rule and rule.is_fitted for rule in self._rules)
         found = {
-            "unpaired": not all(arena.is_paired for arena in arenas),
+            "unpaired": not all(aligned.is_paired for aligned in aligned_sets),
             "rows_reordered": any(
-                each.code == "rank_rows_reordered" for arena in arenas for each in arena.notices
+                each.code == "rank_rows_reordered" for aligned in aligned_sets for each in aligned.notices
             ),
-            "missing_test_sets": any(len(arena.entries) < len(placings) for arena in self._arenas),
-            "maybe_folds": not self.folds and cautions.look_like_folds(self._arenas),
+            "missing_test_sets": any(len(aligned.entries) < len(placings) for aligned in self._aligned_sets),
+            "maybe_folds": not self.folds and cautions.look_like_folds(self._aligned_sets),
             "rules_differ": rules and is_fitted and self._primary.of_decisions,
             "undefined": any(each.obstacle == "undefined" for each in placings),
             "untested": any(each.obstacle == "untested" for each in placings),
@@ -160,74 +187,122 @@ class Contest:
         }
         return [code for code, holds in found.items() if holds]
 
+    @cached_property
+    def _rival(self) -> Candidate:
+        """The baseline, or else the runner-up."""
+        return next((each for each in self._placed if each.name == self.baseline), self._placed[1])
+
+    @cached_property
+    def _against_rival(self) -> LeaderComparison | None:
+        leader = self._placed[0]
+        if self._rival is leader or not self._primary.has_test:
+            return None
+        context = replace(self.context, metric=self._primary.key)
+        return compare_leader(leader.name, self._rival.name, self._test_sets, context)
+
+    @cached_property
+    def _decision(self) -> ShipDecision:
+        """The judgements of the leader's runs against the rival's, and what only the whole field shows."""
+        judged, objections = self._against_rival, list(self._objections_of_field())
+        if self._rival is self._placed[0]:
+            return ShipDecision.of([Objection("baseline_leads")], unasked=CHECKS)
+        if judged is None:
+            return ShipDecision.of([*objections, Objection("untested")], unasked=CHECKS)
+        summed = judged.decision
+        if judged.pairs > 1:
+            objections += objections_to_gain(self._gain(summed.tries))
+        return ShipDecision.of([*summed.objections, *objections], summed.tries, summed.targets)
+
+    def _gain(self, tries: int) -> Gain:
+        """By the test that allows for seeds, folds and several test sets."""
+        placing = self._rival.overall
+        if placing.difference is None:
+            return Gain(None, 1.0, tries)
+        verdict: Verdict = (
+            "better" if placing.delta and placing.difference.p < SIGNIFICANCE else "inconclusive"
+        )
+        return Gain(verdict, placing.difference.p, tries)
+
+    def _objections_of_field(self) -> Iterator[Objection]:
+        """To replace a baseline, the leader need not beat the others, so their troubles are not its own."""
+        leader, rival = self._placed[0], self._rival
+        found = dict.fromkeys(self._obstacles, True)
+        if self.baseline is None:
+            found["inconclusive"] = any(each.overall.difference for each in self._tied(self._placed))
+        else:
+            found = {
+                "missing_test_sets": any(
+                    (leader.name in aligned.entries) != (rival.name in aligned.entries)
+                    for aligned in self._aligned_sets
+                ),
+                "maybe_folds": "maybe_folds" in found,
+                "undefined": rival.overall.obstacle == "undefined",
+                "single_seed": leader.name in self._single_runs,
+            }
+        found["behind_on_test_set"] = any(each.standing == "behind" for each in leader.test_sets.values())
+        yield from (Objection(code) for code, holds in found.items() if holds)
+        if self.baseline_elsewhere:
+            yield Objection("baseline_elsewhere", {"run": self.baseline_elsewhere})
+
+    @staticmethod
+    def _tied(candidates: Sequence[Candidate]) -> list[Candidate]:
+        return [each for each in candidates if each.overall.standing == "tied"]
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        """A baseline that the judge finds beaten is behind, however many older candidates there are."""
+        rival = self._rival
+        if self.baseline is None or not self._decision.shows_a_gain or rival not in self._tied(self._placed):
+            return self._placed
+        beaten = replace(rival, overall=replace(rival.overall, standing="behind"))
+        if len(rival.test_sets) == 1:
+            beaten = replace(beaten, test_sets=dict.fromkeys(rival.test_sets, beaten.overall))
+        return [beaten if each is rival else each for each in self._placed]
+
     @property
     def winner(self) -> str | None:
         leader, *others = self.candidates
-        is_clear = not self._doubts and all(each.overall.standing == "behind" for each in others)
+        is_clear = not self._obstacles and all(each.overall.standing == "behind" for each in others)
         return leader.name if is_clear else None
-
-    @cached_property
-    def _challenge(self) -> Challenge | None:
-        leader, second = self.candidates[:2]
-        rival = self.baseline or (second.name if self.winner else None)
-        if rival is None or rival == leader.name or not self._primary.has_test:
-            return None
-        return challenge(
-            leader.name, rival, self._test_sets, self._primary.key, search=self.search, in_use=self.in_use
-        )
-
-    def _blockers(self) -> list[str]:
-        """Those of a comparison with the baseline. With no baseline, nothing counts as a regression."""
-        leader, held = self.candidates[0], self._challenge.blockers if self._challenge else []
-        rivals = [each for each in self.candidates[1:] if self.baseline in (None, each.name)]
-        found = {
-            **dict.fromkeys(self._doubts, True),
-            "baseline_leads": leader.name == self.baseline,
-            "behind_on_test_set": any(each.standing == "behind" for each in leader.test_sets.values()),
-            **{code: True for code in held if self.baseline or code in NOT_LIKE_FOR_LIKE},
-            "inconclusive": any(
-                each.overall.standing == "tied" and each.overall.difference for each in rivals
-            ),
-            "samples_differ": any(arena.left_out for arena in self._arenas),
-        }
-        return [code for code, holds in found.items() if holds]
 
     def _notices(self) -> Iterator[Notice]:
         runs = [entry.run for entry in self.entries]
+        if self._asked not in (None, self._primary.key):
+            yield Notice("metric_pinned", {"asked": self._asked or "", "used": self._primary.key})
         yield from cautions.about_test_sets(
-            self._test_sets, list(self._entrants), by=self.by, folds=self.folds
+            self._test_sets, list(self._entries_of), by=self.by, folds=self.folds
         )
-        if rules := cautions.differing_rules(self._arenas, self._figures):
+        if rules := cautions.differing_rules(self._aligned_sets, self._figures):
             yield Notice("rank_rules_differ", {"rules": ", ".join(rules[:5]) + ", ..." * (len(rules) > 5)})
         yield from (Notice("rank_single_seed", run=name) for name in self._single_runs)
-        yield from cautions.about_repeats(runs, self._arenas, self.by)
+        yield from cautions.about_repeats(runs, self._aligned_sets, self.by)
         # A fold may hold few groups, so long as all folds together hold enough.
-        excused = {"too_few_groups"} if self.folds and "untested" not in self._doubts else set()
+        excused = {"too_few_groups"} if self.folds and "untested" not in self._obstacles else set()
         firsts = [own[0] for own in self._counted.values()]
         yield from (
             each
-            for each in cautions.about_runs(runs, firsts, self.candidates[0].name)
+            for each in cautions.about_runs(runs, firsts, self._placed[0].name)
             if each.code not in excused
         )
 
-    def _ranked_on(self, name: str, scope: Scope) -> RankedOn:
-        sampling, arenas = scope.arenas[0].sampling, scope.arenas
+    def _ranked_on(self, name: str, basis: StandingBasis) -> RankedOn:
+        sampling, aligned_sets = basis.aligned_sets[0].sampling, basis.aligned_sets
         return RankedOn(
             name,
-            is_named=name not in (arenas[0].fingerprint, "folds"),
+            is_named=name not in (aligned_sets[0].fingerprint, "folds"),
             counted=name in self._counted,
-            samples=sum(arena.size for arena in arenas),
-            folds=len(arenas),
+            samples=sum(aligned.size for aligned in aligned_sets),
+            folds=len(aligned_sets),
             groups=sampling.groups,
-            group_count=scope.unit_count if sampling.groups else None,
+            group_count=basis.unit_count if sampling.groups else None,
             weight_column=sampling.weight_column,
         )
 
     def _finalists(self) -> list[str]:
         """The leader, the baseline, those that lead where it is behind, and those tied with it."""
-        leader, *others = (each for each in self.candidates if each.overall.standing)
+        leader, *others = (each for each in self._placed if each.overall.standing)
         lost = (name for name, own in leader.test_sets.items() if own.standing == "behind")
-        victors = {next(iter(self._tables[self._scopes[name]])) for name in lost}
+        victors = {next(iter(self._tables[self._bases[name]])) for name in lost}
         needed = (
             [each for each in others if each.name == self.baseline]
             + [each for each in others if each.name in victors]
@@ -238,11 +313,11 @@ class Contest:
         return [leader.name, *(each.name for each in others if each.name in chosen)]
 
     def ranking(self) -> Ranking:
-        check_slices(self._arenas)
+        check_slices(self._aligned_sets)
         table, key = self._tables[self._overall], self._primary.key
-        nearest = self.candidates[1].overall.difference
+        nearest = self._placed[1].overall.difference
         finalists = self._finalists()
-        has_seeds = any(len(arena.all_entries) > len(arena.entries) for arena in self._arenas)
+        has_seeds = any(len(aligned.all_entries) > len(aligned.entries) for aligned in self._aligned_sets)
         repeats: Repeats = "folds" if self.folds else "seeds" if has_seeds else "none"
         return Ranking(
             experiment=self.entries[-1].run.experiment,
@@ -251,19 +326,19 @@ class Contest:
             repeats=repeats,
             rule=next(iter(self._rules)) if len(self._rules) == 1 else None,
             candidates=self.candidates,
-            test_sets=[self._ranked_on(name, scope) for name, scope in self._scopes.items()],
+            test_sets=[self._ranked_on(name, basis) for name, basis in self._bases.items()],
             level=level_of(table),
             flattery=flattery_of(table),
             detectable=nearest.detectable * harder_to_detect(level_of(table)) if nearest else None,
             baseline=self.baseline,
             winner=self.winner,
-            doubts=self._doubts,
-            blockers=self._blockers(),
-            challenge=self._challenge,
+            obstacles=self._obstacles,
+            decision=self._decision,
+            against_rival=self._against_rival,
             finalists=finalists,
             closeups=[
-                closeup(name, arenas, finalists, key, self._figures)
-                for name, arenas in list(self._counted.items())[:_CLOSEUPS]
+                closeup(name, aligned_sets, finalists, key, self._figures)
+                for name, aligned_sets in list(self._counted.items())[:_CLOSEUPS]
             ],
             notices=cautions.once_each(self._notices()),
         )

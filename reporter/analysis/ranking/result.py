@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Literal
 
 from reporter.analysis.comparison.changes import Change
+from reporter.analysis.judgement.decision import ShipDecision
 from reporter.measure.curves import Curve
 from reporter.measure.sampling import Groups
 from reporter.measure.tasks import METRICS
@@ -77,14 +78,18 @@ class RankedOn:
 
 
 @dataclass(frozen=True)
-class Challenge:
-    """The leader against the baseline, or else the runner-up. Each change comes after its test set's name."""
+class LeaderComparison:
+    """The leader against the baseline, or else the runner-up, summed up over so many `pairs` of runs.
+
+    Each change comes after its test set's name.
+    """
 
     rival: str
     regressions: list[tuple[str, Change]]
     unconfirmed: list[tuple[str, Change]]
     places: int
-    blockers: list[str]
+    decision: ShipDecision
+    pairs: int
 
 
 @dataclass(frozen=True)
@@ -98,31 +103,32 @@ class Closeup:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Best first; those with no standing come last.
+    """Candidates, best first; those with no standing come last.
 
     A candidate is behind where its p is under `level`. `flattery` is how far the luck of being first may have
     lifted the leader, and `detectable` the smallest lead that would part it from its nearest rival.
-    `doubts` are those of the `blockers` that also keep a winner from being named.
+    `obstacles` are the codes of what keeps a winner from being named. The `decision` is about the leader.
+    Candidates that are in the order of a given figure have no test sets, and nothing that rests on a test.
     """
 
     experiment: str
     primary: str
     by: tuple[str, ...]
-    repeats: Repeats
-    rule: ThresholdRule | None
     candidates: list[Candidate]
-    test_sets: list[RankedOn]
-    level: float
-    flattery: float
-    detectable: float | None
     baseline: str | None
-    winner: str | None
-    doubts: list[str]
-    blockers: list[str]
-    challenge: Challenge | None
-    finalists: list[str]
-    closeups: list[Closeup]
+    obstacles: list[str]
+    decision: ShipDecision
     notices: list[Notice]
+    repeats: Repeats = "none"
+    rule: ThresholdRule | None = None
+    test_sets: list[RankedOn] = field(default_factory=list)
+    level: float | None = None
+    flattery: float | None = None
+    detectable: float | None = None
+    winner: str | None = None
+    against_rival: LeaderComparison | None = None
+    finalists: list[str] = field(default_factory=list)
+    closeups: list[Closeup] = field(default_factory=list)
 
     @property
     def leader(self) -> Candidate:

@@ -1,14 +1,14 @@
-"""The leader of each scope, and who is tied with it or behind. Each candidate meets only the leaders."""
+"""The leader on each basis, and who is tied with it or behind. Each candidate meets only the leaders."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from reporter.analysis.ranking.arenas import Arena
-from reporter.analysis.ranking.gaps import Contender, Gap, judge_gap
+from reporter.analysis.ranking.aligned import AlignedTestSet
+from reporter.analysis.ranking.bases import StandingBasis
+from reporter.analysis.ranking.gaps import CandidateEvidence, Gap, judge_gap
 from reporter.analysis.ranking.result import Placing, Standing
-from reporter.analysis.ranking.scopes import Scope
 from reporter.measure.metrics.base import Metric
 from reporter.model.estimate import Estimate
 from reporter.stats import repeats
@@ -17,25 +17,27 @@ Placings = dict[str, Placing]
 
 
 def standings(
-    scopes: Sequence[Scope], names: Sequence[str], metric: Metric[Any], keys: Sequence[str]
+    bases: Sequence[StandingBasis], names: Sequence[str], metric: Metric[Any], keys: Sequence[str]
 ) -> list[Placings]:
-    """For each scope, best first. Equals keep the order of `names`."""
-    figures = scopes[0].figures
-    tables = [_by_value(scope, names, metric, keys) for scope in scopes]
+    """For each basis, best first. Equals keep the order of `names`."""
+    figures = bases[0].figures
+    tables = [_by_value(basis, names, metric, keys) for basis in bases]
     levels = [level_of(table) for table in tables]
-    leading = cache(lambda name, arena: Contender.of(name, arena, metric, figures))
+    leading = cache(lambda name, aligned: CandidateEvidence.of(name, aligned, metric, figures))
     # One rival after another, so that only its samples and the leaders' are in memory.
     for name in names:
-        own: dict[Arena, Contender] = {}
-        gaps: dict[tuple[str, Arena], Gap] = {}
-        for scope, table, level in zip(scopes, tables, levels, strict=True):
+        own: dict[AlignedTestSet, CandidateEvidence] = {}
+        gaps: dict[tuple[str, AlignedTestSet], Gap] = {}
+        for basis, table, level in zip(bases, tables, levels, strict=True):
             leader = next(iter(table))
             if table[name].standing != "tied":
                 continue
-            for arena in scope.arenas:
-                own[arena] = own.get(arena) or Contender.of(name, arena, metric, figures)
-                gaps.setdefault((leader, arena), Gap(leading(leader, arena), own[arena], arena.is_paired))
-            found = judge_gap(scope, leader, name, [gaps[leader, arena] for arena in scope.arenas])
+            for aligned in basis.aligned_sets:
+                own[aligned] = own.get(aligned) or CandidateEvidence.of(name, aligned, metric, figures)
+                gaps.setdefault(
+                    (leader, aligned), Gap(leading(leader, aligned), own[aligned], aligned.is_paired)
+                )
+            found = judge_gap(basis, leader, name, [gaps[leader, aligned] for aligned in basis.aligned_sets])
             if found is None:
                 table[name] = replace(table[name], obstacle="untested")
             else:
@@ -46,9 +48,11 @@ def standings(
     return [_with_leader_stretched(table, metric) for table in tables]
 
 
-def _by_value(scope: Scope, names: Sequence[str], metric: Metric[Any], keys: Sequence[str]) -> Placings:
+def _by_value(
+    basis: StandingBasis, names: Sequence[str], metric: Metric[Any], keys: Sequence[str]
+) -> Placings:
     """Everyone who has a value is tied with the leader until a test says otherwise."""
-    means = {name: {key: scope.mean(name, key) for key in keys} for name in names if scope.covers(name)}
+    means = {name: {key: basis.mean(name, key) for key in keys} for name in names if basis.covers(name)}
     values = {name: value for name, own in means.items() if (value := own[metric.key].value) is not None}
     # Rounded, as the order in which equal values were summed must not pick the leader.
     order = sorted(values, key=lambda name: -round(metric.gain(values[name]), 12))
@@ -56,8 +60,8 @@ def _by_value(scope: Scope, names: Sequence[str], metric: Metric[Any], keys: Seq
         name: Placing(
             "leader" if name == order[0] else "tied",
             means[name],
-            sum(len(arena.entries[name]) for arena in scope.arenas),
-            scope.repeats_of(name, metric.key),
+            sum(len(aligned.entries[name]) for aligned in basis.aligned_sets),
+            basis.repeats_of(name, metric.key),
             None if name == order[0] else round(values[name] - values[order[0]], 15) + 0.0,
         )
         for name in order

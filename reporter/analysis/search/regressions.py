@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from reporter.analysis.comparison.changes import Change
+from reporter.analysis.comparison.changes import GRAVE_LEVEL, Change
 from reporter.analysis.comparison.sides import Side
 from reporter.analysis.search.columns import Scope, choose_columns
 from reporter.analysis.search.contrasts import Contrast, Contrasts
+from reporter.analysis.search.other_models import OtherOutputs
 from reporter.analysis.search.restating import Outcomes, is_named_as_outcome
 from reporter.analysis.search.scan import Finding, scan
 from reporter.analysis.search.spots import EXAMPLES, as_metric
@@ -43,7 +44,9 @@ class FoundRegression(Change):
 
 def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[list[FoundRegression], Scope]:
     """For paired runs. A place that is among the `known` regressions is not told twice."""
-    samples = replace(new.samples, columns=new.samples.columns | old.samples.columns | new.samples.columns)
+    blanked = {name: column for name, column in old.samples.columns.items() if _was_blanked(name, old, new)}
+    columns_of_both = new.samples.columns | old.samples.columns | new.samples.columns | blanked
+    samples = replace(new.samples, columns=columns_of_both)
     if not samples.columns:
         return [], Scope()
     task, sampling = task_of(new.run), new.evidence.sampling
@@ -54,25 +57,68 @@ def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[lis
         if rate.metric in before
     ]
     outcomes = [Outcomes.of(side.evidence, rates[0].strata) for side in (old, new)]
+    other_outputs = [OtherOutputs(samples, side.evidence, rates[0].strata) for side in (old, new)]
 
     def objection(name: str) -> str | None:
-        is_shared = name in old.samples.columns and name in new.samples.columns
+        is_shared = name in old.samples.columns and name in new.samples.columns and name not in blanked
         if is_named_as_outcome(name):
             return "outcome"
         if is_shared and _differs(name, old, new):
             return "differs"
         # What both files hold cannot come from the candidate, however well it tells where that fails.
-        suspects = outcomes[:1] if is_shared else outcomes
-        return "outcome" if any(own.are_restated_by(samples.columns[name]) for own in suspects) else None
+        suspects = outcomes[:1] if is_shared or name in blanked else outcomes
+        if any(each.are_restated_by(samples.columns[name]) for each in suspects):
+            return "outcome"
+        return "other_model" if any(name in names for names in other_outputs) else None
 
-    fold = old.run.criteria.fold_labels or new.run.criteria.fold_labels
+    fold = any(
+        side.run.criteria.fold_labels or "slice_values_alike" not in side.run.criteria.as_is
+        for side in (old, new)
+    )
     columns = choose_columns(samples, sampling, objection, fold=fold)
     contrasts = [own for rate in rates for own in _contrasts(before[rate.metric], rate, sampling)]
     findings, scope = scan(columns, Contrasts.of(contrasts, sampling), pairs=True)
-    all_broken = int(np.logical_or.reduce([own.hits for own in contrasts]).sum())
-    told = {change.where for change in known}
-    fresh = (found for found in findings if found.where not in told)
-    return [_described(found, before[found.contrast.rate.metric], new, all_broken) for found in fresh], scope
+    all_broken = int(np.logical_or.reduce([contrast.hits for contrast in contrasts]).sum())
+
+    def described(findings: Sequence[Finding], by: Sampling) -> list[FoundRegression]:
+        told = {change.where for change in known}
+        fresh = (found for found in findings if found.where not in told)
+        return [_described(found, before[found.contrast.rate.metric], new, by, all_broken) for found in fresh]
+
+    proven = described(findings, sampling)
+    if sampling.groups is None or proven:
+        return proven, scope
+    # A value that only a few groups have can never pass their test, however badly it broke.
+    by_rows = replace(sampling, groups=None)
+    contrasts = [each for rate in rates for each in _contrasts(before[rate.metric], rate, by_rows)]
+    findings, _ = scan(columns, Contrasts.of(contrasts, by_rows), pairs=False)
+    unproven = (
+        change
+        for change in described(findings, by_rows)
+        if change.is_large_rise and (change.p or 0) < GRAVE_LEVEL
+    )
+    return [
+        replace(each, low=None, high=None, p=None, verdict=None, unconfirmed=True, is_grave=True)
+        for each in unproven
+    ], scope
+
+
+def _was_blanked(name: str, old: Side, new: Side) -> bool:
+    """Whether the candidate has one value throughout a column, or more empty cells than anything else."""
+    import pyarrow.compute as pc
+
+    if name not in new.samples.columns:
+        return False
+    rows = np.arange(0, len(new.samples), 1 + len(new.samples) // _ROWS_TO_MATCH)
+    before, after = (side.samples.columns[name].take(rows) for side in (old, new))
+    if before.equals(after):
+        return False
+    counts = [
+        {each["values"]: each["counts"] for each in pc.value_counts(cells).to_pylist()}
+        for cells in (before, after)
+    ]
+    filler = max(counts[1], key=counts[1].__getitem__)
+    return len(counts[1]) == 1 or (filler == "" and counts[1][filler] > counts[0].get(filler, 0))
 
 
 def _differs(name: str, old: Side, new: Side) -> bool:
@@ -128,8 +174,10 @@ def _worsened_p(old: SearchedRate, new: SearchedRate, sampling: Sampling, rows: 
     return 1.0 if rise is None or after <= before else 0.0 if sampling.is_plain else rise.p / 2
 
 
-def _described(found: Finding, old: SearchedRate, side: Side, all_broken: int) -> FoundRegression:
-    contrast, rows, sampling = found.contrast, found.rows, side.evidence.sampling
+def _described(
+    found: Finding, old: SearchedRate, side: Side, sampling: Sampling, all_broken: int
+) -> FoundRegression:
+    contrast, rows = found.contrast, found.rows
     new, rise = contrast.rate, _rise(old, contrast.rate, sampling, rows)
     assert rise is not None and contrast.against is not None
     before, after = (as_metric(new.metric, loss) for loss in _losses(old, new, sampling, rows))

@@ -57,10 +57,6 @@ class Metric(ABC, Generic[E]):
         """How each unit pulls on the value. That is all that an interval and a test need."""
         return None
 
-    def luck_of_fit(self, evidence: E) -> float:
-        """How far thresholds fitted on these samples may have moved the value, where that outweighs noise."""
-        return 0.0
-
     def exact_interval(self, evidence: E, value: float) -> Estimate | None:
         """A method of its own for independent rows, if it can take their weights. Groups only widen it."""
         return None

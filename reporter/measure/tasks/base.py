@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Generic
 
 import numpy as np
@@ -86,7 +86,6 @@ class Task(ABC, Generic[E]):
 
     name: str
     wording: str
-    may_recount = False  # whether `counted_like` can change how its errors are counted
     slice_rates: tuple[str, ...]
 
     def __init__(self, *metrics: Metric[Any]) -> None:
@@ -152,11 +151,11 @@ class Task(ABC, Generic[E]):
         """What an export says of each sample, beyond what was recorded."""
         return {}
 
-    def counted_like(self, own: tuple[Run, Samples], model: tuple[Run, Samples]) -> tuple[Run, list[Notice]]:
-        """The run under the other's definitions of the metrics, so that only the models differ."""
-        run = own[0]
-        # minDCF under two priors would be two different metrics.
-        return replace(run, criteria=replace(run.criteria, p_target=model[0].criteria.p_target)), []
+    def converted_criteria(
+        self, recorded: tuple[Run, Samples], model: tuple[Run, Samples]
+    ) -> tuple[dict[str, Any], list[Notice]]:
+        """Those of the model's criteria that take another value to mean the same for this run."""
+        return {}, []
 
     def watched_metrics(
         self, pair: Pair[E], slices: Iterable[tuple[Where, Rows, Rows]]

@@ -31,7 +31,6 @@ class Streams(Binary):
     name, wording = "stream", "frame-by-frame"
     # A long recording is likelier to fire than a short one, so FAR would call it weak for its length.
     slice_rates = ("frr", "fa_per_hour")
-    may_recount = True
     per_hour = FIRINGS_PER_HOUR
 
     def decide(self, run: Run, samples: Samples, sampling: Sampling) -> StreamEvidence:
@@ -125,23 +124,19 @@ class Streams(Binary):
         unit = "frames" if evidence.durations is None else "seconds"
         return {"false_wakes": evidence.fired, f"false_wake_{unit}": [" ".join(own) for own in places]}
 
-    def counted_like(self, own: tuple[Run, Samples], model: tuple[Run, Samples]) -> tuple[Run, list[Notice]]:
-        """With a window that lasts as long. A longer one would hide firings, whatever the model."""
-        run, notices = super().counted_like(own, model)
-        window = model[0].criteria.refractory
-        assert window is not None and own[1].frames is not None and model[1].frames is not None
-        mine = _frame_seconds(_durations(*own), own[1].frames.lengths)
+    def converted_criteria(
+        self, recorded: tuple[Run, Samples], model: tuple[Run, Samples]
+    ) -> tuple[dict[str, Any], list[Notice]]:
+        """A window that lasts as long. A longer one would hide firings, whatever the model."""
+        run, window = recorded[0], model[0].criteria.refractory
+        assert window is not None and recorded[1].frames is not None and model[1].frames is not None
+        mine = _frame_seconds(_durations(*recorded), recorded[1].frames.lengths)
         theirs = _frame_seconds(_durations(*model), model[1].frames.lengths)
         if mine and theirs and abs(theirs / mine - 1) > _SAME_RATE:
             window = max(1, round(window * theirs / mine))
-        if window == run.criteria.refractory:
-            return run, notices
-        own_window, name = run.criteria.refractory or 0, model[0].name
-        notice = Notice(
-            "windows_differ", {"run": run.name, "own": own_window, "window": window, "model": name}
-        )
-        recounted = replace(run, criteria=replace(run.criteria, refractory=window))
-        return recounted, [*notices, notice]
+        details: dict[str, str | int | float] = {"run": run.name, "own": run.criteria.refractory or 0}
+        notice = Notice("windows_differ", details | {"window": window, "model": model[0].name})
+        return {"refractory": window}, [] if window == run.criteria.refractory else [notice]
 
     def cautions(self, run: Run, card: Scorecard) -> Iterator[Notice]:
         if card.negative_hours is None:

@@ -2,54 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 
-from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.digest import Digest
 from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.gate import Check
 from reporter.analysis.history import History, Listing
-from reporter.analysis.ranking.plain import PlainRanking
+from reporter.analysis.judgement.judge import Judgement
 from reporter.analysis.ranking.result import Ranking
-from reporter.analysis.reported import PlainComparison, ReportedRun
 from reporter.render.documents.comparison import of_check, of_comparison
 from reporter.render.documents.history import of_digest, of_history, of_listed_run
 from reporter.render.documents.parts import (
     Document,
 )
-from reporter.render.documents.ranking import of_plain_ranking, of_ranking
-from reporter.render.documents.run import of_reported_run, of_run
+from reporter.render.documents.ranking import of_ranking
+from reporter.render.documents.run import of_run
 from reporter.render.words import Words
 
 __all__ = ["Document", "Result", "document", "importation", "verification"]
 
 SCHEMA = 1
-Result = (
-    Evaluation
-    | ReportedRun
-    | Comparison
-    | PlainComparison
-    | History
-    | Digest
-    | Ranking
-    | PlainRanking
-    | Listing
-    | Check
-)
+Result = Evaluation | Judgement | History | Digest | Ranking | Listing | Check
 
 
 def document(result: Result, words: Words) -> Document:
     match result:
         case Evaluation():
             kind, body = "run", of_run(result)
-        case ReportedRun():
-            kind, body = "run", of_reported_run(result)
-        case Comparison() | PlainComparison():
+        case Judgement():
             kind, body = "comparison", of_comparison(result)
         case History():
             kind, body = "history", of_history(result)
         case Digest():
             kind, body = "digest", of_digest(result)
-        case PlainRanking():
-            kind, body = "ranking", of_plain_ranking(result)
         case Ranking():
             kind, body = "ranking", of_ranking(result)
         case Listing():

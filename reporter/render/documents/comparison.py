@@ -4,18 +4,25 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from reporter.analysis.comparison.changes import Change
-from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.comparison.deltas import Delta
 from reporter.analysis.gate import Check
-from reporter.analysis.reported import PlainComparison
+from reporter.analysis.judgement.blockers import CHECKS
+from reporter.analysis.judgement.decision import ShipDecision
+from reporter.analysis.judgement.judge import Judgement
+from reporter.analysis.rules import Outcome
 from reporter.analysis.search.regressions import FoundRegression
-from reporter.measure.sampling import Sampling
-from reporter.render.documents.parts import Document, about_run, examples_of, place_of, sampling_of
+from reporter.render.documents.parts import (
+    Document,
+    about_run,
+    examples_of,
+    metrics_of,
+    place_of,
+    sampling_of,
+)
 
 
-def of_comparison(comparison: Comparison | PlainComparison) -> Document:
-    if isinstance(comparison, PlainComparison):
-        return _plain_comparison(comparison)
+def of_comparison(judgement: Judgement) -> Document:
+    comparison, added = judgement.comparison, judgement.comparison.new_samples
     sides = {"baseline": comparison.baseline, "candidate": comparison.candidate}
     pairing = ("by", "shared", "only_baseline", "only_candidate", "relabelled")
     return {
@@ -27,35 +34,35 @@ def of_comparison(comparison: Comparison | PlainComparison) -> Document:
         "sampling": sampling_of(comparison.candidate.card.sampling),
         "primary": comparison.primary,
         "verdict": comparison.verdict,
-        "ship": {"recommended": not comparison.blockers, "blockers": list(comparison.blockers)},
+        "ship": ship_of(judgement.decision),
+        "targets": list(map(_rule, judgement.decision.targets)),
+        "new_samples": added and {"samples": added.samples, "metrics": metrics_of(added.metrics)},
         "deltas": {key: _delta(delta, comparison.needed(key)) for key, delta in comparison.deltas.items()},
         "fixed": None if comparison.fixed is None else len(comparison.fixed),
         "broken": None if comparison.broken is None else len(comparison.broken),
         **regressions_of(comparison.regressions),
         "search": comparison.search and asdict(comparison.search),
         "unconfirmed_regressions": [change_of(change) for change in comparison.unconfirmed],
+        "stood_still": [change_of(change) for change in comparison.stood_still],
         "improvements": [change_of(change) for change in comparison.improvements],
         "breakdown": [change_of(change) for change in comparison.changes],
     }
 
 
-def _plain_comparison(comparison: PlainComparison) -> Document:
-    """With the keys of any comparison."""
-    old, new = comparison.baseline.run, comparison.candidate.run
-    unmatched = {"only_baseline": old.sample_count, "only_candidate": new.sample_count}
+def ship_of(decision: ShipDecision) -> Document:
+    checks = [
+        {
+            "name": name,
+            "holds": decision.holds(name),
+            "blockers": [each.code for each in decision.against(name)],
+        }
+        for name in CHECKS
+    ]
     return {
-        "baseline": about_run(old),
-        "candidate": about_run(new),
-        "pairing": {"by": "none", "shared": 0, **unmatched, "relabelled": 0},
-        "thresholds": dict.fromkeys(("baseline", "candidate")),
-        "sampling": sampling_of(Sampling()),
-        "primary": comparison.primary,
-        "verdict": comparison.verdict,
-        "ship": {"recommended": False, "blockers": list(comparison.blockers)},
-        "deltas": {key: _delta(delta, None) for key, delta in comparison.deltas.items()},
-        **dict.fromkeys(("fixed", "broken", "search")),
-        "found_regressions": [],
-        **{key: [] for key in ("regressions", "unconfirmed_regressions", "improvements", "breakdown")},
+        "recommended": decision.recommended,
+        "blockers": decision.blockers,
+        "tries": decision.tries,
+        "checks": checks,
     }
 
 
@@ -105,20 +112,22 @@ def regressions_of(regressions: Sequence[Change]) -> Document:
 
 def of_check(check: Check) -> Document:
     return {
-        "run": about_run(check.evaluation.run),
+        "run": about_run(check.run),
         "passed": check.passed,
-        "rules": [
-            {
-                "rule": outcome.rule,
-                "type": outcome.kind,
-                "metric": outcome.metric,
-                **place_of(outcome.where),
-                "value": outcome.value,
-                "reason": outcome.reason,
-                "passed": outcome.passed,
-                "skipped": outcome.skipped,
-            }
-            for outcome in check.outcomes
-        ],
-        "comparison": check.comparison and of_comparison(check.comparison),
+        "rules": list(map(_rule, check.outcomes)),
+        "ship": ship_of(check.decision),
+        "comparison": of_comparison(check.evidence) if isinstance(check.evidence, Judgement) else None,
+    }
+
+
+def _rule(outcome: Outcome) -> Document:
+    return {
+        "rule": outcome.rule,
+        "type": outcome.kind,
+        "metric": outcome.metric,
+        **place_of(outcome.where),
+        "value": outcome.value,
+        "reason": outcome.reason,
+        "passed": outcome.passed,
+        "skipped": outcome.skipped,
     }

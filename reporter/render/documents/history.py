@@ -1,9 +1,11 @@
 """Runs over time: a list, a history and a digest."""
 
-from reporter.analysis.comparison.conclusion import Conclusion
-from reporter.analysis.digest import Digest, News
+from collections.abc import Mapping
+
+from reporter.analysis.digest import Digest
 from reporter.analysis.history import History, ListedRun
-from reporter.render.documents.comparison import regressions_of
+from reporter.analysis.judgement.conclusion import Conclusion
+from reporter.render.documents.comparison import regressions_of, ship_of
 from reporter.render.documents.parts import Document, about_run, amendments_of, metrics_of, time_of, values_of
 
 
@@ -29,6 +31,8 @@ def of_history(history: History) -> Document:
         "tied_with_best": [entry.run.name for entry in history.tied_with_best],
         "against_previous": _conclusion(history.against_previous),
         "against_baseline": _conclusion(history.against_baseline),
+        "status": history.status,
+        "other_test_sets": list(map(_verdicts, history.elsewhere)),
         "runs": [
             of_listed_run(step.entry)
             | {
@@ -51,31 +55,37 @@ def _conclusion(conclusion: Conclusion | None) -> Document | None:
         "verdict": conclusion.verdict,
         "delta": conclusion.delta.delta,
         **{name: test and getattr(test, name) for name in ("low", "high", "p")},
-        "ship": {"recommended": not conclusion.blockers, "blockers": list(conclusion.blockers)},
+        "ship": ship_of(conclusion.decision),
         **regressions_of(conclusion.regressions),
     }
 
 
-def _news(news: News) -> Document:
-    history, main = news.history, _conclusion(news.conclusion) or regressions_of([])
+def _verdicts(history: History) -> Document:
+    """On the latest run of one test set."""
+    main = _conclusion(history.against_previous or history.against_baseline) or regressions_of([])
     return {
         "experiment": history.experiment,
-        "new_runs": news.new_runs,
         "latest": about_run(history.latest.run),
-        "status": news.status,
+        "status": history.status,
         "primary": history.primary,
         "value": history.latest.value(history.primary),
         **{key: main.get(key) for key in ("verdict", "ship", "regressions", "found_regressions")},
         "against_previous": _conclusion(history.against_previous),
         "against_baseline": _conclusion(history.against_baseline),
-        "against_start": _conclusion(news.against_start),
-        "other_test_sets": [_news(other) for other in news.elsewhere],
+        "against_start": _conclusion(history.against_start),
+    }
+
+
+def _update(history: History, new_runs: Mapping[str, int]) -> Document:
+    return _verdicts(history) | {
+        "new_runs": new_runs[history.latest.run.name],
+        "other_test_sets": [_update(other, new_runs) for other in history.elsewhere],
     }
 
 
 def of_digest(digest: Digest) -> Document:
     return {
         "since": time_of(digest.since),
-        "experiments": [_news(news) for news in digest.news],
+        "experiments": [_update(update.history, update.new_runs) for update in digest.updates],
         "quiet": list(digest.quiet),
     }

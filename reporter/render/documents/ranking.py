@@ -1,17 +1,16 @@
 """Candidates ranked."""
 
-from reporter.analysis.ranking.plain import PlainRanking
 from reporter.analysis.ranking.result import Candidate, Placing, Ranking
-from reporter.render.documents.comparison import change_of
+from reporter.render.documents.comparison import change_of, ship_of
 from reporter.render.documents.parts import Document, metrics_of
 
 
 def of_ranking(ranking: Ranking) -> Document:
-    challenge = ranking.challenge
+    compared = ranking.against_rival
     findings = (
         {"regressions": [], "unconfirmed_regressions": []}
-        if challenge is None
-        else {"regressions": challenge.regressions, "unconfirmed_regressions": challenge.unconfirmed}
+        if compared is None
+        else {"regressions": compared.regressions, "unconfirmed_regressions": compared.unconfirmed}
     )
     return {
         "experiment": ranking.experiment,
@@ -20,7 +19,7 @@ def of_ranking(ranking: Ranking) -> Document:
         "folds": ranking.repeats == "folds",
         "baseline": ranking.baseline,
         "winner": ranking.winner,
-        "ship": {"recommended": not ranking.blockers, "blockers": list(ranking.blockers)},
+        "ship": ship_of(ranking.decision),
         "level": ranking.level,
         "flattery": ranking.flattery,
         "detectable": ranking.detectable,
@@ -29,27 +28,11 @@ def of_ranking(ranking: Ranking) -> Document:
             for own in ranking.test_sets
         },
         "candidates": list(map(_candidate, ranking.candidates)),
-        "compared_with": challenge and challenge.rival,
+        "compared_with": compared and compared.rival,
         **{
             key: [{"test_set": name, **change_of(change)} for name, change in own]
             for key, own in findings.items()
         },
-    }
-
-
-def of_plain_ranking(ranking: PlainRanking) -> Document:
-    """With the keys of any ranking."""
-    return {
-        "experiment": ranking.experiment,
-        "primary": ranking.primary,
-        "by": list(ranking.by),
-        "folds": False,
-        "baseline": ranking.baseline,
-        "ship": {"recommended": False, "blockers": ["untested"]},
-        "test_sets": {},
-        "candidates": list(map(_candidate, ranking.candidates)),
-        **dict.fromkeys(("winner", "level", "flattery", "detectable", "compared_with")),
-        **{key: [] for key in ("regressions", "unconfirmed_regressions")},
     }
 
 

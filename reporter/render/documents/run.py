@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.reported import ReportedRun
 from reporter.analysis.search.spots import WeakSpot
-from reporter.measure.sampling import Sampling
 from reporter.model.run import Delivery, Run
 from reporter.render.documents.parts import (
     Document,
@@ -33,7 +31,7 @@ def of_run(evaluation: Evaluation) -> Document:
         "sampling": sampling_of(card.sampling),
         "skipped": run.source.skipped,
         "ignored": run.source.ignored,
-        "test_set": run.test_set,
+        "test_set": None if run.is_reported else run.test_set,
         "source": _source(run),
         "classes": list(card.per_class),
         "positive": run.criteria.positive,
@@ -43,13 +41,14 @@ def of_run(evaluation: Evaluation) -> Document:
         "lower_is_positive": run.criteria.lower_is_positive,
         "logits": run.criteria.logits,
         "unanswered_is_wrong": run.criteria.unanswered_is_wrong,
+        "as_is": list(run.criteria.as_is),
         "p_target": run.criteria.p_target if "min_dcf" in card.metrics else None,
         "negative_hours": card.negative_hours,
         "stream": card.stream and asdict(card.stream),
         "false_wakes": [asdict(wake) for wake in evaluation.false_wakes],
         "counts": card.counts._asdict() if card.counts else None,
         "confusion": confusion,
-        "metrics": metrics_of(card.metrics),
+        "metrics": metrics_of(evaluation.metrics),
         "values": values_of(run),
         "per_class": {
             name: {
@@ -85,26 +84,6 @@ def of_run(evaluation: Evaluation) -> Document:
         ],
         "amendments": amendments_of(run),
         "deliveries": _deliveries(evaluation.deliveries),
-    }
-
-
-def of_reported_run(result: ReportedRun) -> Document:
-    """With the keys of any run, so that a script need not ask which kind it has."""
-    run = result.run
-    unknown = "task test_set positive threshold threshold_rule threshold_from p_target negative_hours counts"
-    return {
-        "run": about_run(run),
-        "metrics": metrics_of(result.metrics),
-        "values": values_of(run),
-        "source": _source(run),
-        "sampling": sampling_of(Sampling()),
-        "amendments": amendments_of(run),
-        "deliveries": _deliveries(result.deliveries),
-        **dict.fromkeys((*unknown.split(), "stream", "weak_spots", "search")),
-        **dict.fromkeys(("samples", "skipped", "ignored"), 0),
-        **dict.fromkeys(("lower_is_positive", "logits", "unanswered_is_wrong"), False),
-        **{key: {} for key in ("confusion", "per_class")},
-        **{key: [] for key in ("classes", "slices", "worst_groups", "operating_points", "false_wakes")},
     }
 
 

@@ -14,6 +14,7 @@ from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
 from reporter.render.targets import Target
 from reporter.render.text import contained
+from reporter.render.views.checks import CheckLine
 from reporter.render.words import UNDEFINED, Words
 from reporter.settings import Settings, naming_the_file
 
@@ -103,6 +104,15 @@ class View(ABC):
     @property
     def advice(self) -> str | None:
         return None
+
+    @property
+    def advice_tone(self) -> str | None:
+        return self.tone
+
+    @property
+    def checks(self) -> list[CheckLine]:
+        """The five checks behind the advice."""
+        return []
 
     @property
     def is_grouped(self) -> bool:

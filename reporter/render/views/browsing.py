@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reporter.analysis.digest import News
 from reporter.analysis.history import History, ListedRun, Listing
 from reporter.render.figures.chart import Chart
 from reporter.render.figures.trend import spark_chart
@@ -13,7 +12,7 @@ from reporter.render.text import shortened
 from reporter.render.views.base import day, param_text
 from reporter.render.views.digest import TONES
 from reporter.render.views.listing import date_cell, marks_of, metric_cell, samples_cell
-from reporter.render.views.standing import against_others, latest_text
+from reporter.render.views.standing import against_others, latest_text, on_other_test_sets
 from reporter.render.words import Words
 
 _MOST_PARAMS = 4
@@ -37,19 +36,27 @@ class Card:
 
 
 def card_of(history: History, runs: int, words: Words) -> Card:
-    status, run = News(history, 0).status, history.latest.run
+    status, run = history.status, history.latest.run
     name = shortened(run.name, 24)
-    others = {own.baseline.path: own.baseline for own in history.conclusions}
+    told = (history, *(other for other in history.elsewhere if other.is_troubled))
+    pairs = {(each.baseline.key, each.candidate.key): each for one in told for each in one.conclusions}
     reports: list[tuple[str, Target]] = [
-        (words("served.against", new=name, old=shortened(other.name, 24)), RunPair(other, run))
-        for other in others.values()
+        (
+            words(
+                "served.against",
+                new=shortened(each.candidate.name, 24),
+                old=shortened(each.baseline.name, 24),
+            ),
+            RunPair(each.baseline, each.candidate),
+        )
+        for each in pairs.values()
     ]
     return Card(
         history.experiment,
         runs,
         words(f"digest.status_{status}"),
         TONES.get(status, "muted"),
-        words.sentences(against_others(history, words)),
+        words.sentences((*against_others(history, words), *on_other_test_sets(history, words))),
         latest_text(history, words),
         " · ".join(filter(None, (day(run.evaluated_at), shortened(run.dataset or "", 40)))),
         spark_chart(history),

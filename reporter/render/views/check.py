@@ -2,46 +2,54 @@
 
 from collections.abc import Iterable
 
-from reporter.analysis.comparison.compare import Comparison
-from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.gate import Check, Outcome
-from reporter.analysis.reported import PlainComparison, ReportedRun
-from reporter.measure.tasks import METRICS
+from reporter.analysis.gate import Check
+from reporter.analysis.judgement.judge import Judgement
+from reporter.analysis.rules import Outcome
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, title_of
+from reporter.render.views.checks import CheckLine, DecisionWording, found_text, outcome_value
 from reporter.render.views.comparison import ComparisonView
 from reporter.render.views.conclusion import change_clause, unconfirmed_sentence
-from reporter.render.views.reported import PlainComparisonView, ReportedRunView
 from reporter.render.views.run import RunView
 
 _MOST_RULES = 60
 _FAILURES_IN_WORDS = 3
 
 
-def _view_of(evidence: Evaluation | ReportedRun | Comparison | PlainComparison, style: Style) -> View:
-    match evidence:
-        case Evaluation():
-            return RunView(evidence, style)
-        case ReportedRun():
-            return ReportedRunView(evidence, style)
-        case Comparison():
-            return ComparisonView(evidence, style)
-        case PlainComparison():
-            return PlainComparisonView(evidence, style)
-
-
 class CheckView(View):
-    """`evidence` is the comparison with the baseline; or the run's own report, where there is no baseline."""
+    """The gate's outcome. `evidence` is the comparison with the baseline, or else the run's own report."""
 
     kind = "check"
 
     def __init__(self, check: Check, style: Style) -> None:
-        super().__init__(check, style.about(check.evaluation.run))
+        super().__init__(check, style.about(check.run))
         self.check = check
-        self._name = title_of(check.evaluation.run)
-        self.evidence = _view_of(check.comparison or check.evaluation, style)
+        self._name = title_of(check.run)
+        self.evidence: ComparisonView | RunView
+        if isinstance(check.evidence, Judgement):
+            self.evidence = ComparisonView(check.evidence, style)
+            self._decision = self.evidence.decision
+        else:
+            self.evidence = RunView(check.evidence, style)
+            self._decision = DecisionWording(check.decision, self.words, "", shortened(check.run.name), "")
+
+    @property
+    def advice(self) -> str | None:
+        return self.evidence.advice
+
+    @property
+    def advice_tone(self) -> str | None:
+        """A run may pass for being no worse, and still be no reason to switch."""
+        return self.evidence.tone
+
+    @property
+    def checks(self) -> list[CheckLine]:
+        lacking = self.words("checks.no_baseline")
+        return self.evidence.checks or self._decision.lines(
+            dict.fromkeys(self.check.decision.unasked, lacking)
+        )
 
     @property
     def heading(self) -> str:
@@ -83,6 +91,8 @@ class CheckView(View):
     def rule_text(self, outcome: Outcome) -> str:
         if outcome.kind == "require":
             return outcome.rule
+        if outcome.kind == "blocker":
+            return self.words(f"checks.{outcome.rule}.rule")
         metric = self.words.short(outcome.metric) if outcome.metric else ""
         if outcome.kind == "tolerate" and outcome.limit == 0:
             return self.words("check.rule_no_worse", metric=metric)
@@ -94,38 +104,18 @@ class CheckView(View):
         return self.words(f"check.rule_{outcome.kind}", metric=metric, amount=amount)
 
     def value_text(self, outcome: Outcome) -> str:
-        """With more digits than elsewhere, so that a narrow miss does not look like a pass."""
-        if outcome.reason is not None:
-            return self.words(f"reason.{outcome.reason}")
-        if outcome.value is None:
-            return ""
-        if outcome.metric is None:
-            return self.words("check.lacking", count=int(outcome.value))
-        if outcome.kind != "require":
-            return self.words.change(outcome.metric, outcome.value, 10_000)
-        scale, unit = (100, "%") if METRICS[outcome.metric].unit == "rate" else (1, "")
-        digits = max(4, len(f"{abs(outcome.value):.0f}") if abs(outcome.value) < 1e15 else 0)
-        while outcome.value != outcome.limit and digits < 15:
-            if f"{outcome.value * scale:.{digits}g}" != f"{(outcome.limit or 0) * scale:.{digits}g}":
-                break
-            digits += 1
-        return f"{outcome.value * scale:.{digits}g}{unit}"
+        return "" if outcome.kind == "blocker" else outcome_value(outcome, self.words)
 
     def explanation(self, outcome: Outcome) -> str:
-        words = self.words
-        if outcome.change is not None:
-            return words("check.why_regression", clause=change_clause(outcome.change, words))
-        if outcome.kind == "samples":
-            if not isinstance(self.check.comparison, Comparison):
-                return words("reported.why_samples")
-            paired = self.check.comparison.pairing.is_paired
-            return words(
-                "check.why_samples" if paired else "check.why_unpaired", count=int(outcome.value or 0)
-            )
-        found = self.value_text(outcome)
-        if outcome.where.label:
-            found = words("join.aside", text=found, aside=words.place(outcome.where))
-        return words("check.why", rule=self.rule_text(outcome), found=found)
+        words, change = self.words, outcome.change
+        if change is not None:
+            key = "check.why_unconfirmed" if change.unconfirmed else "check.why_regression"
+            return words(key, clause=change_clause(change, words))
+        codes = {"blocker": [outcome.reason or ""], "samples": ["reported", "unpaired", "samples_differ"]}
+        for objection in self.check.decision.objections:
+            if objection.code in codes.get(outcome.kind, ()):
+                return self._decision.sentence(objection)
+        return words("check.why", rule=self.rule_text(outcome), found=found_text(outcome, words))
 
     def rules_table(self) -> Table:
         words = self.words
@@ -163,10 +153,9 @@ class CheckView(View):
 
     def brief_tables(self) -> list[Table]:
         evidence = self.evidence
-        compared = (
-            [evidence.deltas_table()] if isinstance(evidence, ComparisonView | PlainComparisonView) else []
-        )
-        return [self.rules_table(), *compared]
+        if isinstance(evidence, RunView):
+            return [self.rules_table()]
+        return [self.rules_table(), evidence.deltas_table() or evidence.values_table()]
 
     def _figures(self) -> dict[str, Chart | HeatMap | None]:
         return {**self.evidence.figures}

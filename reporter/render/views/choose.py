@@ -1,13 +1,11 @@
 """The view for each kind of result."""
 
-from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.digest import Digest
 from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.gate import Check
 from reporter.analysis.history import History, Listing
-from reporter.analysis.ranking.plain import PlainRanking
+from reporter.analysis.judgement.judge import Judgement
 from reporter.analysis.ranking.result import Ranking
-from reporter.analysis.reported import PlainComparison, ReportedRun
 from reporter.render.documents import Result
 from reporter.render.views.base import Style, View
 from reporter.render.views.check import CheckView
@@ -15,9 +13,7 @@ from reporter.render.views.comparison import ComparisonView
 from reporter.render.views.digest import DigestView
 from reporter.render.views.history import HistoryView
 from reporter.render.views.listing import ListingView
-from reporter.render.views.plain_ranking import PlainRankingView
 from reporter.render.views.ranking import RankingView
-from reporter.render.views.reported import PlainComparisonView, ReportedRunView
 from reporter.render.views.run import RunView
 
 
@@ -25,18 +21,12 @@ def view_of(result: Result, style: Style) -> View:
     match result:
         case Evaluation():
             return RunView(result, style)
-        case Comparison():
+        case Judgement():
             return ComparisonView(result, style)
-        case ReportedRun():
-            return ReportedRunView(result, style)
-        case PlainComparison():
-            return PlainComparisonView(result, style)
         case History():
             return HistoryView(result, style)
         case Digest():
             return DigestView(result, style)
-        case PlainRanking():
-            return PlainRankingView(result, style)
         case Ranking():
             return RankingView(result, style)
         case Listing():

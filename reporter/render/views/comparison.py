@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.comparison.deltas import Delta
-from reporter.analysis.comparison.ship import NOT_LIKE_FOR_LIKE
+from reporter.analysis.judgement.judge import Judgement
 from reporter.measure.tasks import METRICS
+from reporter.model.estimate import Estimate
 from reporter.render import numbers
 from reporter.render.colours import ACCENT, GREY
 from reporter.render.figures import detection
@@ -15,6 +15,7 @@ from reporter.render.text import shortened
 from reporter.render.views import comparison_tables as tables
 from reporter.render.views import sampling, search, values
 from reporter.render.views.base import Headline, Style, View, names_in, title_of
+from reporter.render.views.checks import CheckLine, DecisionWording
 from reporter.render.views.conclusion import (
     movement,
     regressions_sentence,
@@ -23,51 +24,75 @@ from reporter.render.views.conclusion import (
 )
 from reporter.render.views.grids import Grid, confusion_grid, difference_grid
 from reporter.render.views.provenance import brief_provenance, decision_text, methods_text
-from reporter.render.views.run_tables import mistakes_table
+from reporter.render.views.run_tables import mistakes_table, rule_label
 from reporter.render.views.tasks import presentation_of
 
-_NOT_IN_THE_LEAD = {*NOT_LIKE_FOR_LIKE, "samples_differ", "unconfirmed_regressions"}
+_STILL_PLACES_IN_WORDS = 2
+# Where just these stand in the way, there is more to say than no.
+_ADVICE = {
+    frozenset({"regressions"}): "better_but",
+    frozenset({"inconclusive"}): "inconclusive",
+    frozenset({"inconclusive", "regressions"}): "inconclusive_but",
+    frozenset({"untested"}): "untested",
+    frozenset({"lucky_try"}): "lucky_try",
+    frozenset({"targets_missed"}): "targets_missed",
+}
 
 
 class ComparisonView(View):
     kind = "comparison"
 
-    def __init__(self, comparison: Comparison, style: Style) -> None:
-        super().__init__(comparison, style.about(comparison.candidate.run))
-        self.comparison = comparison
+    def __init__(self, judgement: Judgement, style: Style) -> None:
+        comparison = judgement.comparison
+        super().__init__(judgement, style.about(comparison.candidate.run))
+        self.judgement, self.comparison, self.conclusion = judgement, comparison, judgement.conclusion
         self.sides = comparison.baseline, comparison.candidate
         self.task = presentation_of(comparison.candidate.run)
         self.old, self.new = tables.run_names(comparison)
+        self.has_samples = comparison.candidate.decided is not None
+        self.decision = DecisionWording(
+            judgement.decision, self.words, self.old, self.new, comparison.primary
+        )
 
     @property
     def _outcome(self) -> str:
         """A metric that could not be tested is `inconclusive` too, but it is not "too close to call"."""
-        return self.comparison.deltas[self.comparison.primary].verdict or "untested"
+        return self.conclusion.delta.verdict or "untested"
 
     @property
     def _standing(self) -> str:
-        conclusion = self.comparison.conclusion
-        return "plain" if conclusion.is_plain else conclusion.standing
+        return "plain" if self.conclusion.rests_on_given_figures else self.conclusion.standing
 
     @property
     def heading(self) -> str:
-        regressions = len(self.comparison.regressions)
+        regressions, decision = len(self.comparison.regressions), self.judgement.decision
         key = f"compare.title_{self._standing}"
         if regressions and self._standing not in ("worse", "doubtful"):
             key += "_but"
+        elif self._standing == "better" and not decision.recommended:
+            key += "_yet_short" if decision.holds("no_harm") else "_yet_risky"
         return self.words(key, old=self.old, new=self.new, count=regressions)
 
     @property
     def subject(self) -> str:
         words, run, count = self.words, self.comparison.candidate.run, len(self.comparison.regressions)
         parts = [words(f"compare.subject_{self._standing}", old=self.old)]
-        parts += [words("compare.subject_regressions", count=count)] * bool(count)
-        parts += [words("compare.subject_other_samples")] * self._sets_differ
+        if count:
+            parts.append(words("compare.subject_regressions", count=count))
+        elif self._standing == "better" and not self.judgement.decision.recommended:
+            parts.append(words("standing.not_ready"))
+        if self._sets_differ:
+            parts.append(words("compare.subject_other_samples"))
         return words("join.labelled", label=title_of(run), text=words("join.comma").join(parts))
 
     @property
     def _sets_differ(self) -> bool:
-        return bool(self.comparison.pairing.left_out) or "datasets_differ" in self.comparison.blockers
+        differing = {"unpaired", "samples_differ", "datasets_differ", "content_differs"}
+        return not differing.isdisjoint(self.judgement.decision.blockers)
+
+    @property
+    def assumption(self) -> str:
+        return super().assumption if self.has_samples else self.words("reported.assumed")
 
     @property
     def is_grouped(self) -> bool:
@@ -75,17 +100,18 @@ class ComparisonView(View):
 
     @property
     def tone(self) -> str | None:
-        return tone_of(self.comparison.conclusion)
+        return tone_of(self.judgement.decision)
 
     @property
     def facts(self) -> list[tuple[str, str]]:
         words = self.words
         facts = tables.run_facts(self.comparison, words)
+        decided = self.sides if self.has_samples else ()
         for label, texts in (
             ("label.test_set", [side.run.dataset or "" for side in self.sides]),
-            ("provenance.decision", [decision_text(side.run, side.card, words) for side in self.sides]),
+            ("provenance.decision", [decision_text(side.run, side.card, words) for side in decided]),
         ):
-            if all(texts):
+            if texts and all(texts):
                 facts.append((words(label), " → ".join(shortened(text, 80) for text in dict.fromkeys(texts))))
         card = self.sides[1].card
         facts += [(words("label.based_on"), sampling.samples_text(card, words))] * self.is_grouped
@@ -93,12 +119,16 @@ class ComparisonView(View):
 
     @property
     def lead(self) -> list[str]:
+        if not self.has_samples:
+            return [values.movement(self.comparison.primary, self.conclusion.delta, self.words)]
         sentences = (
             self._verdict_sentence(),
+            *self._budget(),
             *self._power(),
             *self._regression_sentence(),
             *self._untested_places(),
-            *values.worsened(self._own_deltas, self.comparison.primary, self.words),
+            *self._stood_still(),
+            *values.worsened(self._given_deltas, self.comparison.primary, self.words),
         )
         counting = self.task.counting_rule(self.sides[1].card, self.words)
         return [self.words.sentences(sentences), *filter(None, [counting])]
@@ -143,23 +173,21 @@ class ComparisonView(View):
             return words(
                 f"compare.lead_{self._standing}",
                 **names,
-                moved=movement(comparison.conclusion, comparison.primary, words),
+                moved=movement(self.conclusion, comparison.primary, words),
             )
-        if (own := self._own_deltas.get(comparison.primary)) is not None:
+        if (own := self._given_deltas.get(comparison.primary)) is not None:
             return words.sentences((values.movement(comparison.primary, own, words), words("values.no_test")))
         sentences = [words("compare.untested", metric=words.short(comparison.primary))]
         if key := comparison.stand_in:
             verdict = comparison.deltas[key].verdict
             sentences.append(
-                words(
-                    f"compare.stand_in_{verdict}", **names, moved=movement(comparison.conclusion, key, words)
-                )
+                words(f"compare.stand_in_{verdict}", **names, moved=movement(self.conclusion, key, words))
             )
         return words.sentences(sentences)
 
     def _regression_sentence(self) -> Iterator[str]:
         words, regressions = self.words, self.comparison.regressions
-        if not regressions:
+        if not (regressions or self.comparison.unconfirmed):
             local = [change for change in self.comparison.changes if change.where.label]
             if tested := {change.where for change in local if change.p is not None}:
                 yield words("compare.no_regression", count=len(tested))
@@ -167,46 +195,89 @@ class ComparisonView(View):
                 yield words("search.no_regression", searched=search.searched_text(scope, words))
             elif not local:
                 yield words("compare.no_slices")
+        elif regressions:
+            yield regressions_sentence(regressions, words)
+
+    def _stood_still(self) -> Iterator[str]:
+        words, places = self.words, self.comparison.stood_still[:_STILL_PLACES_IN_WORDS]
+        clauses = [
+            words(
+                "compare.still_clause",
+                place=words.place(change.where),
+                metric=words.short(change.metric),
+                old=words.value(change.metric, change.baseline, change.samples),
+                new=words.value(change.metric, change.candidate, change.samples),
+            )
+            for change in places
+        ]
+        if clauses:
+            yield words("compare.stood_still", clauses=words("join.clauses").join(clauses))
+
+    def _budget(self) -> Iterator[str]:
+        """Whether a threshold that was chosen on other samples keeps to its budget on these."""
+        budget, card, words = self.judgement.budget, self.sides[1].card, self.words
+        found = card.metrics.get(budget.kind) if budget else None
+        if budget is None or found is None or found.value is None:
             return
-        yield regressions_sentence(regressions, words)
+        is_over = found.low is not None and found.low > budget.value
+        outcome = "held" if found.value <= budget.value else "broken" if is_over else "near"
+        yield words(
+            f"compare.budget_{outcome}",
+            new=self.new,
+            rule=rule_label(budget, words),
+            metric=words.short(budget.kind),
+            value=words.value_for_budgets(budget.kind, found.value, card.samples),
+        )
 
     @property
     def advice(self) -> str:
-        """What to do about the gravest blocker, then each other that the lead has not named."""
-        blockers = self.comparison.blockers
-        key = blockers[0] if blockers else "better"
-        if key == "regressions":
-            key = "better_but" if self._standing == "better" else "inconclusive_but"
-        if key == "untested" and self._standing == "plain":
-            key = "own_value"
-        if not blockers and any(own.direction == "worse" for own in self._own_deltas.values()):
-            key = "better_at_a_cost"
-        if self._standing == "doubtful" and key != "unpaired":
-            key = "blocked"
-        elif key in _NOT_IN_THE_LEAD:
-            key = "better_on_part" if key == "samples_differ" else "blocked"
-        others = [
-            code
-            for code in blockers
-            if code in _NOT_IN_THE_LEAD and (key, code) != ("better_on_part", "samples_differ")
-        ]
-        fields = {"old": self.old, "new": self.new, "count": len(self.comparison.regressions)}
-        return self.words.sentences(
-            (
-                self.words(f"advice.{key}", **fields),
-                *(self.words(f"blocker.{code}", **fields) for code in others),
-            )
-        )
+        """The answer, and what to do. The checks say why."""
+        blockers = set(self.judgement.decision.blockers)
+        if self.judgement.decision.recommended:
+            is_costly = any(delta.direction == "worse" for delta in self._given_deltas.values())
+            key = "better_at_a_cost" if is_costly else "better"
+        elif "reported" in blockers:
+            key = "reported"
+        elif "worse" in blockers and self.judgement.decision.holds("like_for_like"):
+            key = "worse"
+        else:
+            key = _ADVICE.get(frozenset(blockers), "blocked")
+            key = "own_value" if key == "untested" and self._standing == "plain" else key
+        return self.words(f"advice.{key}", old=self.old, new=self.new, count=len(self.comparison.regressions))
+
+    @property
+    def checks(self) -> list[CheckLine]:
+        words, shared, added = self.words, self.comparison.pairing.shared, self.comparison.new_samples
+        same = words("checks.same_samples", count=shared)
+        if added is not None:
+            key = self.comparison.primary
+            value = added.metrics.get(key, Estimate()).value
+            sentences = [words("checks.grown", shared=shared, count=added.samples)]
+            if value is not None:
+                found = words.value(key, value, added.samples)
+                sentences.append(
+                    words("checks.on_new_samples", new=self.new, metric=words.short(key), value=found)
+                )
+            same = words.sentences(sentences)
+        return self.decision.lines({"like_for_like": same})
 
     @property
     def headline(self) -> list[Headline]:
         words, comparison, pairing = self.words, self.comparison, self.comparison.pairing
+        if not self.has_samples:
+            return []
         if comparison.fixed is None or comparison.broken is None:
             sizes = (f"{side.card.samples:,}" for side in self.sides)
             return [
                 Headline(words("compare.test_sets"), words("compare.not_matched"), " → ".join(sizes), "worse")
             ]
-        match = "compare.partly" if self._sets_differ else "compare.same"
+        match = (
+            "compare.partly"
+            if self._sets_differ
+            else "compare.grown"
+            if comparison.new_samples
+            else "compare.same"
+        )
         return [
             Headline(
                 words("compare.fixed"),
@@ -230,12 +301,15 @@ class ComparisonView(View):
         ]
 
     @property
-    def _own_deltas(self) -> dict[str, Delta]:
-        return {key: delta for key, delta in self.comparison.deltas.items() if key not in METRICS}
+    def _given_deltas(self) -> dict[str, Delta]:
+        deltas = self.comparison.deltas.items()
+        return {key: delta for key, delta in deltas if key not in METRICS or not self.has_samples}
 
     @property
     def _shown_keys(self) -> list[str]:
-        deltas = ((key, delta) for key, delta in self.comparison.deltas.items() if key in METRICS)
+        deltas = (
+            (key, delta) for key, delta in self.comparison.deltas.items() if key not in self._given_deltas
+        )
         return [
             key for key, each in deltas if each.baseline or each.candidate or not METRICS[key].only_if_any
         ]
@@ -246,7 +320,7 @@ class ComparisonView(View):
         return [
             key
             for key in dict.fromkeys((self.comparison.primary, *usual))
-            if key in self.comparison.deltas and key in METRICS
+            if key in self.comparison.deltas and key not in self._given_deltas
         ]
 
     def deltas_table(self) -> Table:
@@ -256,9 +330,8 @@ class ComparisonView(View):
         return tables.deltas_table(self.comparison, self._main_keys, words("compare.deltas"), note, words)
 
     def values_table(self) -> Table:
-        return values.deltas_table(
-            self._own_deltas, (self.old, self.new), self.words("values.title"), self.words
-        )
+        title = self.words("values.title" if self.has_samples else "compare.deltas")
+        return values.deltas_table(self._given_deltas, (self.old, self.new), title, self.words)
 
     def other_deltas_table(self) -> Table:
         keys = [key for key in self._shown_keys if key not in self._main_keys]
@@ -315,6 +388,8 @@ class ComparisonView(View):
         return tables.params_table(self.comparison, self.words)
 
     def grids(self) -> list[Grid]:
+        if not self.has_samples:
+            return []
         names = self.old, self.new
         grids = [
             confusion_grid(
@@ -373,12 +448,17 @@ class ComparisonView(View):
 
     def provenance(self) -> list[tuple[str, str]]:
         words = self.words
-        entries = brief_provenance(((side.run, side.card) for side in self.sides), words)
+        entries = brief_provenance(
+            ((side.run, side.card if self.has_samples else None) for side in self.sides), words
+        )
         differences = ((key, self.comparison.deltas[key].difference) for key in self._shown_keys)
         used = ((key, difference.test) for key, difference in differences if difference)
-        return [*entries, (words("provenance.tests"), methods_text(used, words))]
+        tests = methods_text(used, words)
+        return [*entries, (words("provenance.tests"), tests)] if tests else entries
 
     def terms(self) -> list[tuple[str, str]]:
+        if not self.has_samples:
+            return self.glossary(self.comparison.deltas, ("reported", "points"))
         cells = [key for row in self.task.cells for key in row]
         by_class = self.task.class_terms_in_comparison
         return self.glossary(
@@ -396,4 +476,10 @@ class ComparisonView(View):
 
     def essential_names(self) -> Iterable[str]:
         places = (change.where for change in (*self.comparison.changes, *self.comparison.found))
-        return *self.comparison.candidate.card.per_class, *names_in(places), self.old, self.new
+        return (
+            *self.comparison.candidate.card.per_class,
+            *names_in(places),
+            self.old,
+            self.new,
+            *self._given_deltas,
+        )

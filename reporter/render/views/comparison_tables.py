@@ -7,7 +7,6 @@ from itertools import groupby
 
 from reporter.analysis.comparison.changes import Change
 from reporter.analysis.comparison.compare import Comparison
-from reporter.analysis.reported import PlainComparison
 from reporter.measure.tasks import METRICS
 from reporter.model.run import changed_params
 from reporter.render import numbers
@@ -21,14 +20,14 @@ from reporter.render.words import Words
 _MOST_FINDINGS = 10
 
 
-def run_names(comparison: Comparison | PlainComparison) -> tuple[str, str]:
+def run_names(comparison: Comparison) -> tuple[str, str]:
     """With the experiment, where that tells the runs apart."""
     old, new = comparison.baseline.run, comparison.candidate.run
     names = (old.name, new.name) if old.experiment == new.experiment else (old.path, new.path)
     return shortened(names[0]), shortened(names[1])
 
 
-def run_facts(comparison: Comparison | PlainComparison, words: Words) -> list[tuple[str, str]]:
+def run_facts(comparison: Comparison, words: Words) -> list[tuple[str, str]]:
     runs = {"label.baseline": comparison.baseline.run, "label.candidate": comparison.candidate.run}
     return [
         (words(label), words("join.aside", text=shortened(run.path, 80), aside=day(run.evaluated_at)))
@@ -36,7 +35,7 @@ def run_facts(comparison: Comparison | PlainComparison, words: Words) -> list[tu
     ]
 
 
-def params_table(comparison: Comparison | PlainComparison, words: Words) -> Table:
+def params_table(comparison: Comparison, words: Words) -> Table:
     columns = [Column(title, "text") for title in (words("label.parameter"), *run_names(comparison))]
     rows = [
         [Cell(shortened(text, 200)) for text in (key, param_text(old), param_text(new))]
@@ -88,7 +87,7 @@ def deltas_table(comparison: Comparison, keys: Sequence[str], title: str, note: 
     ]
     rows = []
     for key, delta in deltas.items():
-        label = metric_label(key, comparison.candidate.run.criteria.p_target, words)
+        label = metric_label(key, comparison.candidate.run.criteria, words)
         verdict = _verdict_cell(delta.verdict, words)
         row = [
             Cell(label, tone="strong" if key == comparison.primary else None),

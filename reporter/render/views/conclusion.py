@@ -3,16 +3,28 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from reporter.analysis.comparison.changes import Change
-from reporter.analysis.comparison.conclusion import Conclusion
+from reporter.analysis.judgement.blockers import CHECKS
+from reporter.analysis.judgement.conclusion import Conclusion
+from reporter.analysis.judgement.decision import ShipDecision
 from reporter.render.tables import Cell
 from reporter.render.text import shortened
 from reporter.render.views import values
 from reporter.render.views.base import names_in
+from reporter.render.views.checks import DecisionWording
 from reporter.render.words import Words
 
 REGRESSIONS_IN_WORDS = 2
-# The verdict and the regressions have sentences of their own.
-_TOLD_ALREADY = ("worse", "inconclusive", "untested", "regressions")
+_TOLD_ALREADY = {
+    *(
+        "worse",
+        "inconclusive",
+        "untested",
+        "regressions",
+        "unconfirmed_regressions",
+        "reported",
+        "harm_unknown",
+    )
+}
 
 
 def change_clause(change: Change, words: Words) -> str:
@@ -54,10 +66,17 @@ def movement(conclusion: Conclusion, key: str, words: Words) -> str:
     )
 
 
-def tone_of(conclusion: Conclusion) -> str | None:
-    if conclusion.verdict != "worse" and set(conclusion.blockers) - {"inconclusive", "untested"}:
-        return "mixed"
-    return None if conclusion.verdict == "inconclusive" else conclusion.verdict
+def tone_of(decision: ShipDecision) -> str | None:
+    blockers = set(decision.blockers)
+    if decision.recommended:
+        return "better"
+    if "worse" in blockers:
+        return "worse"
+    return (
+        "mixed"
+        if blockers - {"inconclusive", "untested", "baseline_leads", "reported", "harm_unknown"}
+        else None
+    )
 
 
 def _names(conclusion: Conclusion) -> dict[str, str]:
@@ -65,17 +84,16 @@ def _names(conclusion: Conclusion) -> dict[str, str]:
 
 
 def _reservations(conclusion: Conclusion, words: Words) -> list[str]:
-    """Why a gain is not enough to ship it, apart from regressions."""
-    codes = [code for code in conclusion.blockers if code not in _TOLD_ALREADY]
-    fields = {**_names(conclusion), "count": len(conclusion.regressions)}
-    return [words(f"blocker.{code}", **fields) for code in codes if conclusion.verdict == "better"]
+    """What stands in the way beside the verdict and the regressions, which have sentences of their own."""
+    wording = DecisionWording(conclusion.decision, words, **_names(conclusion), primary=conclusion.primary)
+    return [wording.sentence(each) for each in wording.told(*CHECKS) if each.code not in _TOLD_ALREADY]
 
 
 def verdict_sentences(conclusion: Conclusion, role: str, words: Words) -> Iterator[str]:
     """`role` is what the other run is: previous, baseline or start."""
     names = _names(conclusion)
     both = {"new": names["new"], "old": words(f"standing.role_{role}", run=names["old"])}
-    if conclusion.is_plain:
+    if conclusion.rests_on_given_figures:
         yield words("reported.against", **both)
         if conclusion.delta.delta is not None:
             yield values.movement(conclusion.primary, conclusion.delta, words)
@@ -92,8 +110,10 @@ def verdict_sentences(conclusion: Conclusion, role: str, words: Words) -> Iterat
         yield regressions_sentence(conclusion.regressions, words.about(conclusion.candidate))
     if conclusion.unconfirmed:
         yield unconfirmed_sentence(conclusion.unconfirmed, words.about(conclusion.candidate))
+    if conclusion.new_samples and conclusion.decision.holds("like_for_like"):
+        yield words("standing.grown", shared=conclusion.samples, count=conclusion.new_samples)
     yield from _reservations(conclusion, words)
-    if not conclusion.is_plain:
+    if not conclusion.rests_on_given_figures:
         yield from values.worsened(conclusion.deltas, conclusion.primary, words)
     if conclusion.seeds:
         yield words("standing.seeds", names=shortened(words("join.list").join(conclusion.seeds)))
@@ -105,15 +125,23 @@ def verdict_cell(conclusion: Conclusion | None, words: Words, link: str | None =
         return Cell()
     regressions, reservations = conclusion.regressions, _reservations(conclusion, words)
     standing = (
-        "worse" if "worse" in conclusion.blockers else "plain" if conclusion.is_plain else conclusion.standing
+        "worse"
+        if "worse" in conclusion.decision.blockers
+        else "plain"
+        if conclusion.rests_on_given_figures
+        else conclusion.standing
     )
     parts = [words(f"compare.subject_{standing}", old=shortened(conclusion.baseline.name, 30))]
-    parts += [words("compare.subject_regressions", count=len(regressions))] * bool(regressions)
-    parts += [words("standing.not_ready")] * bool(reservations and standing == "better" and not regressions)
+    if regressions:
+        parts.append(words("compare.subject_regressions", count=len(regressions)))
+    if standing == "better" and not (regressions or conclusion.decision.recommended):
+        parts.append(words("standing.not_ready"))
     details = [
         change_clause(change, words.about(conclusion.candidate)) for change in regressions[:1]
     ] or reservations[:1]
-    return Cell(words("join.comma").join(parts), "".join(details), tone=tone_of(conclusion), link=link)
+    return Cell(
+        words("join.comma").join(parts), "".join(details), tone=tone_of(conclusion.decision), link=link
+    )
 
 
 def names_of(conclusions: Iterable[Conclusion]) -> Iterator[str]:

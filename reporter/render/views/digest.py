@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from reporter.analysis.digest import Digest, News
+from reporter.analysis.digest import Digest, ExperimentUpdate
 from reporter.render.figures.chart import Chart
 from reporter.render.figures.trend import spark_chart
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, day, minute
-from reporter.render.views.conclusion import verdict_sentences
-from reporter.render.views.standing import against_others, latest_text
+from reporter.render.views.standing import against_others, latest_text, on_other_test_sets
 
 TONES = {"regression": "worse", "doubtful": "mixed", "better": "better"}
 _MOST_NAMES = 12
@@ -38,30 +37,30 @@ class DigestView(View):
     def __init__(self, digest: Digest, style: Style) -> None:
         super().__init__(digest, style)
         self.digest = digest
-        self._counts = Counter(news.status for news in digest.news)
+        self._counts = Counter(update.history.status for update in digest.updates)
 
     @property
     def heading(self) -> str:
         words, digest = self.words, self.digest
-        if not (digest.news or digest.unread):
+        if not (digest.updates or digest.unread):
             return words("digest.nothing_new", date=day(digest.since))
         counts = {status: self._counts[status] for status in ("better", "regression", "doubtful")}
         counts["unread"] = len(digest.unread)
         if not any(counts.values()):
             counts = dict(self._counts)
         parts = (words(f"digest.count_{status}", count=count) for status, count in counts.items() if count)
-        experiments = words("digest.experiments", count=len(digest.news) + len(digest.unread))
+        experiments = words("digest.experiments", count=len(digest.updates) + len(digest.unread))
         return words("join.labelled", label=experiments, text=words("join.comma").join(parts))
 
     @property
     def facts(self) -> list[tuple[str, str]]:
         words, digest = self.words, self.digest
-        new_runs = sum(news.new_runs for news in digest.news)
+        new_runs = sum(update.new_runs[update.history.latest.run.name] for update in digest.updates)
         return [(words("digest.since"), minute(digest.since)), (words("digest.new_runs"), f"{new_runs:,}")]
 
     @property
     def is_grouped(self) -> bool:
-        return any(news.history.latest.is_grouped for news in self.digest.news)
+        return any(update.history.latest.is_grouped for update in self.digest.updates)
 
     @property
     def lead(self) -> list[str]:
@@ -69,19 +68,21 @@ class DigestView(View):
 
     def _summary(self) -> Iterator[str]:
         words, digest = self.words, self.digest
-        if not (digest.news or digest.unread):
+        if not (digest.updates or digest.unread):
             yield words("digest.no_run", date=day(digest.since))
         for status in TONES:
-            if names := [news.history.experiment for news in digest.news if news.status == status]:
+            if names := [
+                update.history.experiment for update in digest.updates if update.history.status == status
+            ]:
                 yield words(f"digest.lead_{status}", names=self._listed(names))
         if digest.unread:
             yield words("digest.lead_unread", names=self._listed(digest.unread))
-        elif digest.news and not self._counts.keys() & TONES:
-            statuses = {each.status for news in digest.news for each in (news, *news.elsewhere)}
+        elif digest.updates and not self._counts.keys() & TONES:
+            statuses = {each.status for update in digest.updates for each in update.histories}
             yield words("digest.lead_untested" if statuses <= {"first", "untested"} else "digest.lead_calm")
         if digest.quiet:
             yield words(
-                "digest.quiet" if digest.news else "digest.all_quiet", names=self._listed(digest.quiet)
+                "digest.quiet" if digest.updates else "digest.all_quiet", names=self._listed(digest.quiet)
             )
 
     def _listed(self, names: list[str]) -> str:
@@ -91,35 +92,20 @@ class DigestView(View):
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [self._entry(news) for news in self.digest.news]
+        return [self._entry(update) for update in self.digest.updates]
 
-    def _entry(self, news: News) -> Entry:
-        words, history = self.words, news.history
-        latest, sentences = history.latest, [*self._verdicts(news)]
-        for other in news.elsewhere:
-            if other.status == "regression":
-                text = words.sentences(self._verdicts(other))
-                name = other.history.latest.run.dataset
-                key = "digest.on_test_set" if name else "digest.on_other_test_set"
-                sentences.append(words(key, name=shortened(name or ""), text=text))
-        if calm := sum(other.status not in ("regression", "untested") for other in news.elsewhere):
-            sentences.append(words("digest.calm_elsewhere", count=calm))
+    def _entry(self, update: ExperimentUpdate) -> Entry:
+        words, history = self.words, update.history
         return Entry(
             shortened(history.experiment),
-            words(f"digest.status_{news.status}"),
-            TONES.get(news.status, "muted"),
-            words("digest.new", count=news.new_runs),
-            shortened(latest.run.dataset or ""),
+            words(f"digest.status_{history.status}"),
+            TONES.get(history.status, "muted"),
+            words("digest.new", count=update.new_runs[history.latest.run.name]),
+            shortened(history.latest.run.dataset or ""),
             latest_text(history, words),
-            words.sentences(sentences),
+            words.sentences((*against_others(history, words), *on_other_test_sets(history, words))),
             spark_chart(history),
         )
-
-    def _verdicts(self, news: News) -> Iterator[str]:
-        yield from against_others(news.history, self.words)
-        start = news.against_start
-        if start and (start.has_regressed or start.verdict == "better"):
-            yield from verdict_sentences(start, "start", self.words)
 
     def brief_tables(self) -> list[Table]:
         words = self.words

@@ -23,7 +23,7 @@ from reporter.render.views.listing import (
     own_keys,
     samples_cell,
 )
-from reporter.render.views.standing import about_best, against_others, primary_text
+from reporter.render.views.standing import about_best, against_others, on_other_test_sets, primary_text
 from reporter.render.views.tasks import presentation_of
 
 _MOST_RUNS_IN_BRIEF = 20
@@ -61,7 +61,12 @@ class HistoryView(View):
         words, history = self.words, self.history
         stands = words("history.subject", experiment=history.experiment, **self._about(self.latest))
         verdicts = dict.fromkeys(verdict_cell(own, words).text for own in history.conclusions)
-        return words("join.clauses").join((stands, *verdicts))
+        elsewhere = (
+            [words("standing.trouble_elsewhere")]
+            if any(each.is_troubled for each in history.elsewhere)
+            else []
+        )
+        return words("join.clauses").join((stands, *verdicts, *elsewhere))
 
     def _about(self, entry: ListedRun) -> dict[str, str]:
         key = self.history.primary
@@ -96,7 +101,10 @@ class HistoryView(View):
     def lead(self) -> list[str]:
         words, history = self.words, self.history
         stands = words("history.stands", **self._about(self.latest))
-        paragraphs = (stands, *against_others(history, words)), about_best(history, words)
+        paragraphs = (
+            (stands, *against_others(history, words), *on_other_test_sets(history, words)),
+            about_best(history, words),
+        )
         return [text for text in map(words.sentences, paragraphs) if text]
 
     @property
@@ -163,7 +171,7 @@ class HistoryView(View):
         if len(changed) > 4:
             changed[3:] = [words("label.more", count=len(changed) - 3)]
         change, since = words.change(key, step.delta, run.sample_count), ""
-        if step.new_test_set and step.previous:
+        if step.new_test_set and step.previous and step.delta is not None:
             since = (
                 "" if run.dataset else words("history.since_run", run=shortened(step.previous.run.name, 8))
             )

@@ -145,7 +145,13 @@ class IndexView(View):
         previous = verdict_cell(history.against_previous, words, links.against_previous)
         baseline = verdict_cell(history.against_baseline, words, links.against_baseline)
         return [
-            Cell(shortened(history.experiment), link=links.history),
+            Cell(
+                shortened(history.experiment),
+                words("standing.trouble_elsewhere")
+                if any(each.is_troubled for each in history.elsewhere)
+                else "",
+                link=links.history,
+            ),
             previous
             if history.previous or history.against_previous
             else Cell(words("standing.first"), tone="muted"),

@@ -13,7 +13,8 @@ from reporter.render.tables import Table
 from reporter.render.text import shortened
 from reporter.render.views import sampling
 from reporter.render.views.base import Style, View, names_in
-from reporter.render.views.conclusion import change_clause
+from reporter.render.views.checks import CheckLine, DecisionWording
+from reporter.render.views.conclusion import change_clause, tone_of
 from reporter.render.views.ranking_tables import RankingTables
 from reporter.render.views.run_tables import rule_label
 
@@ -43,13 +44,15 @@ class RankingView(View):
     @property
     def _outcome(self) -> str:
         ranking = self.ranking
-        if ranking.doubts:
+        if ranking.obstacles:
             return "unknown"
         if ranking.lost_test_sets:
             return "uneven"
         if ranking.winner is None:
             return "tied" if len(self._tied) < 3 else "many_tied"
-        return "regressed" if "regressions" in ranking.blockers else "winner"
+        if ranking.decision.recommended or ranking.leader.name == ranking.baseline:
+            return "winner"
+        return "regressed" if "regressions" in ranking.decision.blockers else "not_ready"
 
     @property
     def heading(self) -> str:
@@ -57,8 +60,8 @@ class RankingView(View):
         fields: dict[str, object] = {"leader": self.leader, "count": len(ranking.candidates)}
         if outcome == "uneven":
             fields["sets"] = self._listed(map(self.tables.set_label, ranking.lost_test_sets))
-        elif outcome == "regressed":
-            fields["rival"] = shortened(ranking.baseline or "")
+        elif outcome == "regressed" and ranking.against_rival:
+            fields["rival"] = shortened(ranking.against_rival.rival)
         elif outcome.endswith("tied"):
             fields["names"] = self._listed(each.name for each in (ranking.leader, *self._tied))
             fields["tied"] = len(self._tied) + 1
@@ -70,9 +73,8 @@ class RankingView(View):
 
     @property
     def tone(self) -> str | None:
-        if not self.ranking.blockers:
-            return "better" if self.ranking.winner else None
-        return "mixed" if set(self.ranking.blockers) - {"inconclusive", "baseline_leads"} else None
+        tone = tone_of(self.ranking.decision)
+        return "mixed" if tone == "worse" else tone
 
     @property
     def is_grouped(self) -> bool:
@@ -122,7 +124,7 @@ class RankingView(View):
 
     @property
     def lead(self) -> list[str]:
-        answer = (self._leader_sentence(), *self._field(), *self._lost_test_sets(), *self._challenge())
+        answer = (self._leader_sentence(), *self._field(), *self._lost_test_sets(), *self._against_rival())
         return list(filter(None, map(self.words.sentences, (answer, self._luck()))))
 
     def _value(self, candidate: Candidate) -> str:
@@ -135,7 +137,7 @@ class RankingView(View):
 
     def _leader_sentence(self) -> str:
         words, ranking, leader = self.words, self.ranking, self.ranking.leader
-        repeats = sum(leader.test_sets[own.name].runs for own in self._counted) // len(self._counted)
+        repeats = sum(leader.test_sets[own.name].runs for own in self._counted) // max(1, len(self._counted))
         over = (
             [words(f"rank.over_{ranking.repeats}", count=repeats)]
             if repeats > 1 and ranking.repeats != "none"
@@ -188,12 +190,12 @@ class RankingView(View):
                 size=self._amount(ranking.leader.test_sets[name].delta),
             )
 
-    def _challenge(self) -> Iterator[str]:
-        words, ranking, challenge = self.words, self.ranking, self.ranking.challenge
-        if challenge is None:
+    def _against_rival(self) -> Iterator[str]:
+        words, ranking, compared = self.words, self.ranking, self.ranking.against_rival
+        if compared is None:
             return
         role = "baseline" if ranking.baseline else "runner_up"
-        names = {"leader": self.leader, "rival": words(f"rank.role_{role}", name=shortened(challenge.rival))}
+        names = {"leader": self.leader, "rival": words(f"rank.role_{role}", name=shortened(compared.rival))}
         baseline = next((each.overall for each in ranking.candidates if each.name == ranking.baseline), None)
         # With two candidates, the sentence before has said as much.
         beats = (
@@ -203,20 +205,22 @@ class RankingView(View):
         )
         if beats:
             yield words("rank.beats", **names, size=self._amount(beats))
-        if count := len(challenge.regressions):
+        if count := len(compared.regressions):
             key = "regressions_many" if count > _REGRESSIONS_IN_WORDS else "regressions"
-            clauses = self._clauses(challenge.regressions)
+            clauses = self._clauses(compared.regressions)
             yield words(f"{'compare' if beats else 'rank'}.{key}", **names, count=count, clauses=clauses)
-        elif "worse" in challenge.blockers:
-            return  # that no slice stands out is no comfort then
-        elif challenge.places:
+        elif (
+            "worse" in compared.decision.blockers or compared.unconfirmed or not ranking.decision.shows_a_gain
+        ):
+            pass  # that no slice stands out is no comfort then
+        elif compared.places:
             yield words(
-                "compare.no_regression" if beats else "rank.no_regression", **names, count=challenge.places
+                "compare.no_regression" if beats else "rank.no_regression", **names, count=compared.places
             )
         elif ranking.baseline:
             yield words("compare.no_slices")
-        if challenge.unconfirmed:
-            yield words("compare.unconfirmed", clauses=self._clauses(challenge.unconfirmed))
+        if compared.unconfirmed:
+            yield words("compare.unconfirmed", clauses=self._clauses(compared.unconfirmed))
 
     def _clauses(self, changes: Sequence[tuple[str, Change]]) -> str:
         words, clauses = self.words, []
@@ -248,30 +252,39 @@ class RankingView(View):
             yield words(f"rank.more_{lacking}")
         if ranking.flattery:
             yield words("rank.flattery", size=self._amount(ranking.flattery))
-        if len(self._counted) > 1 and not (ranking.lost_test_sets or ranking.doubts):
+        if len(self._counted) > 1 and not (ranking.lost_test_sets or ranking.obstacles):
             yield words("rank.lost_none")
-        if ranking.repeats == "none":
+        if ranking.repeats == "none" and ranking.test_sets:
             yield words("rank.one_run_each")
 
     @property
     def advice(self) -> str:
-        words, ranking = self.words, self.ranking
-        blockers, baseline = ranking.blockers, shortened(ranking.baseline or "")
-        rival = ranking.challenge.rival if ranking.challenge else ranking.candidates[1].name
-        fields = {"new": self.leader, "old": shortened(rival), "metric": words.short(ranking.primary)}
-        if not blockers:
+        """The answer, and what to do. The checks say why."""
+        words, ranking, decision = self.words, self.ranking, self.ranking.decision
+        blockers, baseline = decision.blockers, shortened(ranking.baseline or "")
+        if decision.recommended:
             key = "yes" if not baseline else "replace" if ranking.winner else "replace_tied"
-            return words(f"rank.advice_{key}", **fields)
-        if blockers == ["regressions"] and ranking.challenge:
-            return words("advice.better_but", count=len(ranking.challenge.regressions))
+            return words(f"rank.advice_{key}", new=self.leader, old=baseline)
+        if blockers == ["regressions"] and ranking.against_rival:
+            return words("advice.better_but", count=len(ranking.against_rival.regressions))
         if blockers in (["inconclusive"], ["baseline_leads"]):
             return words("rank.advice_keep" if baseline else "rank.advice_tied", baseline=baseline)
-        # The ranking has its own words for a blocker only where a comparison's do not fit.
-        keys = (
-            own if (own := f"rank.blocker.{code}") in words.entries else f"blocker.{code}"
-            for code in blockers
+        if not ranking.test_sets:
+            return words("advice.reported" if "reported" in blockers else "advice.own_value")
+        return words(
+            f"advice.{blockers[0]}" if blockers in (["lucky_try"], ["targets_missed"]) else "advice.blocked"
         )
-        return words.sentences((words("advice.blocked"), *(words(key, **fields) for key in keys)))
+
+    @property
+    def checks(self) -> list[CheckLine]:
+        ranking = self.ranking
+        rival = ranking.against_rival.rival if ranking.against_rival else ranking.baseline
+        old = shortened(rival or ranking.candidates[1].name)
+        return DecisionWording(ranking.decision, self.words, old, self.leader, ranking.primary).lines()
+
+    @property
+    def assumption(self) -> str:
+        return super().assumption if self.ranking.test_sets else self.words("reported.assumed")
 
     def brief_tables(self) -> list[Table]:
         tables = self.tables
@@ -318,6 +331,8 @@ class RankingView(View):
     @property
     def method(self) -> str:
         words, ranking = self.words, self.ranking
+        if ranking.level is None:
+            return words("rank.method_figures")
         sentences = [
             words("rank.method", level=f"{ranking.level:.2g}"),
             words(f"rank.method_{ranking.repeats}"),
@@ -326,13 +341,14 @@ class RankingView(View):
 
     def terms(self) -> list[tuple[str, str]]:
         groups = ["group"] * self.is_grouped + ["weight"] * any(own.weight_column for own in self._counted)
-        return self.glossary(self.tables.metric_keys, ("tied", "points", "interval", *groups))
+        terms = ("tied", "points", "interval", *groups) if self.ranking.test_sets else ("reported",)
+        return self.glossary(self.tables.metric_keys, terms)
 
     def essential_names(self) -> Iterable[str]:
-        ranking, challenge = self.ranking, self.ranking.challenge
+        ranking, compared = self.ranking, self.ranking.against_rival
         places = [where for closeup in ranking.closeups for where, _ in closeup.places]
-        if challenge:
-            places += (change.where for _, change in (*challenge.regressions, *challenge.unconfirmed))
+        if compared:
+            places += (change.where for _, change in (*compared.regressions, *compared.unconfirmed))
         candidates, test_sets = (
             (each.name for each in ranking.candidates),
             (own.name for own in ranking.test_sets),

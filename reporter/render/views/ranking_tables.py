@@ -16,6 +16,7 @@ from reporter.render.text import shortened, told_apart
 from reporter.render.views.base import param_text
 from reporter.render.views.listing import own_keys
 from reporter.render.views.tasks import presentation_of
+from reporter.render.views.values import UNKNOWN_SIZE
 from reporter.render.words import UNDEFINED, Words
 
 _MOST_CANDIDATES = 500
@@ -34,7 +35,7 @@ class RankingTables:
     def __init__(self, ranking: Ranking, words: Words) -> None:
         self.ranking, self.words, self.key = ranking, words, ranking.primary
         self.task = presentation_of(ranking.leader.runs[0])
-        self.samples = min(own.samples for own in ranking.test_sets if own.counted)
+        self.samples = min((each.samples for each in ranking.test_sets if each.counted), default=UNKNOWN_SIZE)
 
     @cached_property
     def _prefix(self) -> str:
@@ -88,7 +89,7 @@ class RankingTables:
     def standings(self, most: int = _MOST_CANDIDATES) -> Table:
         words, ranking, key = self.words, self.ranking, self.key
         shown, params = ranking.candidates[:most], self._params_as_columns
-        given = own_keys([run for each in shown for run in each.runs], ())[:_OWN_VALUES_AS_COLUMNS]
+        given = own_keys([run for each in shown for run in each.runs], (key,))[:_OWN_VALUES_AS_COLUMNS]
         estimates = [each.overall.metrics.get(key, Estimate()) for each in shown]
         known = [end for own in estimates for end in (own.value, own.low, own.high) if end is not None]
         known += [value for each in shown for value in each.overall.repeats]
@@ -119,11 +120,14 @@ class RankingTables:
                     *(Cell(_param(candidate.params.get(name))) for name in params),
                 ]
             )
-        notes = [words("rank.standings_note")]
+        notes = [words("rank.standings_note" if ranking.test_sets else "rank.figures_note")]
         notes += (
-            [words(f"rank.dots_{ranking.repeats}")] if any(each.overall.repeats for each in shown) else []
+            [words(f"rank.dots_{ranking.repeats}")]
+            if ranking.test_sets and any(each.overall.repeats for each in shown)
+            else []
         )
-        notes += [words("rank.lower_is_better")] * (not METRICS[key].higher_is_better)
+        if key in METRICS and not METRICS[key].higher_is_better:
+            notes.append(words("rank.lower_is_better"))
         table = self._table(words("rank.standings"), columns, rows, words.sentences(notes))
         return self._with_footnote(table.without_empty_columns(), table.footnote)
 
@@ -180,10 +184,10 @@ class RankingTables:
         return [self.by_test_set(2 * _MOST_IN_DETAIL, start) for start in starts]
 
     def regressions(self) -> Table:
-        words, ranking, challenge = self.words, self.ranking, self.ranking.challenge
-        if challenge is None:
+        words, ranking, compared = self.words, self.ranking, self.ranking.against_rival
+        if compared is None:
             return Table("", [], [])
-        names = self.label(challenge.rival, 24), self.label(ranking.leader.name, 24)
+        names = self.label(compared.rival, 24), self.label(ranking.leader.name, 24)
         columns = [
             Column(words("label.where"), "text"),
             Column(words("label.test_set"), "text"),
@@ -200,7 +204,7 @@ class RankingTables:
                 Cell(words.change(c.metric, c.delta, c.samples), tone="worse"),
                 count_cell(c.samples),
             ]
-            for name, c in challenge.regressions
+            for name, c in compared.regressions
         ]
         title = words("rank.regressions_title", rival=names[0], leader=names[1])
         return Table(title, columns, rows).cut(_MOST_PLACES, words).without_empty_columns()

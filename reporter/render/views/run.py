@@ -20,7 +20,7 @@ from reporter.render.views.grids import Grid, commonest_mistakes_table, confusio
 from reporter.render.views.provenance import decision_text, methods_text, provenance, provenance_table
 from reporter.render.views.slider import slider_data, slider_readout
 from reporter.render.views.tasks import presentation_of
-from reporter.render.views.values import values_table
+from reporter.render.views.values import first_figures, values_table
 
 _MOST_CLASSES_IN_A_BRIEF_GRID = 6
 
@@ -39,6 +39,11 @@ class RunView(View):
 
     @property
     def subject(self) -> str:
+        if self.evaluation.primary is None:
+            text = self.words(
+                "join.aside", text=first_figures(self.run, self.words), aside=self.words("reported.mark")
+            )
+            return self.words("join.labelled", label=self.heading, text=text)
         keys = self.evaluation.primary, *self.task.in_subject
         known = [key for key in dict.fromkeys(keys) if self.card.metrics[key].value is not None]
         results = self.words("join.comma").join(
@@ -51,17 +56,19 @@ class RunView(View):
 
     @property
     def facts(self) -> list[tuple[str, str]]:
-        words, run = self.words, self.run
+        words, run, has_samples = self.words, self.run, not self.run.is_reported
         facts = {
             "label.run": run.path if self.style.title else None,
             "label.test_set": shortened(run.dataset or "", 80),
             "label.file": ""
             if run.dataset or run.source.format == "frame"
             else shortened(run.source.name, 80),
-            "label.based_on" if self.is_grouped else "label.samples": sampling.samples_text(self.card, words),
+            "label.based_on" if self.is_grouped else "label.samples": sampling.samples_text(self.card, words)
+            if has_samples
+            else None,
             "label.evaluated": day(run.evaluated_at),
             "provenance.positive": run.criteria.positive and shortened(run.criteria.positive),
-            "provenance.decision": decision_text(run, self.card, words),
+            "provenance.decision": decision_text(run, self.card, words) if has_samples else None,
         }
         return [(words(key), text) for key, text in facts.items() if text] + sampling.weight_facts(
             self.card, words
@@ -76,12 +83,18 @@ class RunView(View):
         return sampling.interval_note(self.card, self.words)
 
     @property
+    def assumption(self) -> str:
+        return self.words("reported.assumed") if self.run.is_reported else super().assumption
+
+    @property
     def lead(self) -> list[str]:
+        note = [excerpt(self.run.note, 600)] if self.run.note else []
+        if self.run.is_reported:
+            return [self.words("reported.lead", figures=first_figures(self.run, self.words)), *note]
         sentences = [*self.task.lead(self.run, self.card, self.words)]
         sentences += (self.words(f"run.{key}", share=self._value(key)) for key in self._troubles)
         sentences += [self.words("run.weighted")] * (self.card.sampling.weights is not None)
         sentences += search.spot_sentences(self.evaluation.weak_spots, self.evaluation.search, self.words)
-        note = [excerpt(self.run.note, 600)] if self.run.note else []
         counting = self.task.counting_rule(self.card, self.words)
         return [self.words.sentences(sentences), *note, *filter(None, [counting])]
 
@@ -96,6 +109,8 @@ class RunView(View):
 
     @property
     def headline_keys(self) -> list[str]:
+        if not self._shown_keys:
+            return []
         usual = [key for key in self.task.headline(self.run, self.card) if key in self._shown_keys]
         return [*usual[: 6 - len(self._troubles)], *self._troubles]
 
@@ -116,11 +131,11 @@ class RunView(View):
 
     @cached_property
     def grid(self) -> Grid | None:
-        return confusion_grid(self.run, self.card, self.words)
+        return None if self.run.is_reported else confusion_grid(self.run, self.card, self.words)
 
     @property
     def _main_keys(self) -> list[str]:
-        keys = *self.task.main_metrics(self.run, self.card), *self._troubles
+        keys = (*self.task.main_metrics(self.run, self.card), *self._troubles) if self._shown_keys else ()
         return [key for key in keys if key in self._shown_keys]
 
     def metrics_table(self) -> Table:
@@ -179,7 +194,7 @@ class RunView(View):
         ).without_empty_columns()
 
     def detail_tables(self) -> list[Table]:
-        origin = provenance_table(self.run, self.card, self.words)
+        origin = provenance_table(self.run, None if self.run.is_reported else self.card, self.words)
         return [
             table
             for table in (origin, run_tables.deliveries_table(self.evaluation.deliveries, self.words))
@@ -232,7 +247,7 @@ class RunView(View):
                 figures["precision_recall"] = detection.precision_recall_chart(traces, words, key)
         if details.histogram is not None:
             figures["scores"] = scores.distribution_chart(details.histogram, threshold, words)
-        if self.evaluation.calibration:
+        if self.evaluation.calibration and self.evaluation.task:
             figures["calibration"] = scores.calibration_chart(
                 self.evaluation.calibration, self.evaluation.task, words
             )
@@ -245,11 +260,15 @@ class RunView(View):
         return slider_readout(self.evaluation, self.words)
 
     def provenance(self) -> list[tuple[str, str]]:
+        if self.run.is_reported:
+            return provenance(self.run, None, self.words)
         used = ((key, self.card.metrics[key].method) for key in self._shown_keys)
         methods = self.words("provenance.intervals"), methods_text(used, self.words)
         return [*provenance(self.run, self.card, self.words), methods]
 
     def terms(self) -> list[tuple[str, str]]:
+        if self.run.is_reported:
+            return self.glossary(self.run.values, ["reported"])
         terms = [
             "tp",
             "fn",
@@ -264,4 +283,4 @@ class RunView(View):
     def essential_names(self) -> Iterable[str]:
         places = [part.where for part in self.evaluation.slices]
         places += (spot.where for spot in self.evaluation.weak_spots)
-        return *self.card.per_class, *names_in(places), self.run.path
+        return *self.card.per_class, *names_in(places), self.run.path, *self.run.values

@@ -11,7 +11,7 @@ from reporter.measure.operating_points import OperatingPoint
 from reporter.measure.scorecard import SliceResult
 from reporter.measure.tasks import METRICS
 from reporter.measure.thresholds import Threshold
-from reporter.model.criteria import ThresholdRule
+from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.estimate import TOO_FEW, Estimate
 from reporter.model.run import Delivery
 from reporter.model.samples import LABEL_SEPARATOR
@@ -32,8 +32,10 @@ def value_cell(key: str, estimate: Estimate, samples: int, words: Words, tone: s
     return Cell(words.value(key, estimate.value, samples), order=estimate.value, tone=tone)
 
 
-def metric_label(key: str, p_target: float, words: Words) -> str:
-    return words.name(key) + (f" (p = {p_target:g})" if key == "min_dcf" else "")
+def metric_label(key: str, criteria: Criteria, words: Words) -> str:
+    """With the values of its parameters, without which it says nothing."""
+    values = {name: getattr(criteria, name) for name in METRICS[key].parameters}
+    return words(f"parameters.{key}", name=words.name(key), **values) if values else words.name(key)
 
 
 def metrics_table(evaluation: Evaluation, keys: Sequence[str], title: str, words: Words) -> Table:
@@ -49,7 +51,7 @@ def metrics_table(evaluation: Evaluation, keys: Sequence[str], title: str, words
     ]
     rows = [
         [
-            Cell(metric_label(key, evaluation.run.criteria.p_target, words)),
+            Cell(metric_label(key, evaluation.run.criteria, words)),
             value_cell(key, card.metrics[key], card.samples, words, "strong"),
             Cell(words.interval(key, card.metrics[key], card.samples), tone="muted"),
             *map(Cell, task.worked_sum(key, card, words) or (words.entries.get(f"metric.{key}.how", ""), "")),

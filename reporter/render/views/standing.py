@@ -1,12 +1,15 @@
 """Where an experiment's latest run stands, in words that a history, a digest and a site share."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reporter.analysis.history import History, ListedRun
 from reporter.measure.tasks import METRICS
 from reporter.render.text import shortened
 from reporter.render.views.conclusion import verdict_sentences
 from reporter.render.words import Words
+
+_MOST_OTHER_TEST_SETS = 3
 
 
 def primary_text(history: History, words: Words) -> str:
@@ -43,6 +46,29 @@ def against_others(history: History, words: Words) -> Iterator[str]:
         yield from verdict_sentences(baseline, "baseline", words)
     elif history.baseline and not (baseline or history.comparable_baseline):
         yield words("history.baseline_elsewhere", run=shortened(history.baseline.run.name))
+    if start := history.against_start:
+        is_news = start.has_regressed or start.verdict == "better"
+        if is_news or (previous and previous.verdict == "better"):
+            yield from verdict_sentences(start, "start", words)
+
+
+def on_other_test_sets(history: History, words: Words) -> Iterator[str]:
+    """In full where something stands in the way, and otherwise as a count."""
+    troubled = [other for other in history.elsewhere if other.is_troubled]
+    for other in troubled[:_MOST_OTHER_TEST_SETS]:
+        name, text = (
+            other.latest.run.dataset,
+            words.sentences(against_others(replace(other, baseline=other.comparable_baseline), words)),
+        )
+        yield words(
+            "digest.on_test_set" if name else "digest.on_other_test_set",
+            name=shortened(name or ""),
+            text=text,
+        )
+    if len(troubled) > _MOST_OTHER_TEST_SETS:
+        yield words("digest.troubled_elsewhere", count=len(troubled) - _MOST_OTHER_TEST_SETS)
+    if calm := sum(not other.is_troubled and other.status != "untested" for other in history.elsewhere):
+        yield words("digest.calm_elsewhere", count=calm)
 
 
 def about_best(history: History, words: Words) -> Iterator[str]:

@@ -15,6 +15,13 @@ _MOST_IN_WORDS = 3
 UNKNOWN_SIZE = 0
 
 
+def first_figures(run: Run, words: Words) -> str:
+    keys = sorted(run.values, key=lambda key: key not in METRICS)[:_MOST_IN_WORDS]
+    return words("join.comma").join(
+        f"{words.short(key)} {words.value(key, run.values[key], UNKNOWN_SIZE)}" for key in keys
+    )
+
+
 def values_table(run: Run, words: Words) -> Table:
     rows = [
         [Cell(words.name(name)), Cell(words.value(name, value, UNKNOWN_SIZE), tone="strong")]
@@ -55,7 +62,8 @@ def movement(key: str, delta: Delta, words: Words) -> str:
     old, new = (words.value(key, value, UNKNOWN_SIZE) for value in (delta.baseline, delta.candidate))
     name = words.heading(key) if key in METRICS else words.short(key)
     if delta.delta is None:
-        return words("values.not_in_both", metric=name)
+        is_lacking = delta.baseline is None or delta.candidate is None
+        return words("values.not_in_both" if is_lacking else "values.not_comparable", metric=name)
     size = words.size(key, delta.delta, UNKNOWN_SIZE)
     way = "rose" if delta.delta > 0 else "fell" if delta.delta < 0 else "level"
     return words(f"values.{way}", metric=name, old=old, new=new, size=size)

@@ -1,28 +1,33 @@
-"""What a comparison concluded, without its samples: small enough to keep one for each of many experiments."""
+"""What a judgement concluded, without its samples: small enough to keep one for each of many experiments."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reporter.analysis.comparison.changes import Change
 from reporter.analysis.comparison.deltas import Delta, Verdict, stand_in_for
-from reporter.analysis.comparison.ship import NOT_LIKE_FOR_LIKE
+from reporter.analysis.judgement.decision import ShipDecision
 from reporter.measure.tasks import METRICS
 from reporter.model.run import Run
 
 
 @dataclass(frozen=True)
 class Conclusion:
-    """`seeds` names the parameters in which the runs differ, if all of those are seeds."""
+    """The outcome of one judgement.
+
+    `seeds` names the parameters in which the runs differ, if all of those are seeds. `new_samples` counts
+    those that only the candidate has.
+    """
 
     baseline: Run
     candidate: Run
     primary: str
     deltas: dict[str, Delta]
     samples: int
-    blockers: list[str]
+    decision: ShipDecision
     regressions: list[Change]
     unconfirmed: Sequence[Change] = ()
     seeds: tuple[str, ...] = ()
+    new_samples: int = 0
 
     @property
     def delta(self) -> Delta:
@@ -38,16 +43,17 @@ class Conclusion:
 
     @property
     def standing(self) -> str:
-        """The verdict; or `untested`, which is not too close to call; or `doubtful`, for an unfair gain."""
-        if self.delta.verdict == "better" and NOT_LIKE_FOR_LIKE & set(self.blockers):
+        """The verdict; or `untested`, which is not too close to call; or `doubtful`, for a gain unproven."""
+        if self.delta.verdict == "better" and not self.decision.shows_a_gain:
             return "doubtful"
         return self.delta.verdict or "untested"
 
     @property
-    def is_plain(self) -> bool:
-        """Whether it rests on figures that were given, which no number of samples would make testable."""
+    def rests_on_given_figures(self) -> bool:
+        """If so, no number of samples would make it testable."""
         return self.baseline.is_reported or self.candidate.is_reported or self.primary not in METRICS
 
     @property
     def has_regressed(self) -> bool:
-        return "worse" in self.blockers or bool(self.regressions)
+        is_harmed = bool(self.regressions) or any(change.is_grave for change in self.unconfirmed)
+        return is_harmed or "worse" in self.decision.blockers

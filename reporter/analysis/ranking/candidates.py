@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from reporter.analysis.judgement.test_sets import fold_of
 from reporter.errors import InputError, suggest
-from reporter.measure.slices import match_column
+from reporter.measure.slices import column_names, match_column
 from reporter.model.estimate import PartMetrics
 from reporter.model.labels import natural_key
 from reporter.model.run import ParamValue, Run
 from reporter.model.samples import Samples
 
 _UNSET = "–"
+_FEWEST_FOLDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,12 @@ class Entry:
     run: Run
     samples: Callable[[], Samples]
     known: PartMetrics | None = None
+
+    def read(self) -> tuple[Run, Samples]:
+        """The run and its samples. --slice may name a column that only other test sets have."""
+        run, samples = self.run, self.samples()
+        slices = tuple(name for name in run.criteria.slices if match_column(name, column_names(run, samples)))
+        return replace(run, criteria=replace(run.criteria, slices=slices)), samples
 
 
 def resolve_params(names: Sequence[str], runs: Sequence[Run]) -> tuple[str, ...]:
@@ -54,17 +62,30 @@ def candidate_names(runs: Sequence[Run], by: Sequence[str]) -> list[str]:
     ]
 
 
-def entrants_of(entries: Sequence[Entry], by: Sequence[str]) -> dict[str, list[Entry]]:
-    entrants: dict[str, list[Entry]] = {}
+def entries_by_candidate(entries: Sequence[Entry], by: Sequence[str]) -> dict[str, list[Entry]]:
+    entries_of: dict[str, list[Entry]] = {}
     for name, entry in zip(candidate_names([entry.run for entry in entries], by), entries, strict=True):
-        entrants.setdefault(name, []).append(entry)
-    return {name: entrants[name] for name in sorted(entrants, key=natural_key)}
+        entries_of.setdefault(name, []).append(entry)
+    return {name: entries_of[name] for name in sorted(entries_of, key=natural_key)}
 
 
 def varying_params(runs: Iterable[Run]) -> list[str]:
     params = [run.params for run in runs]
     names = dict.fromkeys(name for own in params for name in own)
     return [name for name in names if len({str(own.get(name)) for own in params}) > 1]
+
+
+def are_folds(runs: Sequence[Run], by: Sequence[str]) -> bool:
+    """Whether a parameter that counts, such as split=0, 1 and 2, takes turns over as many sets of samples."""
+    if not by or len({fold_of(run) for run in runs} - {None}) >= _FEWEST_FOLDS:
+        return bool(by) and all(map(fold_of, runs))
+    for name in (name for name in varying_params(runs) if name not in by):
+        turns = {(str(run.params.get(name)), run.test_set) for run in runs}
+        values, test_sets = (set(each) for each in zip(*turns, strict=True))
+        is_one_to_one = len(turns) == len(values) == len(test_sets) >= _FEWEST_FOLDS
+        if is_one_to_one and all(map(str.isdecimal, values)) and len({run.dataset for run in runs}) == 1:
+            return True
+    return False
 
 
 def shared_params(runs: Sequence[Run]) -> dict[str, ParamValue]:

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from reporter.analysis.ranking.arenas import Arena
-from reporter.analysis.ranking.entrants import Entry, seeds_of
+from reporter.analysis.ranking.aligned import AlignedTestSet
+from reporter.analysis.ranking.candidates import Entry, seeds_of
 from reporter.measure.tasks import METRICS
 from reporter.model.estimate import TOO_FEW, Estimate, PartMetrics
 from reporter.model.samples import Floats, Rows
@@ -15,34 +15,34 @@ from reporter.stats import repeats
 from reporter.stats.intervals import Z, critical_value
 from reporter.stats.repeats import Noise
 
-Figures = Mapping[Entry, PartMetrics]
+MetricsByEntry = Mapping[Entry, PartMetrics]
 
 
 @dataclass(frozen=True, eq=False)
-class Scope:
-    """`sets` has the arenas of each test set. Its figure is the plain mean of theirs."""
+class StandingBasis:
+    """The test sets that one standing rests on, each whole or in folds. Its figure is their mean."""
 
-    sets: Sequence[Sequence[Arena]]
-    figures: Figures
+    sets: Sequence[Sequence[AlignedTestSet]]
+    figures: MetricsByEntry
     folds: bool
 
     @cached_property
-    def arenas(self) -> list[Arena]:
-        return [arena for own in self.sets for arena in own]
+    def aligned_sets(self) -> list[AlignedTestSet]:
+        return [aligned for own in self.sets for aligned in own]
 
     @cached_property
     def weights(self) -> Floats:
         return np.array([1 / len(own) / len(self.sets) for own in self.sets for _ in own])
 
     def covers(self, name: str) -> bool:
-        return all(name in arena.entries for arena in self.arenas)
+        return all(name in aligned.entries for aligned in self.aligned_sets)
 
     def estimates(self, name: str, key: str) -> list[list[Estimate]]:
-        """Of each run, by arena."""
+        """Of each run, by test set or fold."""
         absent = Estimate(reason="not_measured")
         return [
-            [self.figures[entry].metrics.get(key, absent) for entry in arena.entries[name]]
-            for arena in self.arenas
+            [self.figures[entry].metrics.get(key, absent) for entry in aligned.entries[name]]
+            for aligned in self.aligned_sets
         ]
 
     def values(self, name: str, key: str) -> list[Floats]:
@@ -50,36 +50,36 @@ class Scope:
 
     @cached_property
     def unit_codes(self) -> list[Rows] | None:
-        """For each arena's independent units, codes that are the same wherever a unit comes back.
+        """For the independent units of each set or fold, codes that are the same wherever a unit comes back.
 
-        None where some arenas have groups and others do not, so that it cannot be told what they share.
+        None where some have groups and others do not, so that it cannot be told what they share.
         """
-        if len({arena.sampling.groups is None for arena in self.arenas}) > 1:
+        if len({aligned.sampling.groups is None for aligned in self.aligned_sets}) > 1:
             return None
-        if len(self.arenas) == 1:
-            groups = self.arenas[0].sampling.groups
-            return [np.arange(self.arenas[0].size if groups is None else groups.count)]
+        if len(self.aligned_sets) == 1:
+            groups = self.aligned_sets[0].sampling.groups
+            return [np.arange(self.aligned_sets[0].size if groups is None else groups.count)]
         import pyarrow as pa
 
         from reporter.measure.text_columns import encode_together
 
-        def names(arena: Arena) -> pa.ChunkedArray:
-            groups, samples = arena.sampling.groups, arena.common[1]
+        def names(aligned: AlignedTestSet) -> pa.ChunkedArray:
+            groups, samples = aligned.sampling.groups, aligned.common[1]
             if groups is not None:
                 return pa.chunked_array([groups.names], pa.string()).take(np.unique(groups.members[1]))
             if samples.ids is not None:
                 return samples.ids
             # With no ids, the same labels in the same order may be the same samples.
             return pa.chunked_array(
-                [[f"{arena.fingerprint} {arena.fold} {row}" for row in range(len(samples))]]
+                [[f"{aligned.fingerprint} {aligned.fold} {row}" for row in range(len(samples))]]
             )
 
-        columns = list(map(names, self.arenas))
+        columns = list(map(names, self.aligned_sets))
         return np.split(encode_together(columns)[1], np.cumsum([len(column) for column in columns])[:-1])
 
     @property
     def is_grouped(self) -> bool:
-        return self.arenas[0].sampling.groups is not None
+        return self.aligned_sets[0].sampling.groups is not None
 
     @cached_property
     def unit_count(self) -> int | None:
@@ -87,11 +87,11 @@ class Scope:
 
     @cached_property
     def overlaps(self) -> bool:
-        """Whether a sample or a group may be in two of the arenas."""
+        """Whether a sample or a group may be in two of the sets or folds."""
         return self.unit_codes is None or self.unit_count != sum(map(len, self.unit_codes))
 
     def sample_noise(self, noises: Sequence[Noise]) -> Noise:
-        """Of the mean, from each arena's own."""
+        """Of the mean, from that of each set or fold."""
         weighted = (
             Noise(own.variance * weight**2, own.freedom)
             for own, weight in zip(noises, self.weights, strict=True)
@@ -105,7 +105,7 @@ class Scope:
 
         shares = []
         for own in self.sets:
-            ids = [ids for arena in own if (ids := arena.common[1].ids) is not None]
+            ids = [ids for aligned in own if (ids := aligned.common[1].ids) is not None]
             share = 1 / len(own)
             if len(ids) == len(own):
                 distinct = len(encode_together(ids)[0])
@@ -116,7 +116,7 @@ class Scope:
         return shares
 
     def fold_noise(self, means: Floats) -> Noise:
-        """From a value for each arena. One model may have been tested on the folds of every set."""
+        """From a value for each fold. One model may have been tested on the folds of every set."""
         by_set = np.split(means, np.cumsum([len(own) for own in self.sets])[:-1])
         return repeats.dependent(map(repeats.of_folds, by_set, self._tested_shares)).of_mean(len(self.sets))
 
@@ -124,7 +124,7 @@ class Scope:
         """Each seed's mean over the test sets, if its runs can be told by their parameters."""
         if len(values) == 1:
             return values[0]
-        seeds = [seeds_of(arena.entries[name]) for arena in self.arenas]
+        seeds = [seeds_of(aligned.entries[name]) for aligned in self.aligned_sets]
         if any(sorted(own) != sorted(set(seeds[0])) for own in seeds):
             return None
         return np.asarray(

@@ -1,0 +1,15 @@
+"""The few facts about a run that are cheap to read for every run of an experiment."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+
+class RunOutline(NamedTuple):
+    """`model` is the same for runs that have the same answers and decide them by the same threshold."""
+
+    key: int
+    evaluated_at: datetime
+    dataset: str | None
+    test_set: str
+    sample_count: int
+    model: str
