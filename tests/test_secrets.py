@@ -158,6 +158,8 @@ def plant(inputs):
 
 def test_secrets_are_masked_before_they_are_stored(inputs):
     archive = plant(inputs)
+    again = archive.amend("v2", params={"password": SECRET})
+    assert len(again.to_dict()["amendments"]) == 1
     archive.amend("v2", undo=True)
     assert SECRET.encode() not in Path("reporter.db").read_bytes()
     assert archive.report("v2").to_dict()["run"]["params"] == {

@@ -15,6 +15,7 @@ from reporter.model.dates import parse_date
 from reporter.model.estimate import MetricsByPart
 from reporter.model.fingerprint import content_hash, fingerprint_test_set
 from reporter.model.labels import metric_key
+from reporter.model.remarks import without_secrets
 from reporter.model.run import Run
 from reporter.model.samples import Samples
 from reporter.options import DESCRIBING, PER_CALL, RECORD, RecordOptions, given
@@ -164,7 +165,7 @@ def _amended(
     workspace: Workspace, run: Run, samples: Samples | None, request: Request
 ) -> tuple[Run, Samples | None]:
     """The same run and samples if nothing changes."""
-    new, judged, changed = _described(run, request), samples, list[Alteration]()
+    new, judged, changed = without_secrets(_described(run, request)), samples, list[Alteration]()
     needing_samples = [name for name in RECORD if name in request.names and name not in DESCRIBING]
     if samples is None and needing_samples:
         raise InputError(f"{RECORD[needing_samples[0]].flag} needs samples, and {run.path} has only figures.")
