@@ -107,7 +107,7 @@ def test_equal_models_are_seldom_called_different(rule):
         comparisons = (compare(*speakers(seed=seed), threshold=rule, **criteria) for seed in range(12))
         return sum(each.verdict != "inconclusive" for each in comparisons)
 
-    assert alarms(**GROUPED) <= 1 and alarms() >= 4
+    assert alarms(**GROUPED) <= 1 and alarms(no_group=True) >= 4
 
 
 def test_a_real_gain_is_still_found():

@@ -60,3 +60,14 @@ def test_what_a_model_says_of_unknown_cells_changes_nothing(drawn, threshold):
     assert (found["fixed"], found["broken"], found["regressions"]) == (0, 0, [])
     for key in ("macro_f1", "macro_auc"):
         assert found["deltas"][key]["candidate"] == pytest.approx(found["deltas"][key]["baseline"])
+
+
+def test_a_sample_with_no_known_label_is_no_exact_match(drawn):
+    truth, known, scores = drawn
+    known[:100] = False
+    archive = reporter.Archive("a.db")
+    for name, said in (("a", scores), ("b", truth * 1.0)):
+        archive.record(table(truth, known, said), name=name, multi_label=True)
+    right = ((truth == (scores >= 0.5)) | ~known).all(axis=1)[100:].mean()
+    change = archive.compare("a", "b").to_dict()["deltas"]["exact_match"]
+    assert change["baseline"] == pytest.approx(right) and change["low"] < 1 - right < change["high"]

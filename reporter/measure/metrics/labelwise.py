@@ -14,7 +14,7 @@ from reporter.measure.metrics.means import ShareOfRows, mean_influence
 from reporter.measure.sampling import Units, sums
 from reporter.measure.tagging import MultilabelEvidence
 from reporter.model.estimate import Estimate
-from reporter.model.samples import Floats
+from reporter.model.samples import Flags, Floats
 from reporter.stats.differences import Difference, student
 from reporter.stats.jackknife import FEWEST_DRAWS, Influence
 from reporter.stats.repeats import Noise, independent
@@ -131,7 +131,31 @@ def _micro(below: Callable[[Any], Floats], reason: str) -> Callable[[Sum], Any]:
 
 @dataclass(frozen=True)
 class ExactMatch(AtThresholds, ShareOfRows[MultilabelEvidence]):
-    pass
+    """A sample none of whose labels is known is no match, and no miss."""
+
+    def value(self, evidence: MultilabelEvidence) -> float:
+        return super().value(_judged(evidence))
+
+    def estimate(self, evidence: MultilabelEvidence) -> Estimate:
+        return super().estimate(_judged(evidence))
+
+    def test(self, pair: Pair[MultilabelEvidence], delta: float) -> Difference | None:
+        if any(run.unknown is not None for run in pair):
+            old, new = map(_judged, pair)
+            pair = Pair(old, new, pair.paired and np.array_equal(_is_judged(pair.old), _is_judged(pair.new)))
+        return super().test(pair, delta)
+
+
+def _is_judged(evidence: MultilabelEvidence) -> Flags:
+    unknown = evidence.unknown
+    return np.ones(len(evidence), bool) if unknown is None else np.logical_not(unknown.all(axis=1))
+
+
+def _judged(evidence: MultilabelEvidence) -> MultilabelEvidence:
+    if evidence.unknown is None:
+        return evidence
+    rows = np.flatnonzero(_is_judged(evidence))
+    return evidence.take(rows) if 0 < len(rows) < len(evidence) else evidence
 
 
 class HammingLoss(AtThresholds):
