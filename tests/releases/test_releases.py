@@ -17,13 +17,15 @@ STORED = "SELECT name, identity, test_set, criteria, source FROM runs ORDER BY i
 
 
 def assert_keeps(released, today, at):
-    """Keys may be added, and a null may gain a value."""
+    """Keys may be added, as may reasons not to ship, and a null may gain a value."""
     if isinstance(released, dict):
         assert released.keys() <= today.keys(), at
         if today.get("value") is not None:  # and so the reason for having none is gone
             released = released | ({"reason": None} if "reason" in released else {})
         for key, value in released.items():
             assert_keeps(value, today[key], f"{at}.{key}")
+    elif at.endswith(".blockers"):
+        assert set(released) <= set(today), at
     elif isinstance(released, list):
         assert len(today) == len(released), at
         for place, (item, own) in enumerate(zip(released, today, strict=True)):
@@ -35,6 +37,8 @@ def assert_keeps(released, today, at):
 @pytest.mark.parametrize(("revision", "archive", "question", "answer"), ANSWERS)
 def test_a_released_archive_gives_the_released_answers(cli, revision, archive, question, answer):
     open_copy(revision, archive, "reporter.db")
+    if question == "rank fruit":  # see the changelog: its leader is worse than the runner-up in one class
+        answer = answer | {"ship": {"recommended": False, "blockers": ["regressions"]}}
     assert_keeps(answer, cli(f"{question} --json", status=int(answer.get("passed") is False)).json, question)
 
 

@@ -27,6 +27,7 @@ from reporter.stats.jackknife import FEWEST_DRAWS, ratio_pulls
 # stands out if its samples break this many times as often as the others.
 _CONCENTRATED = 5.0
 _ROWS_TO_MATCH = 5000
+_LARGE_RISE_IF_FOUND = 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,15 +93,17 @@ def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[lis
     by_rows = replace(sampling, groups=None)
     contrasts = [each for rate in rates for each in _contrasts(before[rate.metric], rate, by_rows)]
     findings, _ = scan(columns, Contrasts.of(contrasts, by_rows), pairs=False)
-    unproven = (
-        change
-        for change in described(findings, by_rows)
-        if change.is_large_rise and (change.p or 0) < GRAVE_LEVEL
-    )
+    unproven = (change for change in described(findings, by_rows) if _is_grave(change))
     return [
         replace(each, low=None, high=None, p=None, verdict=None, unconfirmed=True, is_grave=True)
         for each in unproven
     ], scope
+
+
+def _is_grave(change: Change) -> bool:
+    """Nobody named this place, and among many a few speakers will have moved, so the bar is higher."""
+    is_far = METRICS[change.metric].unit != "rate" or abs(change.delta) >= _LARGE_RISE_IF_FOUND
+    return change.is_large_rise and is_far and (change.p or 0) < GRAVE_LEVEL
 
 
 def _was_blanked(name: str, old: Side, new: Side) -> bool:
