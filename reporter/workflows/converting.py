@@ -99,7 +99,10 @@ class Conversion:
                 try:
                     table = self._read(file, path, options)
                 except InputError as error:
-                    problems[path] = str(error).replace(str(file), path)
+                    if column := tables.round_column_of_unread(file, options):
+                        objections[path] = Notice("mlflow_table_epochs", {"table": path, "column": column})
+                    else:
+                        problems[path] = str(error).replace(str(file), path)
                     continue
             if objection := _objection(path, table):
                 objections[path] = objection

@@ -100,8 +100,8 @@ def test_corrected_labels_give_the_figures_of_the_corrected_file_and_all_else_st
                 "--threshold eer --p-target 0.05",
                 "--label second",
                 "--score other",
-                "--duration seconds --threshold fa_per_hour=50",
-                "--negative-hours 2",
+                "--duration seconds --threshold fa_per_hour=50 --as-is long_negatives",
+                "--negative-hours 2 --as-is long_negatives",
                 "--group id --group-pattern ^[^/]+ --id id",
                 "--weight seconds",
                 "--slice room --fold-labels",
@@ -115,8 +115,10 @@ def test_corrected_labels_give_the_figures_of_the_corrected_file_and_all_else_st
         ("numbered.csv", ["--positive 2", "--class-names names.txt"]),
         ("numbered.csv --positive 2", ["--class-names names.txt"]),
         ("numbered.csv --class-names names.txt", ["--ignore-label dog"]),
-        ("words.csv", ["--fold-labels", "--unanswered-is-wrong", "--prediction later", "--positive dog"]),
-        ("words.csv --unanswered-is-wrong", ["--fold-labels"]),
+        (
+            "words.csv",
+            ["--unanswered-is-wrong", "--prediction later", "--positive dog --unanswered-is-wrong"],
+        ),
     ],
 )
 def test_an_option_gives_what_it_would_have_given_at_the_recording(cli, tables, recorded, changes):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.errors import InputError
@@ -18,7 +19,7 @@ from reporter.model.samples import Samples
 from reporter.model.splits import Split, split_of
 from reporter.options import RecordOptions
 from reporter.readers.cells import to_text
-from reporter.readers.columns.roles import find_roles
+from reporter.readers.columns.roles import columns_like, find_roles
 from reporter.readers.formats.choose import checked, read_outputs
 from reporter.readers.mlflow.metrics import COUNTS, SIZE
 from reporter.readers.read import Reading, read
@@ -78,7 +79,7 @@ def scores_oppose_predictions(reading: Reading) -> bool:
 
 def splits_in(samples: Samples) -> tuple[str, set[Split]]:
     """The column that says which split each row is of, and the splits that it names."""
-    for column, values in _values_in(samples, _SPLIT_COLUMN):
+    for column, values in _values_in(samples.columns, _SPLIT_COLUMN):
         if splits := {split for split in map(split_of, values) if split}:
             return column, splits
     return "", set()
@@ -86,7 +87,24 @@ def splits_in(samples: Samples) -> tuple[str, set[Split]]:
 
 def round_column(samples: Samples) -> str | None:
     """`log_table` appends, so a table that is logged each epoch holds them all."""
-    return next((column for column, values in _values_in(samples, _ROUND_COLUMN) if len(values) > 1), None)
+    return _round_column(samples.columns)
+
+
+def round_column_of_unread(file: Path, options: RecordOptions) -> str | None:
+    """The readers refuse a table whose epochs repeat its samples, as one that holds several models."""
+    with suppress(InputError):
+        columns = read_outputs(file, checked(options), silent)[0].columns
+        kept = {
+            name: column
+            for name, column in columns.items()
+            if not any(columns_like(each, [name]) for each in options.drop)
+        }
+        return _round_column(kept)
+    return None
+
+
+def _round_column(columns: Mapping[str, pa.ChunkedArray]) -> str | None:
+    return next((column for column, values in _values_in(columns, _ROUND_COLUMN) if len(values) > 1), None)
 
 
 def agreement(claims: Mapping[str, tuple[float, ...]], reading: Reading, card: Scorecard) -> Agreement:
@@ -120,8 +138,10 @@ def _stem(key: str) -> str:
     return "accuracy" if key == "exact_match" else _AVERAGE.sub("", key)
 
 
-def _values_in(samples: Samples, like: re.Pattern[str]) -> Iterator[tuple[str, list[str]]]:
-    for name, column in samples.columns.items():
+def _values_in(
+    columns: Mapping[str, pa.ChunkedArray], like: re.Pattern[str]
+) -> Iterator[tuple[str, list[str]]]:
+    for name, column in columns.items():
         if like.fullmatch(name_key(name)):
             yield name, pc.unique(to_text(column)).to_pylist()
 
