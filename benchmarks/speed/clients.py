@@ -60,7 +60,7 @@ def serving(archive: Path) -> Iterator[Served]:
 
 
 def crowd(
-    server: Served, paths: Sequence[str], clients: int, seconds: float
+    server: Served, paths: Sequence[str], clients: int, seconds: float, seed: int = 0
 ) -> tuple[list[tuple[int, float]], float]:
     """Every answer that the clients got, each asking without a pause, and the peak memory in MB.
 
@@ -77,7 +77,7 @@ def crowd(
         return answers
 
     with ThreadPoolExecutor(clients) as pool:
-        asking = [pool.submit(client, seed) for seed in range(clients)]
+        asking = [pool.submit(client, seed + number) for number in range(clients)]
         while not all(each.done() for each in asking):
             peak = max(peak, server.megabytes())
             time.sleep(0.1)

@@ -4,9 +4,12 @@ import secrets
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
+import reporter
 from benchmarks.speed.bench import HERE, REPORTER, Bench, archive_of, plain, record, row
-from benchmarks.speed.timing import Command, run, timings
+from benchmarks.speed.timing import Command, in_turn, run, timings
+from benchmarks.speed.workload import workload
 
 
 def against_plain(work: str, rows: int, classes: int) -> Callable[[Bench], Iterator[str]]:
@@ -130,6 +133,33 @@ def many_runs(bench: Bench) -> Iterator[str]:
         yield row(f"`{line}`, 10,000 runs", "the same, 20 runs", few, many)
 
 
+def memory(bench: Bench) -> Iterator[str]:
+    """At ten times the runs or the experiments. The ratio is that of peak memory."""
+    for command, rows, shapes in (
+        (["site", "-o", "site"], 100_000, ((1, 4), (1, 40))),
+        (["digest", "-o", "digest.html"], 50_000, ((10, 2), (100, 2))),
+    ):
+        archives = (_archive_of_shape(bench, rows, *shape) for shape in shapes)
+        few, many = in_turn(
+            [[REPORTER, *command, "--archive", each] for each in archives], 1, bench.folder / "scratch"
+        )
+        work, against = (f"{count} × {runs} runs" for count, runs in reversed(shapes))
+        peaks = f"{many.peak_mb:,.0f} MB / {few.peak_mb:,.0f} MB"
+        ratio = many.peak_mb / few.peak_mb
+        yield f"| memory: `{command[0]}`, {work} of {rows:,} rows | {against} | {ratio:.2f} | | {peaks} | |"
+
+
+def _archive_of_shape(bench: Bench, rows: int, experiments: int, runs: int) -> Path:
+    path = bench.folder / f"shape-{rows}-{experiments}-{runs}.db"
+    if not path.exists():
+        archive = reporter.Archive(path)
+        for seed in range(1, runs + 1):
+            frame = workload(rows, 2, seed)
+            for number in range(experiments):
+                archive.record(frame, experiment=f"e{number}", name=f"v{seed}", slices="noise", search=False)
+    return path
+
+
 CASES = {
     "small": against_plain("binary, 10,000 rows", 10_000, 2),
     "million": against_plain("binary, 1 million rows", 1_000_000, 2),
@@ -145,4 +175,5 @@ CASES = {
     "postgres": postgres,
     "start-up": start_up,
     "many-runs": many_runs,
+    "memory": memory,
 }

@@ -81,8 +81,26 @@ def served_crowd(bench: Bench) -> Iterator[str]:
     yield f"| served: 16 clients for a minute | | | median {usual:.2f} s | {mb:,.0f} MB | {remark} |"
 
 
+def served_for_long(bench: Bench) -> Iterator[str]:
+    """Nearly every request is new, so the server's room for results is soon full."""
+    paths = (
+        "/run?name=medium/v1&threshold=0.{cut}{run}",
+        "/compare?baseline=medium/v1&candidate=medium/v2&threshold=0.{cut}{run}",
+        "/run?name=large/v1&threshold=0.{cut}{run}",
+        "/samples?run=medium/v2&errors=1&threshold=0.{cut}{run}",
+    )
+    with serving(_served_archive(bench)) as server:
+        spells = [crowd(server, paths, clients=16, seconds=120, seed=16 * spell) for spell in range(5)]
+    answers, peaks = [answer for spell, _ in spells for answer in spell], [peak for _, peak in spells]
+    failed, course = sum(status != 200 for status, _ in answers), ", ".join(f"{peak:,.0f}" for peak in peaks)
+    work = "memory: 16 clients, minutes 9 and 10 | minutes 3 and 4"
+    remark = f"{len(answers):,} answers, {failed} errors"
+    yield f"| {work} | {peaks[4] / peaks[1]:.2f} | | {course} MB | {remark} |"
+
+
 CASES = {
     "served-lists": served_lists,
     "served-reports": served_reports,
     "served-crowd": served_crowd,
+    "served-memory": served_for_long,
 }

@@ -6,6 +6,7 @@ import socket
 from collections.abc import Sequence
 from pathlib import Path
 
+from flask import request
 from waitress.server import create_server
 
 from reporter.errors import ArchiveError, InputError, NoArchiveError
@@ -13,7 +14,7 @@ from reporter.web.app import create_app
 from reporter.web.guards import PASSWORD_VARIABLE, Door, is_loopback
 from reporter.web.library import Library
 from reporter.web.media import MediaFolder
-from reporter.web.workshop import MOST_WAITING
+from reporter.web.workshop import MOST_WAITING, Workshop
 from reporter.workflows.workspace import Workspace
 
 _LOG = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ class Server:
             workspace.store()
         except (NoArchiveError, ArchiveError) as error:
             _LOG.warning("%s Each page will look for it again.", error)
-        self._library = Library(workspace)
+        self._library = Library(workspace, Workshop(has_left=_has_left))
         app = create_app(self._library, Door(host, allowed_hosts, password), folder)
         listener = _listen(host, port)
         self.address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
@@ -49,6 +50,7 @@ class Server:
             sockets=[listener],
             threads=MOST_WAITING + _SPARE_THREADS,
             connection_limit=400,
+            channel_request_lookahead=1,  # so that a closed connection is noticed while its request waits
             ident="reporter",
             max_request_header_size=_LONGEST_REQUEST,
             max_request_body_size=_LONGEST_REQUEST,
@@ -60,6 +62,10 @@ class Server:
             self._waitress.run()
         finally:
             self._library.workshop.close()
+
+
+def _has_left() -> bool:
+    return bool(request.environ["waitress.client_disconnected"]())
 
 
 def _password(host: str, allowed_hosts: Sequence[str]) -> str | None:
