@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from datetime import datetime
 
 from sqlalchemy import Connection, select
 
@@ -9,8 +10,8 @@ from reporter.model.outline import RunOutline
 from reporter.store.tables import EXPERIMENTS, RUNS
 
 
-def read_outlines(connection: Connection, experiment: str) -> list[RunOutline]:
-    """Of the runs that have samples, oldest first."""
+def read_outlines(connection: Connection, experiment: str, since: datetime | None) -> list[RunOutline]:
+    """Of the runs that have samples and were evaluated since then, oldest first."""
     facts = RUNS.c.id, RUNS.c.evaluated_at, RUNS.c.dataset, RUNS.c.test_set, RUNS.c.sample_count
     query = (
         select(*facts, RUNS.c.samples_sha256, RUNS.c.criteria)
@@ -18,6 +19,8 @@ def read_outlines(connection: Connection, experiment: str) -> list[RunOutline]:
         .where(EXPERIMENTS.c.name == experiment, RUNS.c.sample_count > 0)
         .order_by(RUNS.c.evaluated_at, RUNS.c.id)
     )
+    if since is not None:
+        query = query.where(RUNS.c.evaluated_at >= since)
     return [
         RunOutline(key, evaluated_at, dataset, test_set, count, f"{checksum} {_threshold(criteria)}")
         for key, evaluated_at, dataset, test_set, count, checksum, criteria in connection.execute(query)

@@ -96,9 +96,9 @@ class Store:
         with transaction(self._database, "read") as connection:
             return {key for name in names for key in lookup.keys_of(connection, name)}
 
-    def outlines(self, experiment: str) -> list[RunOutline]:
+    def outlines(self, experiment: str, since: datetime | None) -> list[RunOutline]:
         with transaction(self._database, "read") as connection:
-            return read_outlines(connection, experiment)
+            return read_outlines(connection, experiment, since)
 
     def count(self, runs: lookup.RunFilter) -> int:
         with transaction(self._database, "read") as connection:

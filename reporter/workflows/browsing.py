@@ -15,7 +15,7 @@ from reporter.workflows.trends import RUNS_IN_A_SMALL_TREND, HistoryJudge
 from reporter.workflows.workspace import Workspace
 
 # Enough to find the test sets that are in use, and the previous run on the latest one.
-_RECENT, _SEARCHED_FOR_A_PREVIOUS_RUN = 40, 200
+_RECENT, _SEARCHED_FOR_A_PREVIOUS_RUN = 24, 200
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
 from reporter.analysis.history import DETAILED_RUNS, History, ListedRun, build_history
-from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.context import Context, moment_of
 from reporter.analysis.judgement.judge import Judged, Judgement, judge
 from reporter.analysis.judgement.test_sets import number_test_sets
 from reporter.errors import ArchiveError, GoneError, InputError, quoted_list
@@ -53,11 +53,14 @@ class Results:
         for path in filter(None, dict.fromkeys(run.criteria.threshold_from for run in runs)):
             with suppress(InputError, DamageError):  # it may have been deleted or renamed since
                 origins[path] = self.store.find(path)
+        # Earlier runs count as tries only for a candidate that is older than its baseline.
+        is_reversed = len(runs) == 2 and moment_of(runs[1]) < moment_of(runs[0])
+        since = None if is_reversed else min(run.evaluated_at for run in runs)
         return Context(
             metric or settings.metric,
             self.searches(experiment),
             several(settings.gate_defaults().get("require")),
-            tuple(self.store.outlines(experiment)),
+            tuple(self.store.outlines(experiment, since)),
             origins=origins,
             reader=self.store,
         )

@@ -65,14 +65,15 @@ class Context:
 
     def _tried(self, baseline: Run, candidate: Run) -> list[RunOutline]:
         """Those newer than the baseline. A candidate from before it may have been picked from any."""
-        is_older = _moment(candidate) < _moment(baseline)
+        is_older = moment_of(candidate) < moment_of(baseline)
         return [
             outline
             for outline in self.runs
-            if (is_older or _moment(outline) > _moment(baseline))
+            if (is_older or moment_of(outline) > moment_of(baseline))
             and counts_as_tried_on(outline, baseline, candidate)
         ]
 
 
-def _moment(run: Run | RunOutline) -> tuple[datetime, int]:
+def moment_of(run: Run | RunOutline) -> tuple[datetime, int]:
+    """What puts runs in order, as the archive does."""
     return run.evaluated_at, run.key or 0
