@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -22,12 +22,16 @@ _RANGES = 5
 
 @dataclass(frozen=True, eq=False)
 class Slicing:
-    """`codes` gives each row's place in `values`. `joined` has the spellings that became one value."""
+    """`codes` gives each row's place in `values`.
+
+    `lookalikes` are spellings that differ only by case, width or spacing. They are one value if `is_folded`.
+    """
 
     column: str
     values: tuple[str, ...]
     codes: Rows
-    joined: Sequence[list[str]] = ()
+    lookalikes: Sequence[list[str]] = ()
+    is_folded: bool = False
 
     def where(self, code: int) -> Where:
         return Where(slice_column=self.column, slice_value=self.values[code])
@@ -37,15 +41,17 @@ class Slicing:
             if len(rows):
                 yield self.where(code), rows
 
-    @property
-    def lookalikes(self) -> list[list[str]]:
-        return _lookalikes(self.values)
-
     def cautions(self) -> Iterator[Notice]:
-        if alike := self.lookalikes:
-            yield Notice("slice_values_alike", {"column": self.column, "values": listed_groups(alike)})
-        if self.joined:
-            yield Notice("slice_values_joined", {"column": self.column, "values": listed_groups(self.joined)})
+        details: dict[str, str | int | float] = {
+            "column": self.column,
+            "values": listed_groups(self.lookalikes),
+        }
+        if self.lookalikes:
+            yield (
+                Notice("slice_values_joined", details)
+                if self.is_folded
+                else Notice("slice_values_alike", details)
+            )
 
 
 def listed_groups(groups: Sequence[list[str]]) -> str:
@@ -53,22 +59,22 @@ def listed_groups(groups: Sequence[list[str]]) -> str:
     return "; ".join(map(quoted_list, groups[:5])) + ("; ..." if len(groups) > 5 else "")
 
 
-def _lookalikes(values: Iterable[str]) -> list[list[str]]:
-    """Values that differ only by case, width or spacing."""
+def _lookalikes(values: Iterable[str], classes: Collection[str]) -> list[list[str]]:
+    """None at all where some are different `classes`, as the letters a and A can be: case matters there."""
     alike: dict[str, dict[str, str]] = {}
-    for value in sorted(values, key=natural_key):
+    for value in values:
         alike.setdefault(folded_key(value), {})[value_key(value)] = value
-    return [list(spellings.values()) for spellings in alike.values() if len(spellings) > 1]
+    groups = [
+        sorted(spellings.values(), key=natural_key) for spellings in alike.values() if len(spellings) > 1
+    ]
+    return [] if any(all(name in classes for name in group) for group in groups) else sorted(groups)
 
 
-def has_careless_spellings(samples: Samples, column: str) -> bool:
-    """Whether a kept column has values to join. Letters, and the run's classes, may differ by case alone."""
+def has_lookalikes(samples: Samples, column: str) -> bool:
+    """Whether a kept column has spellings to join."""
     if column not in samples.columns or len(values := samples.columns[column].unique()) > MOST_VALUES:
         return False
-    return any(
-        len(group[0]) > 1 and not set(group) <= set(samples.classes)
-        for group in _lookalikes(values.to_pylist())
-    )
+    return bool(_lookalikes(values.to_pylist(), samples.classes))
 
 
 def rows_by_code(codes: Rows, size: int) -> list[Rows]:
@@ -112,7 +118,7 @@ def slice_together(
 
     distinct, rows = encode_together([column_of(samples, name) for samples, name in sources])
     numbers = as_numbers(distinct) if len(distinct) > _MOST_NUMBERS_KEPT_APART else None
-    joined: list[list[str]] = []
+    alike: list[list[str]] = []
     if numbers is not None and len(np.unique(numbers)) > _MOST_NUMBERS_KEPT_APART:
         values, places = _ranges(numbers, rows)
     elif len(distinct) > MOST_VALUES:
@@ -121,11 +127,12 @@ def slice_together(
             f"{MOST_VALUES:,}. Slice by a column that groups the samples."
         )
     else:
-        values, places = _named_values(distinct.to_pylist(), np.bincount(rows), fold)
-        joined = _lookalikes(distinct.to_pylist()) if fold else []
+        alike = _lookalikes(distinct.to_pylist(), sources[0][0].classes)
+        values, places = _named_values(distinct.to_pylist(), np.bincount(rows), fold and bool(alike))
     ends = np.cumsum([len(samples) for samples, _ in sources])
     return [
-        Slicing(column, values, codes, joined) for codes in np.split(places.astype(np.int16)[rows], ends[:-1])
+        Slicing(column, values, codes, alike, fold)
+        for codes in np.split(places.astype(np.int16)[rows], ends[:-1])
     ]
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
 from reporter.errors import InputError
-from reporter.measure.slices import column_names, has_careless_spellings, resolve_columns, slice_together
+from reporter.measure.slices import column_names, has_lookalikes, resolve_columns
 from reporter.model.checks import checked_name, name_from_file, usable_name
 from reporter.model.criteria import USUAL_REFRACTORY, Criteria, ThresholdRule
 from reporter.model.dates import parse_date
@@ -223,11 +223,8 @@ def settled(run: Run, reading: Reading) -> Criteria:
 
 def _joins_slice_values(criteria: Criteria, samples: Samples, slices: Sequence[str]) -> bool:
     """Only where a slice has spellings to join, so that any other run stays the run that it was before."""
-    if criteria.fold_labels:
-        return any(slice_together(name, [(samples, name)])[0].lookalikes for name in slices)
-    if "slice_values_alike" in criteria.as_is:
-        return False
-    return any(has_careless_spellings(samples, name) for name in slices)
+    is_wanted = criteria.fold_labels or "slice_values_alike" not in criteria.as_is
+    return is_wanted and any(has_lookalikes(samples, name) for name in slices)
 
 
 def _refractory(criteria: Criteria, samples: Samples) -> int | None:

@@ -259,6 +259,13 @@ def test_spellings_that_both_sides_use_stay_apart_unless_they_are_careless(offer
     assert (value(found, "accuracy"), codes(found), doubts("run")) == (ACCURACY, ["case_matters"], [])
 
 
+def test_a_slice_keeps_classes_apart_that_differ_by_case():
+    letters = np.array(["a", "A"])
+    recorded(pd.DataFrame({"label": letters[TRUTH], "pred": letters[SAID]}))
+    found = reporter.Archive().report("run", slices="label").to_dict()
+    assert (len(found["slices"]), codes(found)) == (2, ["case_matters"])
+
+
 def test_slice_values_are_joined_whenever_the_slice_is_named():
     recorded(table(noise=["Car", "car", "car", "tv"] * 100))
     found = reporter.Archive().report("run", slices="noise").to_dict()

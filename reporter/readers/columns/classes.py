@@ -147,6 +147,7 @@ def _apply_names(found: ClassColumns, roles: Roles, faults: Faults) -> None:
         found.labels.rows_among(unnamed),
         roles.label,
         lambda value: f"{shown(value)} has no name: the names are for the classes 0 to {last}",
+        "Give --class-names a name for every class. If that label is no class, use --ignore-label.",
     )
     if found.positive is None:
         # Naming 0 and 1 does not change which is positive.

@@ -32,7 +32,11 @@ class Faults:
     def add(
         self, rows: Flags, column: str, describe: Callable[[str], str], advice: str | None = None
     ) -> None:
-        """Mark rows as invalid. `describe` says what is wrong with a cell's text, and `advice` what to do."""
+        """Mark rows as invalid.
+
+        `describe` says what is wrong with a cell's text, and `advice` what to do
+        where leaving the rows out would give wrong figures.
+        """
         if rows.any():
             self._invalid |= rows
             self._advice += [advice] if advice and advice not in self._advice else []
@@ -70,7 +74,9 @@ class Faults:
             lines.append(f"and {count - len(lines):,} more")
         them = "it" if count == 1 else "them"
         advice = f"Correct {them}, or leave {them} out with --skip-invalid."
-        if none_left and not self._first:
+        if self._advice:
+            advice = "\n".join(self._advice)
+        elif none_left and not self._first:
             advice = "No valid row remains. Each row needs exactly one field for each name in the header."
         elif none_left:
             advice = (
@@ -78,4 +84,4 @@ class Faults:
                 "name the right one with --label, --prediction, --score or --id, or leave it out with --drop."
             )
         opening = f"{table.name} has {count:,} invalid row{'' if count == 1 else 's'}:"
-        raise InputError("\n".join([opening, *(f"  {line}" for line in lines), *self._advice, advice]))
+        raise InputError("\n".join([opening, *(f"  {line}" for line in lines), advice]))

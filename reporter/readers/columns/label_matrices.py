@@ -24,6 +24,7 @@ from reporter.readers.columns.vectors import holds_objects, numbers_by_key
 from reporter.readers.table import RawTable
 
 _GLANCE = 200
+_UNKNOWN_FLAGS = "Correct such cells. If one marks a true label as unknown, give it to --ignore-label."
 
 
 @dataclass(frozen=True)
@@ -110,8 +111,9 @@ class MatrixReader:
             each = f"{wanted} for each of the {len(read.names):,} labels"
             self.faults.add(bad.any(axis=1), read.place, lambda value: f"{shown(value)} does not hold {each}")
         else:
+            advice = _UNKNOWN_FLAGS if as_flags else None
             for column, rows in zip(read.place.labels, bad.T, strict=True):
-                self.faults.add(rows, column, lambda value: f"{shown(value)} is not {wanted}")
+                self.faults.add(rows, column, lambda value: f"{shown(value)} is not {wanted}", advice)
 
     def _top(self, column: str) -> list[str]:
         top: list[str] = to_text(self.table.columns[column].slice(0, _GLANCE)).to_pylist()
