@@ -46,6 +46,10 @@ class AmbiguityError(InputError):
         self.ambiguity, self.options = ambiguity, options
         super().__init__(self.worded(options_in_words))
 
+    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
+        """Another process gets only the message."""
+        return InputError, (str(self),)
+
     def worded(self, command: Callable[[Changes], str]) -> str:
         """The message, with `command` saying how to ask for each reading."""
         lines = [self.ambiguity.problem]

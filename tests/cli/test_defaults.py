@@ -1,6 +1,7 @@
 """With no option, a file gives the right figure or is refused with the command for each way to read it."""
 
 import json
+import pickle
 import re
 from pathlib import Path
 
@@ -82,6 +83,13 @@ def test_a_refusal_gives_whole_commands_that_work(cli, offered):
     assert value(found, "accuracy") == approx(np.mean((SAID == TRUTH)[~EVERY_TENTH]))
     assert {"filler_label", "taken_as_is"} <= set(codes(cli(as_class).json))
     assert doubts("t") == doubts("t-2") == []
+
+
+@pytest.mark.parametrize("columns", [{"weight": 1 + 19 * TRUTH}, {"id": np.arange(ROWS) // 2}])
+def test_a_refusal_survives_the_way_back_from_a_worker_process(columns):
+    with pytest.raises(reporter.InputError) as caught:
+        recorded(table(**columns))
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
 def test_readings_that_agree_go_on_without_a_doubt():

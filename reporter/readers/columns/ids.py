@@ -22,6 +22,10 @@ class RepeatedIdsError(InputError):
         super().__init__(f"{fault} {advice}".rstrip())
         self.fault, self.table, self.columns = fault, table, tuple(columns)
 
+    def __reduce__(self) -> tuple[type[InputError], tuple[str]]:
+        """Another process gets only the message."""
+        return InputError, (str(self),)
+
 
 def make_ids(table: RawTable, columns: Sequence[str]) -> pa.ChunkedArray:
     """Several columns are joined by "|", which is escaped within a part. With no part at all, an id is ""."""
