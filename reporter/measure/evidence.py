@@ -1,5 +1,6 @@
 """Samples with a decision for each: what the metrics are computed from."""
 
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -172,6 +173,7 @@ class Pair(Generic[E]):
     def once(self, make: Callable[["Pair[E]"], T]) -> T:
         """For work that several metrics share, such as a bootstrap."""
         if make not in self._made:
-            self._made[make] = make(self)
+            # What is made refers back to the pair. A cycle would keep both runs in memory after their report.
+            self._made[make] = make(weakref.proxy(self))
         made: T = self._made[make]
         return made
