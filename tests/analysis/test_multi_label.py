@@ -190,16 +190,19 @@ def test_a_comparison_names_the_label_that_regressed(options, metric):
         "better",
         ["regressions"],
     )
-    assert [(change["class"], change["metric"]) for change in found["regressions"]] == [("t2", metric)]
+    of_labels = [change for change in found["regressions"] if change["class"]]
+    assert [(change["class"], change["metric"]) for change in of_labels] == [("t2", metric)]
 
 
 def test_a_labels_test_is_mcnemars_under_holm():
     truth, before = tagged(400, 2)
     after = before.copy()
     after[:100, 0] = 0
-    (change,) = compared(frame_of(truth, before), frame_of(truth, after))["regressions"]
+    regressions = compared(frame_of(truth, before), frame_of(truth, after))["regressions"]
+    (change,) = (change for change in regressions if change["class"])
     lost = int((truth[:100, 0] & (before[:100, 0] >= 0.5)).sum())
-    assert change["p"] == approx(4 * binomtest(0, lost).pvalue)
+    # The family has two rates of each label, and four figures of the whole run.
+    assert change["p"] == approx(8 * binomtest(0, lost).pvalue)
 
 
 def test_a_slice_regresses_though_no_sample_was_ever_entirely_right():
@@ -215,7 +218,9 @@ def test_a_label_that_only_the_candidate_invents_is_a_regression():
     labels = ["a|b", "a", "b", ""] * 20
     before = pd.DataFrame({"id": range(80), "label": labels, "prediction": labels})
     found = compared(before, before.assign(prediction=[f"{own}|junk" for own in labels[:30]] + labels[30:]))
-    assert [(each["class"], each["metric"]) for each in found["regressions"]] == [("junk", "far")]
+    assert [(each["class"], each["metric"]) for each in found["regressions"] if each["class"]] == [
+        ("junk", "far")
+    ]
     assert found["deltas"]["hamming_loss"]["verdict"] is None
 
 
