@@ -9,6 +9,7 @@ import numpy as np
 
 from reporter.analysis.evaluation import evaluate_run
 from reporter.errors import InputError
+from reporter.measure.disclosure import for_reports
 from reporter.options import FOR_ARRAYS, RecordOptions, given, with_keywords
 from reporter.readers.formats.frames import is_frame
 from reporter.readers.read import read_arrays
@@ -92,7 +93,8 @@ def evaluate(
     # A name that nobody chose may get a number in an archive.
     arrays = Arrays(reading, replace(options, name=None) if name == "evaluation" else options)
     origin = Origin(load_settings(), run.name, arrays=arrays)
-    return Report(Rendition(evaluate_run(run, reading.samples, search=options.search is not False), origin))
+    evaluation = evaluate_run(run, for_reports(run, reading.samples), search=options.search is not False)
+    return Report(Rendition(evaluation, origin))
 
 
 def _keep(columns: dict[str, Any], argument: str, values: Any) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from reporter.analysis.comparison.pairing import check_comparable, pair
 from reporter.analysis.comparison.sides import Recorded, Side, measure_sides
 from reporter.errors import InputError, suggest
-from reporter.measure.conditions import no_such_value, parse_conditions, spellings
+from reporter.measure.conditions import is_withheld, no_such_value, parse_conditions, spellings
 from reporter.measure.evidence import Evidence
 from reporter.measure.mistakes import Mistake, describe_mistakes
 from reporter.measure.slices import column_names, value_key
@@ -96,6 +96,7 @@ def select_changed(baseline: Recorded, candidate: Recorded, selection: Selection
     old, new, _ = measure_sides(baseline, candidate, pairing)
     own = new.samples.columns
     samples = replace(new.samples, columns=own | old.samples.columns | own)
+    refuse_withheld(new.run, samples, selection)
     wrong, right = (old.evidence, new.evidence) if fixed else (new.evidence, old.evidence)
     chosen = _chosen(new.run, samples, selection, new.evidence, wrong)
     if selection.missed is None and selection.added is None:
@@ -104,6 +105,13 @@ def select_changed(baseline: Recorded, candidate: Recorded, selection: Selection
         chosen &= ~_erring(right, selection)
     derived = task_of(new.run).exported_columns(new.run, samples)
     return Selected(new.run, samples, new.evidence, _in_order(chosen, new.evidence), derived, old)
+
+
+def refuse_withheld(run: Run, samples: Samples, selection: Selection) -> None:
+    """For a reader who may see only what reports show."""
+    for condition in _conditions(selection.where, column_names(run, samples)):
+        if is_withheld(run, samples, condition):
+            raise InputError(f"Personal values of {condition[0]!r} are not shown, and cannot be filtered by.")
 
 
 def _chosen(run: Run, samples: Samples, selection: Selection, evidence: Evidence, wrong: Evidence) -> Flags:

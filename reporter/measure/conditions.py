@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reporter.errors import InputError, suggest
-from reporter.measure.slices import Slicing, column_names, folded_key, resolve_columns
+from reporter.measure.disclosure import Shown, how_shown, numbers_meant, value_numbers
+from reporter.measure.slices import MOST_VALUES, Slicing, column_names, folded_key, resolve_columns
 from reporter.model.checks import several
 from reporter.model.criteria import parse_number
 from reporter.model.estimate import Condition
 from reporter.model.run import Run
-from reporter.model.samples import Samples
+from reporter.model.samples import Flags, Samples
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -56,6 +57,8 @@ def spellings(run: Run, samples: Samples, condition: Condition, option: str) -> 
     name, value = condition
     column, cells = _column(run, samples, name, option)
     texts, codes = encode_together([cells])
+    if "#" in value and (meant := numbers_meant(value, how_shown(samples, column))):
+        return Slicing(column, (value,), np.where(_numbered(texts, *meant), 0, -1)[codes])
     ends, numbers = range_of(value), as_numbers(texts)
     if numbers is not None and (ends or not value):
         inside = np.isnan(numbers) if ends is None else (numbers >= ends[0]) & (numbers < ends[1])
@@ -67,10 +70,28 @@ def spellings(run: Run, samples: Samples, condition: Condition, option: str) -> 
     return Slicing(column, tuple(distinct[place] for place in matches), places[codes])
 
 
+def _numbered(texts: "pa.Array", first: int, last: int) -> Flags:
+    """The values with these numbers, and the other spellings of a single one."""
+    numbers = value_numbers(texts)
+    chosen = (numbers >= first) & (numbers <= last)
+    if np.count_nonzero(chosen) != 1:
+        return chosen
+    keys = list(map(folded_key, texts.to_pylist()))
+    return np.array([key == keys[chosen.argmax()] for key in keys]) if len(keys) <= MOST_VALUES else chosen
+
+
 def no_such_value(run: Run, samples: Samples, condition: Condition, option: str) -> InputError:
     column, cells = _column(run, samples, condition[0], option)
-    advice = suggest(condition[1], cells[:_ROWS_FOR_ADVICE].unique().to_pylist())
-    return InputError(f"{option}: no sample of {run.name} has {column} = {condition[1]!r}. {advice}")
+    way, values = how_shown(samples, column), cells[:_ROWS_FOR_ADVICE].unique().to_pylist()
+    advice = "" if way is Shown.NEVER else suggest(condition[1], list(map(way.text, values)))
+    return InputError(f"{option}: no sample of {run.name} has {column} = {condition[1]!r}. {advice}".strip())
+
+
+def is_withheld(run: Run, samples: Samples, condition: Condition) -> bool:
+    """Whether it asks after what reports do not show. The answer would confirm a guess."""
+    name, value = condition
+    way = how_shown(samples, _column(run, samples, name, "--where")[0])
+    return bool(value) and way.text(value) != value and not numbers_meant(value, way)
 
 
 def _column(run: Run, samples: Samples, name: str, option: str) -> tuple[str, "pa.ChunkedArray"]:

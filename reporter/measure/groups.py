@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reporter.measure.disclosure import shown_groups
 from reporter.measure.evidence import Evidence
 
 _LISTED = 10
@@ -31,14 +32,14 @@ def worst_groups(evidence: Evidence) -> list[GroupErrors]:
         (samples, errors) if own is None else (np.bincount(codes, own), np.bincount(codes, own * wrong))
     )
     all_lost = evidence.sampling.total(~evidence.correct)
+    worst = [code for code in np.argsort(-lost, kind="stable")[:_LISTED].tolist() if lost[code]]
     return [
         GroupErrors(
-            groups.names[code],
+            name,
             int(samples[code]),
             int(errors[code]),
             float(lost[code] / totals[code]),
             min(1.0, float(lost[code] / all_lost)),
         )
-        for code in np.argsort(-lost, kind="stable")[:_LISTED]
-        if lost[code]
+        for code, name in zip(worst, shown_groups(groups, worst), strict=True)
     ]

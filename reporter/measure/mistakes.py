@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from reporter.measure.disclosure import shown_cells, shown_ids
 from reporter.measure.evidence import Evidence
 from reporter.model.samples import Rows, Samples, answer_texts
 
@@ -22,16 +23,18 @@ class Mistake:
 
 
 def describe_mistakes(evidence: Evidence, samples: Samples, rows: Rows) -> list[Mistake]:
+    """With only what a report may show of their ids and columns."""
+    ids, cells = shown_ids(samples, rows), shown_cells(samples, rows)
     labels, predicted = answer_texts(samples.classes, samples.labels[rows]), evidence.describe_answers(rows)
     _, scores = evidence.answers(rows)
     return [
         Mistake(
             row + 1,
-            None if samples.ids is None else samples.ids[row].as_py(),
+            ids[place],
             labels[place],
             predicted[place],
             None if scores is None or math.isnan(scores[place]) else float(str(scores[place])),
-            {name: column[row].as_py() for name, column in samples.columns.items()},
+            cells[place],
         )
         for place, row in enumerate(rows.tolist())
     ]

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reporter.measure.disclosure import Shown
 from reporter.model.samples import Flags, Floats, Rows
 
 
@@ -76,6 +77,7 @@ class Groups:
     names: list[str] = field(default_factory=list)
     columns: tuple[str, ...] = ()
     kind: str = "group"
+    shown: Shown = Shown.MASKED
 
     @cached_property
     def members(self) -> tuple[Rows | slice, Rows]:

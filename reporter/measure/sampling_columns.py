@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.errors import InputError
+from reporter.measure.disclosure import for_reports, how_shown
 from reporter.measure.repeats import codes_with_empty_apart, repeated_samples
 from reporter.measure.sampling import Groups, Sampling, kish_size, sums
 from reporter.measure.slices import column_names, resolve_columns
@@ -127,7 +128,7 @@ def _named_sources(run: Run, samples: Samples) -> Iterator[Groups]:
 def _by_value(samples: Samples, column: str, kind: str) -> Groups:
     """A row whose cell is empty is a group of its own, so that not every group is then of that `kind`."""
     names, codes = codes_with_empty_apart(samples.columns[column])
-    return Groups((codes,), names, (column,), kind if names[-1] else "group")
+    return Groups((codes,), names, (column,), kind if names[-1] else "group", how_shown(samples, column))
 
 
 def _columns(run: Run, samples: Samples) -> list[str]:
@@ -159,7 +160,8 @@ def _groups(run: Run, samples: Samples, columns: tuple[str, ...], pattern: str |
     if ordered[0].as_py() == "":
         fault = "is empty" if pattern is None else f"has no match for --group-pattern {pattern}"
         _refuse(run, f"--group {' or '.join(columns)} {fault}", np.asarray((codes == 0).any(axis=0)))
-    return Groups(tuple(codes), ordered.to_pylist(), columns, kind)
+    shown = max(how_shown(for_reports(run, samples), name) for name in columns)
+    return Groups(tuple(codes), ordered.to_pylist(), columns, kind, shown)
 
 
 def weights_of(run: Run, samples: Samples) -> Sampling:

@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from reporter.errors import InputError, quoted_list, suggest
+from reporter.measure.disclosure import how_shown, shown_values
 from reporter.model.estimate import Where
 from reporter.model.labels import folded, natural_key
 from reporter.model.notice import Notice
@@ -113,7 +114,10 @@ def resolve_columns(
 def slice_together(
     column: str, sources: Sequence[tuple[Samples, str]], *, fold: bool = False
 ) -> list[Slicing]:
-    """A slicing for each source (samples, and their name for the column), with the same values or ranges."""
+    """A slicing for each source (samples, and their name for the column), with the same values or ranges.
+
+    They are named as a report may show them.
+    """
     from reporter.measure.text_columns import as_numbers, column_of, encode_together
 
     distinct, rows = encode_together([column_of(samples, name) for samples, name in sources])
@@ -129,6 +133,9 @@ def slice_together(
     else:
         alike = _lookalikes(distinct.to_pylist(), sources[0][0].classes)
         values, places = _named_values(distinct.to_pylist(), np.bincount(rows), fold and bool(alike))
+    way = max(how_shown(*source) for source in sources)
+    if (shown := shown_values(way, values, distinct, places)) != values:
+        values, alike = shown, []
     ends = np.cumsum([len(samples) for samples, _ in sources])
     return [
         Slicing(column, values, codes, alike, fold)

@@ -114,6 +114,8 @@ class Criteria:
     label_thresholds: tuple[tuple[str, float | None], ...] = _criterion((), Reconciled.BY_EFFECT)
     # The codes of the notices despite which the run is taken as it stands.
     as_is: tuple[str, ...] = _criterion((), Reconciled.OWN)
+    # The personal columns that reports may show. That changes no figure, so it makes no other run.
+    show: tuple[str, ...] = field(default=(), compare=False, metadata={"reconciled": Reconciled.OWN})
 
     def __post_init__(self) -> None:
         if not 0 < self.p_target < 1:

@@ -36,6 +36,7 @@ class Samples:
     `ids` and the kept `columns` are Arrow text (string, or a dictionary of strings) with "" for empty cells.
     `durations` are seconds; the column they came from stays among `columns` too.
     A stream has `frames`, and its `scores` are their peaks.
+    `let_in` and `id_columns` come from the run, for `measure/disclosure.py`, and are not stored.
     """
 
     classes: tuple[str, ...]
@@ -47,6 +48,8 @@ class Samples:
     durations: Floats | None = None
     columns: dict[str, pa.ChunkedArray] = field(default_factory=dict)
     frames: Frames | None = None
+    let_in: tuple[str, ...] = ()
+    id_columns: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -44,9 +44,10 @@ def given(keywords: Mapping[str, Any], known: Mapping[str, Option]) -> dict[str,
 
 
 def overridden(run: Run, overrides: Mapping[str, Any]) -> Run:
-    """The run as this call judges it. Slices are added to the run's own."""
+    """The run as this call judges it. Slices and shown columns are added to the run's own."""
     asked = given(overrides, PER_CALL)
     asked["slices"] = several((*run.criteria.slices, *asked.get("slices", ())))
+    asked["show"] = several((*run.criteria.show, *asked.get("show", ())))
     if asked["slices"] != run.criteria.slices and "slice_values_alike" not in run.criteria.as_is:
         asked.setdefault("fold_labels", True)
     if "refractory" in asked and run.criteria.refractory is None:

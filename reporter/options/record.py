@@ -191,6 +191,9 @@ class _Judging:
     slices: tuple[str, ...] = option(
         "--slice COLUMN", TEXTS, "Break results down by this column.", arrays=True, per_call=True
     )
+    show: tuple[str, ...] = option(
+        "--show COLUMN", TEXTS, "Let reports show this personal column, unmasked.", arrays=True, per_call=True
+    )
     search: bool | None = option(
         "--search", TOGGLE, "Look for weak spots in the kept columns and their pairs (on).", arrays=True
     )

@@ -41,6 +41,8 @@ def create_app(library: Library, door: Door, media: MediaFolder | None = None) -
     def page(route: str) -> Response:
         given = list(request.args.lists())
         try:
+            if "show" in request.args:
+                raise InputError("Only the archive's owner can let in a personal column.")
             return _PAGES[route](Visit(library, media, Query(route, given)))
         except (InputError, RefusedError) as error:
             # Here, and not in the general handler, as the door has let this request in.

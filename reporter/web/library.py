@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from reporter.analysis.facets import facets_of
 from reporter.analysis.history import History, ListedRun, Listing, ranked
 from reporter.analysis.ranking.candidates import candidate_names, resolve_params
-from reporter.analysis.selection import Selected, Selection, select, select_changed
+from reporter.analysis.selection import Selected, Selection, refuse_withheld, select, select_changed
 from reporter.archive import Archive
 from reporter.errors import GoneError, InputError
 from reporter.measure.tasks import metric_named
@@ -172,13 +172,13 @@ class Library:
         self, run: Run, baseline: Run | None, selection: Selection, overrides: Options, *, fixed: bool
     ) -> Selected:
         def choose() -> Selected:
-            results, store = self.workspace.results(overrides), self.store()
-            recorded = results.judged(run), store.samples(run)
+            results = self.workspace.results(overrides)
+            recorded = results.judged(run), results.samples(run)
             if baseline is None:
+                refuse_withheld(*recorded, selection)
                 return select(*recorded, selection)
-            return select_changed(
-                (results.judged(baseline), store.samples(baseline)), recorded, selection, fixed=fixed
-            )
+            before = results.judged(baseline), results.samples(baseline)
+            return select_changed(before, recorded, selection, fixed=fixed)
 
         runs = [run] if baseline is None else [baseline, run]
         return self._made(("samples", runs, selection, overrides, fixed), runs, choose)
@@ -192,7 +192,7 @@ class Library:
                 else self._made(
                     ("facets", run.key, run.identity, run.amendments),
                     [run],
-                    lambda: facets_of(self.store().samples(run)),
+                    lambda: facets_of(self.workspace.results().samples(run)),
                 )
             )
         except (DamageError, GoneError):

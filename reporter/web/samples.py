@@ -7,6 +7,7 @@ from flask import Response
 
 from reporter.analysis.selection import Selected, Selection
 from reporter.errors import InputError
+from reporter.measure.disclosure import as_shown
 from reporter.model.run import Run
 from reporter.render.frames import selected_frame
 from reporter.render.targets import RunPair, SamplesOf
@@ -82,7 +83,7 @@ def _file(visit: Visit, run: Run, selected: Selected) -> Response:
     content = visit.library.workshop.made(
         ("csv", run, selected.earlier and selected.earlier.run, visit.query.texts),
         "large" if width * len(samples) > _CELLS_IN_A_SMALL_RUN else "small",
-        lambda: csv_of(selected_frame(selected)),
+        lambda: csv_of(selected_frame(replace(selected, samples=as_shown(samples)))),
         keep=lambda _: False,
     )
     return download(content, f"{run.experiment}-{run.name}-samples", "csv")

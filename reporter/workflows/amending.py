@@ -8,6 +8,7 @@ from typing import Any
 
 from reporter.analysis.evaluation import evaluate_run
 from reporter.errors import InputError, quoted_list, suggest
+from reporter.measure.disclosure import for_reports
 from reporter.model.amendment import Alteration, Amendment, Setting, alterations
 from reporter.model.checks import checked_text, several
 from reporter.model.criteria import Criteria
@@ -115,7 +116,9 @@ def amend_all(workspace: Workspace, runs: Sequence[Run], request: Request) -> li
                 if amended is run:
                     _log.info("%s is already so, and was left as it is.", run.path)
                     continue
-                summaries[run.key] = evaluate_run(amended, samples).summary()
+                summaries[run.key] = evaluate_run(
+                    amended, samples and for_reports(amended, samples)
+                ).summary()
             except InputError as error:
                 if len(runs) == 1:
                     raise
@@ -264,7 +267,7 @@ def _judged(
 
 
 def _criteria(own: Criteria, request: Request) -> Criteria:
-    """Slices are added to the run's own. An option ends those that it cannot be given with."""
+    """Slices and shown columns are added to the run's own. An option ends those that it excludes."""
     asked = {name: value for name, value in request.asked.items() if name in _CRITERIA}
     rivals = (rival for name, value in request.asked.items() if (rival := RECORD[name].replaces) and value)
     ended = {*request.unset, *rivals}
@@ -274,6 +277,7 @@ def _criteria(own: Criteria, request: Request) -> Criteria:
         ended.add("group_pattern")
     kept = replace(own, **{name: getattr(Criteria, name) for name in _CRITERIA if name in ended})
     asked["slices"] = several((*kept.slices, *asked.get("slices", ())))
+    asked["show"] = several((*kept.show, *asked.get("show", ())))
     asked["as_is"] = tuple(sorted({*kept.as_is, *asked.get("as_is", ())}))
     return replace(kept, **asked)
 

@@ -13,6 +13,7 @@ from reporter.analysis.history import History, Step
 from reporter.analysis.judgement.context import Context
 from reporter.errors import ArchiveError, GoneError, quoted_list
 from reporter.files import file_stem
+from reporter.measure.disclosure import as_shown
 from reporter.measure.tasks import task_of
 from reporter.model.checks import several
 from reporter.model.estimate import ANALYSIS_VERSION
@@ -96,7 +97,9 @@ def _write_changed(comparison: Comparison, path: Path) -> None:
     from reporter.render.frames import changed_frame
     from reporter.render.spreadsheets import write_table
 
-    write_table(changed_frame(comparison), path)
+    side = comparison.candidate
+    shown = replace(side, decided=(as_shown(side.samples), side.evidence))
+    write_table(changed_frame(replace(comparison, candidate=shown)), path)
 
 
 @dataclass(frozen=True)
@@ -211,7 +214,7 @@ class _Site:
         """All that shapes a page apart from its runs."""
         settings = self.settings
         per_experiment = {
-            name: (each.vocabulary, self.results.searches(name))
+            name: (each.vocabulary, self.results.searches(name), each.record_defaults().get("show"))
             for name, each in settings.experiments.items()
         }
         chosen = settings.language, settings.vocabulary, settings.paper, settings.det_axes, settings.branding

@@ -79,7 +79,7 @@ def _entries(results: Results, runs: Sequence[Run]) -> list[Entry]:
         # Slices change no overall figure.
         stands = replace(alike.criteria, slices=run.criteria.slices) == run.criteria
         entries.append(
-            Entry(alike, partial(store.samples, run), summary[OVERALL] if summary and stands else None)
+            Entry(alike, partial(results.samples, run), summary[OVERALL] if summary and stands else None)
         )
     return entries
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
 from reporter.errors import InputError
+from reporter.measure.disclosure import for_reports
 from reporter.measure.slices import column_names, has_lookalikes, resolve_columns
 from reporter.model.checks import checked_name, name_from_file, usable_name
 from reporter.model.criteria import USUAL_REFRACTORY, Criteria, ThresholdRule
@@ -138,7 +139,7 @@ def prepare_all(
             run = replace(new_run(reading, described, criteria, moment, name), provenance=provenance)
             if tuned is not None:
                 run = with_tuning_checked(run, reading.samples, tuned)
-            evaluation = evaluate_run(run, reading.samples, search=search)
+            evaluation = evaluate_run(run, for_reports(run, reading.samples), search=search)
             prepared.append(Prepared(reading.samples, evaluation, options.name is not None))
     return prepared
 

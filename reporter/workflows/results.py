@@ -13,12 +13,14 @@ from reporter.analysis.judgement.context import Context, moment_of
 from reporter.analysis.judgement.judge import Judged, Judgement, judge
 from reporter.analysis.judgement.test_sets import number_test_sets
 from reporter.errors import ArchiveError, GoneError, InputError, quoted_list
+from reporter.measure.disclosure import for_reports
 from reporter.measure.slices import column_names, match_column
 from reporter.measure.tasks import decide, task_of
 from reporter.model.checks import several
 from reporter.model.estimate import MetricsByPart
 from reporter.model.notice import Notice
 from reporter.model.run import Run
+from reporter.model.samples import Samples
 from reporter.options import PER_CALL, given, overridden
 from reporter.settings import Settings
 from reporter.store.database import DamageError
@@ -41,10 +43,17 @@ class Results:
     def judged(self, run: Run) -> Run:
         """The run as this call judges it. Figures with no samples cannot be judged anew."""
         run = replace(run, directions=self.settings.values)
-        return run if run.is_reported else overridden(run, self.overrides)
+        if run.is_reported:
+            return run
+        shown = self.settings.experiment(run.experiment).record_defaults().get("show")
+        return overridden(overridden(run, {"show": shown}), self.overrides)
+
+    def samples(self, run: Run) -> Samples:
+        """For a report, which shows the personal columns that this call lets in."""
+        return for_reports(self.judged(run), self.store.samples(run))
 
     def read(self, run: Run) -> Judged:
-        return self.judged(run), None if run.is_reported else self.store.samples(run)
+        return self.judged(run), None if run.is_reported else self.samples(run)
 
     def context(self, runs: Sequence[Run], metric: str | None = None) -> Context:
         """For judging any two of these runs, by the settings of the last one's experiment."""
@@ -108,15 +117,15 @@ class Results:
         judged = self.judged(run)
         if run.is_reported:
             summary = evaluate_run(run, None).summary()
-        elif judged != run:
-            samples = self.store.samples(run)
+        elif judged != run or (run.criteria.slices and judged.criteria.show != run.criteria.show):
+            samples = self.samples(run)
             if not is_latest:  # a column may be younger than the first runs
                 known = column_names(run, samples)
                 slices = several(name for name in judged.criteria.slices if match_column(name, known))
                 judged = replace(judged, criteria=replace(judged.criteria, slices=slices))
             summary = evaluate_run(judged, samples).summary()
         elif summary is None:
-            summary = evaluate_run(run, self.store.samples(run)).summary()
+            summary = evaluate_run(run, for_reports(run, self.store.samples(run))).summary()
             self.store.cache(run, summary)
         return ListedRun(judged, summary)
 

@@ -103,6 +103,7 @@ def test_every_blocker_is_said_in_every_report(team, language):
 ROWS = 240
 # Values for the options that take a text. Any other option joins by its kind.
 TEXTS = {
+    "show": ["id"],
     "threshold": ["eer", "f1", "far=5%", "far=30%", "frr=5%", "fa_per_hour=40"],
     "slices": ["room"],
     "groups": ["who", "room"],

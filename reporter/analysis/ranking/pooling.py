@@ -68,8 +68,8 @@ def as_decided(side: Side) -> Recorded:
             labels[has], predictions[given] = code, code
     kept = ("positive", "groups", "group_pattern", "no_group", "weight", "fold_labels", "multi_label")
     run = replace(side.run, criteria=Criteria(**{name: getattr(own, name) for name in kept}))
-    ids, durations, columns = side.samples.ids, side.samples.durations, side.samples.columns
-    return run, Samples(evidence.classes, labels, predictions, ids=ids, durations=durations, columns=columns)
+    samples = replace(side.samples, scores=None, probabilities=None, frames=None)
+    return run, replace(samples, classes=evidence.classes, labels=labels, predictions=predictions)
 
 
 def search_folds(folds: Sequence[tuple[Recorded, Recorded]]) -> list[FoundRegression]:
@@ -112,4 +112,6 @@ def _joined(folds: Sequence[Samples]) -> Samples:
         ids=texts([own.ids for own in folds]),
         durations=np.concatenate(durations) if len(durations) == len(folds) else None,
         columns={name: column for name, column in columns.items() if column is not None},
+        let_in=folds[-1].let_in,
+        id_columns=folds[-1].id_columns,
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reporter.errors import InputError
+from reporter.measure.disclosure import Shown, how_shown
 from reporter.measure.sampling import Sampling
 from reporter.measure.slices import MOST_VALUES, Slicing, slice_together
 from reporter.measure.unknown_labels import UNKNOWN_LABELS
@@ -21,7 +22,8 @@ _GLIMPSE = 5000
 class Scope:
     """What was searched. `left_out` has the code of a reason for each column, and `paired` those in pairs.
 
-    It `is_whole` unless so many places came near the line that the search stopped testing them.
+    The values of the `personal` columns are not shown. It `is_whole` unless so many places came near the line
+    that the search stopped testing them.
     """
 
     columns: list[str] = field(default_factory=list)
@@ -29,6 +31,7 @@ class Scope:
     places: int = 0
     left_out: dict[str, str] = field(default_factory=dict)
     is_whole: bool = True
+    personal: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,7 @@ class Column:
 class Columns:
     searched: list[Column]
     left_out: dict[str, str]
+    personal: list[str] = field(default_factory=list)
 
 
 def named_columns(slicings: Sequence[Slicing]) -> list[Column]:
@@ -80,7 +84,8 @@ def choose_columns(
                 left_out[name] = found
             else:
                 chosen[name] = found
-    return Columns(list(chosen.values()), left_out)
+    personal = [name for name in samples.columns if how_shown(samples, name) is Shown.NEVER]
+    return Columns(list(chosen.values()), left_out, personal)
 
 
 def _names_samples(samples: Samples, name: str) -> str | None:

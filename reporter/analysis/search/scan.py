@@ -87,7 +87,12 @@ def scan(columns: Columns, contrasts: Contrasts, *, pairs: bool) -> tuple[list[F
     findings = list(search.findings(scored))
     names = [column.name for column in columns.searched]
     return findings, Scope(
-        names, [own.name for own in paired], named + others, columns.left_out, search.is_whole
+        names,
+        [own.name for own in paired],
+        named + others,
+        columns.left_out,
+        search.is_whole,
+        columns.personal,
     )
 
 

@@ -11,6 +11,7 @@ from reporter.analysis.search.contrasts import Contrast, Contrasts
 from reporter.analysis.search.other_models import OtherOutputs
 from reporter.analysis.search.restating import Outcomes, is_named_as_outcome
 from reporter.analysis.search.scan import Finding, scan
+from reporter.measure.disclosure import Shown, how_shown
 from reporter.measure.evidence import Evidence
 from reporter.measure.mistakes import Mistake, describe_mistakes
 from reporter.measure.sampling import Sampling, sums
@@ -57,6 +58,8 @@ def find_weak_spots(
         other_outputs = OtherOutputs(samples, evidence, rates[0].strata)
 
         def objection(name: str) -> str | None:
+            if how_shown(samples, name) is Shown.NEVER:
+                return "personal"
             restates = is_named_as_outcome(name) or outcomes.are_restated_by(samples.columns[name])
             return "outcome" if restates else "other_model" if name in other_outputs else None
 

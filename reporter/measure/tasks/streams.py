@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from reporter.measure.curves import Curve
+from reporter.measure.disclosure import shown_ids
 from reporter.measure.metrics.counts import CountMetric
 from reporter.measure.metrics.firings import FiringsPerHour, StreamRefitting, has_hourly_budget
 from reporter.measure.sampling import Sampling
@@ -101,7 +102,7 @@ class Streams(Binary):
         found = evidence.counter.firings(evidence.cut(evidence.threshold.value))
         order = np.argsort(-found.peaks, kind="stable")[:most]
         rows, frames = found.recordings[order], found.frames[order]
-        ids = [None] * len(rows) if samples.ids is None else samples.ids.take(rows).to_pylist()
+        ids = shown_ids(samples, rows)
         seconds = [None] * len(rows)
         if evidence.durations is not None:
             seconds = (

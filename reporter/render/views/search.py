@@ -128,7 +128,9 @@ def scope_table(scope: Scope | None, findings: Sequence[WeakSpot | FoundRegressi
     if scope.paired != scope.columns:
         lines[words("search.only_paired")] = scope.paired
     for name, reason in scope.left_out.items():
-        lines.setdefault(words(f"search.left_{reason}", rows=FEWEST_ROWS), []).append(name)
+        if name not in scope.personal:
+            lines.setdefault(words(f"search.left_{reason}", rows=FEWEST_ROWS), []).append(name)
+    lines[words("personal.columns")] = scope.personal
     rows = [[listed(names), Cell(label, tone="muted")] for label, names in lines.items() if names]
     columns = [Column(words("search.column"), "text"), Column("", "text")]
     return Table(
