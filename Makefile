@@ -21,9 +21,9 @@ examples: .venv/product
 	rm -rf build/examples
 	GIT_DIR=none $(BIN)/reporter demo --dir build/examples
 	rm -rf reports/examples && mkdir -p reports/examples
-	cd build/examples && cp *-run.pdf wake-run-zh.pdf wake-comparison.pdf wake-history.pdf sweep-ranking.pdf digest.pdf \
+	cd build/examples && cp *-run.pdf wake-run-zh.pdf wake-comparison.pdf fraud-brief.pdf wake-history.pdf sweep-ranking.pdf digest.pdf \
 		wake-comparison.md wake-run.html wake-comparison.html ../../reports/examples/
-	for report in wake-run wake-run-zh wake-comparison; do \
+	for report in fraud-run wake-run-zh wake-comparison; do \
 		pdftoppm -png -r 96 -singlefile reports/examples/$$report.pdf reports/examples/$$report; \
 	done
 	$(BIN)/reporter serve --archive build/examples/demo.db --port 0 >build/examples/address & server=$$!; \

@@ -8,6 +8,7 @@ from reporter.errors import InputError
 REPORT_FORMS = (".html", ".pdf", ".md", ".json", ".eml")
 CHECK_FORMS = (*REPORT_FORMS, ".xml")
 TABLE_FORMS = (".csv", ".parquet", ".xlsx")
+LIST_FORMS = (*TABLE_FORMS, *REPORT_FORMS)
 
 
 def form_of(path: Path, forms: Sequence[str]) -> str:

@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reporter.analysis.gate import Check
+from reporter.analysis.history import Listing
 from reporter.analysis.judgement.judge import Judgement
 from reporter.errors import InputError, suggest
 from reporter.files import write_whole
-from reporter.forms import CHECK_FORMS, REPORT_FORMS, TABLE_FORMS, form_of
+from reporter.forms import CHECK_FORMS, LIST_FORMS, REPORT_FORMS, TABLE_FORMS, form_of
 from reporter.workflows.rendition import Rendition
 
 if TYPE_CHECKING:
@@ -33,10 +34,19 @@ class Report:
         self._rendition, self._result, self._origin = rendition, rendition.result, rendition.origin
 
     def worded(
-        self, *, lang: str | None = None, vocabulary: str | None = None, title: str | None = None
+        self,
+        *,
+        lang: str | None = None,
+        vocabulary: str | None = None,
+        title: str | None = None,
+        message: str | None = None,
+        brief: bool | None = None,
     ) -> Report:
-        """The same result in another language or vocabulary, or under another title."""
-        worded = self._worded(lang=lang, vocabulary=vocabulary, title=title)
+        """The same result in another language or vocabulary, or under another title.
+
+        A `message` stands at the top of the report and its mail. A `brief` report is page one alone.
+        """
+        worded = self._worded(lang=lang, vocabulary=vocabulary, title=title, message=message, brief=brief)
         return self if worded is self._rendition else Report(worded)
 
     def save(
@@ -46,14 +56,25 @@ class Report:
         lang: str | None = None,
         vocabulary: str | None = None,
         title: str | None = None,
+        message: str | None = None,
+        brief: bool | None = None,
         to: Sequence[str] = (),
         cc: Sequence[str] = (),
         subject: str | None = None,
     ) -> Path:
-        """Write .html, .pdf, .md, .json, .eml (with `to`, `cc` and `subject`), or a check's .xml."""
+        """Write .html, .pdf, .md, .json, .eml (with `to`, `cc` and `subject`), or a check's .xml.
+
+        A list of runs may be a table too: .csv, .xlsx or .parquet.
+        """
         target = Path(path)
+        if isinstance(self._result, Listing) and form_of(target, LIST_FORMS) in TABLE_FORMS:
+            from reporter.render.frames import with_plain_cells
+            from reporter.render.spreadsheets import write_table
+
+            write_table(with_plain_cells(self.to_frame()), target)
+            return target
         form = form_of(target, CHECK_FORMS if isinstance(self._result, Check) else REPORT_FORMS)
-        worded = self._worded(lang=lang, vocabulary=vocabulary, title=title)
+        worded = self._worded(lang=lang, vocabulary=vocabulary, title=title, message=message, brief=brief)
         if form == ".eml":
             from reporter.workflows.sending import draft
 
@@ -83,12 +104,14 @@ class Report:
         lang: str | None = None,
         vocabulary: str | None = None,
         title: str | None = None,
+        message: str | None = None,
+        brief: bool | None = None,
     ) -> list[str]:
         """Send it with the PDF, and return the addresses. `DeliveryError` names anyone who missed it."""
         from reporter.workflows.sending import Dispatch
 
         dispatch = Dispatch.plan(to, cc, self._origin.settings, self._origin.experiment)
-        worded = self._worded(lang=lang, vocabulary=vocabulary, title=title)
+        worded = self._worded(lang=lang, vocabulary=vocabulary, title=title, message=message, brief=brief)
         return dispatch.deliver(worded.letter(subject), self._origin.log)
 
     def to_dict(self) -> dict[str, Any]:
@@ -114,7 +137,7 @@ class Report:
 
     @property
     def warnings(self) -> list[str]:
-        return list(self._rendition.view.warnings)
+        return list(self._rendition.view_with_hints.warnings)
 
     @property
     def passed(self) -> bool:
@@ -127,7 +150,7 @@ class Report:
         """False for a failed check, so that `assert archive.check(...)` stops a bad run."""
         return not isinstance(self._result, Check) or self._result.passed
 
-    def _worded(self, **given: str | None) -> Rendition:
+    def _worded(self, **given: Any) -> Rendition:
         own = self._rendition
         wording = replace(own.wording, **{name: text for name, text in given.items() if text is not None})
         return own if wording == own.wording else replace(own, wording=wording)
@@ -135,7 +158,7 @@ class Report:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         from reporter.render.terminal import renderables
 
-        return renderables(self._rendition.view, options.max_width)
+        return renderables(self._rendition.view_with_hints, options.max_width)
 
     def __str__(self) -> str:
         from rich.console import Console

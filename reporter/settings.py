@@ -13,6 +13,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import asdict, replace
 
 from reporter.errors import InputError, as_argument, suggest
+from reporter.model.checks import several
 from reporter.model.connection_strings import is_connection_string
 from reporter.model.run import Direction
 from reporter.options import FILE, GATE, RECORD, Option, converted
@@ -61,12 +62,18 @@ else:
 class ExperimentSettings(_RecordSettings, frozen=True):
     metric: str | None = None
     vocabulary: str | None = None
+    cost_unit: str | None = None
     recipients: tuple[str, ...] = ()
     mlflow_units: dict[str, Literal["fraction", "percent"]] = field(default_factory=dict)
     check: GateSettings = GateSettings()
 
     def record_defaults(self) -> dict[str, Any]:
         return converted({key: value for key, value in asdict(self).items() if key in RECORD}, RECORD)
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        """The team's specification: the rules that its gate requires."""
+        return several(self.gate_defaults().get("require"))
 
     def gate_defaults(self) -> dict[str, Any]:
         return converted(asdict(self.check), GATE)
@@ -76,6 +83,8 @@ class Settings(_Table, frozen=True):
     archive: str | None = None
     language: str = "en"
     vocabulary: str | None = None
+    cost_unit: str | None = None
+    names: dict[str, str | dict[str, str]] = {}
     templates: str | None = None
     paper: Literal["A4", "Letter"] = "A4"
     det_axes: bool = False
@@ -140,6 +149,8 @@ def _explained(problem: str) -> str:
     unknown = re.match(r"Object contains unknown field `(.*?)`(?: - at `\$\.(.*)`)?$", problem)
     if "`$.values" in problem:
         return '[values] gives each name "higher" or "lower", as in "latency.p95" = "lower".'
+    if "`$.names" in problem:
+        return '[names] gives each name a text, as in noise = "Background". A name with a dot needs quotes.'
     if not unknown:
         return problem.replace("$.", "")
     key, table = unknown[1], unknown[2] or ""

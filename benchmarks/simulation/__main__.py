@@ -5,7 +5,17 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks.simulation import binary, judgement, multiclass, multilabel, power, ranking, search, streams
+from benchmarks.simulation import (
+    binary,
+    costs,
+    judgement,
+    multiclass,
+    multilabel,
+    power,
+    ranking,
+    search,
+    streams,
+)
 from benchmarks.simulation.scoreboard import Study
 from benchmarks.simulation.tables import run_studies
 
@@ -13,6 +23,7 @@ from benchmarks.simulation.tables import run_studies
 Part = Callable[[int, int], tuple[str, bool]]
 STUDIES: dict[str, list[Study]] = {
     **binary.PARTS,
+    **costs.PARTS,
     **multiclass.PARTS,
     **multilabel.PARTS,
     **power.PARTS,

@@ -7,6 +7,8 @@ from datetime import timedelta
 import numpy as np
 
 from reporter.analysis.amendments import about_amendments
+from reporter.analysis.comparison.primary import primary_key
+from reporter.analysis.rules import Outcome
 from reporter.analysis.search.classes import clearly_weak_class
 from reporter.analysis.search.columns import Scope
 from reporter.analysis.search.spots import WeakSpot, find_weak_spots
@@ -14,6 +16,7 @@ from reporter.measure.confusion import Confusion
 from reporter.measure.groups import GroupErrors, worst_groups
 from reporter.measure.metrics.base import applicable
 from reporter.measure.mistakes import MISTAKES_LISTED, Mistake, describe_mistakes
+from reporter.measure.operating_points import OperatingPoint
 from reporter.measure.sampling import Sampling
 from reporter.measure.scorecard import Details, FalseWake, Scorecard, SliceResult
 from reporter.measure.slices import column_names, resolve_columns, slice_together
@@ -48,6 +51,18 @@ class Evaluation:
     calibration: list[tuple[float, float, int]] = field(default_factory=list)
     false_wakes: list[FalseWake] = field(default_factory=list)
     deliveries: list[Delivery] = field(default_factory=list)
+    targets: list[Outcome] = field(default_factory=list)
+
+    @property
+    def cheaper_point(self) -> OperatingPoint | None:
+        """The cheapest threshold, if even the top of its interval is under what the run costs now."""
+        point = next(
+            (each for each in self.details.operating_points if each.threshold.rule.kind == "cost"), None
+        )
+        if point is None or point.threshold.value is None:
+            return None
+        at_most, now = point.metrics["cost"].high, self.card.metrics["cost"].value
+        return point if at_most is not None and now is not None and at_most < now else None
 
     @property
     def metrics(self) -> dict[str, Estimate]:
@@ -79,7 +94,7 @@ def evaluate_run(run: Run, samples: Samples | None, *, search: bool = False) -> 
     return Evaluation(
         run=run,
         task=task.name,
-        primary=task.primary([evidence.rule]),
+        primary=primary_key(run, None, [evidence.rule]),
         card=replace(card, weak_class=clearly_weak_class(evidence, card)),
         details=task.details(evidence),
         slices=slices,

@@ -17,7 +17,7 @@ from reporter.analysis.judgement.context import Context
 from reporter.analysis.judgement.test_sets import may_be_one, number_versions
 from reporter.errors import InputError
 from reporter.measure.curves import Curve
-from reporter.measure.tasks import METRICS, metric_among, metric_of, task_of
+from reporter.measure.tasks import METRICS, metric_among, metric_of
 from reporter.measure.values import with_values
 from reporter.model.criteria import ThresholdRule
 from reporter.model.estimate import BY_GROUP, OVERALL, Estimate, MetricsByPart
@@ -36,8 +36,15 @@ _RECENT_RUNS = 12
 
 @dataclass(frozen=True)
 class ListedRun:
+    """Where the summary is at another run's prices, `priced_run` is the run under those."""
+
     run: Run
     summary: MetricsByPart
+    priced_run: Run | None = None
+
+    @property
+    def measured_run(self) -> Run:
+        return self.priced_run or self.run
 
     @cached_property
     def metrics(self) -> dict[str, Estimate]:
@@ -290,7 +297,7 @@ def _history(
     on_test_set = [entry for entry in entries if test_sets[entry.run.name] == test_sets[latest.run.name]]
     asked = context.metric and metric_of(latest.run, context.metric, runs).key
     rules = (context.budget_of(entry.run) or entry.rule for entry in peers[-2:])
-    primary = primary_key(task_of(latest.run), asked, rules)
+    primary = primary_key(latest.measured_run, asked, rules)
     if asked is None and latest.run.is_reported:
         primary = leading_key(primary, list(latest.run.values))
     steps = list(_steps(entries, test_sets, footings, primary))
@@ -336,7 +343,7 @@ def _cautions(steps: Sequence[Step], peers: Sequence[ListedRun], primary: str) -
     if len({entry.run.criteria.refractory for entry in peers}) > 1:
         yield Notice("history_windows_differ")
     for name in METRICS[primary].parameters:
-        if len({getattr(entry.run.criteria, name) for entry in peers}) > 1:
+        if len({getattr(entry.measured_run.criteria, name) for entry in peers}) > 1:
             yield Notice("history_parameters_differ", {"option": RECORD[name].flag, "used": primary})
     if skipping := sum(run.source.skipped > 0 for run in runs):
         yield Notice("history_skipped_rows", {"count": skipping})

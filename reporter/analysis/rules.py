@@ -13,7 +13,7 @@ from reporter.measure.scorecard import CLASS_METRICS
 from reporter.measure.tasks import metric_named, with_direction
 from reporter.model.checks import VALUE_NAME
 from reporter.model.criteria import ThresholdRule, parse_number
-from reporter.model.estimate import OVERALL, Where
+from reporter.model.estimate import OVERALL, Estimate, Where
 from reporter.model.run import Run
 
 COMPLEMENTS = {"recall": "frr", "specificity": "far", "frr": "recall", "far": "specificity"}
@@ -43,7 +43,18 @@ class Requirement:
     column: str | None
     value: str
     limit: float
-    holds: Callable[[float], bool]
+    operator: str
+
+    def holds(self, value: float) -> bool:
+        return _OPERATORS[self.operator](value, self.limit)
+
+    def is_proven_by(self, estimate: Estimate) -> bool:
+        """Whether the whole interval meets it. An own value has none, and is taken at its word."""
+        if estimate.value is None or not self.holds(estimate.value):
+            return False
+        if estimate.low is None or estimate.high is None:
+            return self.metric.unit == "own"
+        return self.holds(estimate.low) and self.holds(estimate.high)
 
     def is_met_by(self, rule: ThresholdRule) -> bool:
         """Whether any model meets it at a threshold that is fitted by this rule."""
@@ -75,9 +86,7 @@ class Requirement:
         compare = _OPERATORS[parts["op"]]
         if metric.unit == "rate" and limit == 1 and compare(0, limit) and compare(1, limit):
             raise _never_fails(f"--require {text!r}")
-        return cls(
-            text, metric, column, (parts["value"] or "").strip(), limit, lambda value: compare(value, limit)
-        )
+        return cls(text, metric, column, (parts["value"] or "").strip(), limit, parts["op"])
 
 
 @dataclass(frozen=True)
@@ -117,6 +126,7 @@ class Outcome:
     `value` is the metric for a requirement, its change for a rule against the baseline, or a count.
     `skipped` marks a slice or class that could not be judged. `reason` is the code of why there is no value,
     or of the `blocker` that failed it. `problem` says why a rule does not fit the run.
+    A requirement is `proven` if its whole interval, from `low` to `high`, meets it.
     """
 
     kind: Literal["require", "tolerate", "verdict", "regression", "samples", "blocker"]
@@ -130,6 +140,10 @@ class Outcome:
     change: Change | None = None
     limit: float | None = None
     problem: str | None = None
+    operator: str = ""
+    low: float | None = None
+    high: float | None = None
+    proven: bool | None = None
 
 
 def _never_fails(rule: str) -> InputError:

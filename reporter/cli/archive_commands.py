@@ -12,6 +12,7 @@ from reporter.cli.console import print_json, say
 from reporter.cli.delivery import Destinations
 from reporter.cli.parameters import flag, name_argument, repeated, text
 from reporter.errors import ArchiveError, InputError, as_argument, quoted_list
+from reporter.forms import LIST_FORMS
 
 
 @click.command()
@@ -38,6 +39,7 @@ def demo(folder: Path, archive: str | None) -> None:
 @name_argument("experiment", required=False)
 @text("--sort", "METRIC", "Best first by this metric, instead of oldest first.")
 @text("--limit", "N", "Only the latest N runs; with --sort, the best N.", type=int)
+@repeated("-o --output outputs", "FILE", "Write the table as .csv, .xlsx or .md.", type=shared.FILE)
 @shared.together(shared.filters, shared.as_json, shared.lang, shared.archive)
 def list_runs(archive: str | None, **options: Any) -> None:
     """List runs with their headline metrics.
@@ -46,11 +48,12 @@ def list_runs(archive: str | None, **options: Any) -> None:
     Examples:
       reporter list
       reporter list wake --sort eer --limit 5
+      reporter list wake -o runs.xlsx
     """
     from reporter.archive import listing_report
     from reporter.workflows.workspace import Workspace
 
-    destinations = Destinations.taken_from(options)
+    destinations = Destinations.taken_from(options, LIST_FORMS)
     destinations.deliver(listing_report(Workspace(archive), **options))
 
 

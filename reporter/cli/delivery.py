@@ -15,6 +15,7 @@ from reporter.errors import InputError
 from reporter.forms import REPORT_FORMS, form_of
 
 if TYPE_CHECKING:
+    from reporter.render.terminal import Extent
     from reporter.report import Report
 
 
@@ -26,6 +27,8 @@ def destination_options(forms: Sequence[str] = REPORT_FORMS) -> shared.Decorator
         shared.lang,
         shared.vocabulary,
         shared.title,
+        shared.text("--message", "TEXT", "Your own paragraph, at the top of the report and its mail."),
+        shared.flag("--brief", "Only page one: the answer, why, and what to do next."),
         shared.repeated(
             "--email", "ADDRESS", "Send it with the PDF, to an address or a list in reporter.toml."
         ),
@@ -42,6 +45,8 @@ class Destinations:
     lang: str | None
     vocabulary: str | None
     title: str | None
+    message: str | None
+    brief: bool | None
     email: Sequence[str] | None
     to: Sequence[str] | None
     cc: Sequence[str] | None
@@ -79,15 +84,30 @@ class Destinations:
             if any(file and output.resolve() == Path(file).resolve() for file in inputs):
                 raise InputError(f"-o {output} would overwrite a file that is being read. Give another name.")
 
-    def deliver(self, report: Report, *, summary: bool = True) -> Report:
-        """Returns the report as it was worded."""
-        report = report.worded(lang=self.lang, vocabulary=self.vocabulary, title=self.title)
+    def deliver(self, report: Report, *, summary: Extent | None = "main") -> Report:
+        """Returns the report as it was worded. Its warnings come last, where they stay in sight."""
+        report = report.worded(
+            lang=self.lang,
+            vocabulary=self.vocabulary,
+            title=self.title,
+            message=self.message,
+            brief=self.brief,
+        )
         if self.as_json:
             print_json(report.to_dict())
         elif summary:
-            print_rich(report)
-        for warning in report.warnings:
-            complain("Warning", warning)
+            from reporter.render.terminal import Summary
+            from reporter.report import rendition_of
+
+            print_rich(Summary(rendition_of(report).view_with_hints, summary))
+        try:
+            self._write_and_send(report)
+        finally:
+            for warning in report.warnings:
+                complain("Warning", warning)
+        return report
+
+    def _write_and_send(self, report: Report) -> None:
         to, cc = self.email or self.to or (), self.cc or ()
         # Without Pango, WeasyPrint prints advice of its own, which would spoil --json.
         with redirect_stdout(StringIO()):
@@ -96,4 +116,3 @@ class Destinations:
                 say(f"Wrote {report.save(path, to=to, cc=cc, subject=self.subject)}")
             if self.email:
                 say(f"Sent to {', '.join(report.email(to, cc=cc, subject=self.subject))}")
-        return report

@@ -21,7 +21,7 @@ from reporter.options import RECORD, as_typed, as_word
 @destination_options()
 @shared.archive
 def record(files: Sequence[str], params: Sequence[str] | None, archive: str | None, **options: Any) -> None:
-    """Archive each file as a run, and print its summary.
+    """Archive each file as a run, and print a short summary.
 
     FILE is CSV, TSV, JSON, JSON Lines, Parquet, xlsx, npz or a folder of part files, with a row for each
     sample: its true label, and a prediction, a score or class probabilities. - is standard input.
@@ -52,7 +52,7 @@ def record(files: Sequence[str], params: Sequence[str] | None, archive: str | No
             )
     except AmbiguityError as error:
         raise InputError(error.worded(_command_with)) from None
-    destinations.deliver(report)
+    destinations.deliver(report, summary="short")
 
 
 def _command_with(changes: Mapping[str, Any]) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from reporter.cli import parameters as shared
-from reporter.cli.console import complain, print_rich, say
+from reporter.cli.console import complain, say
 from reporter.cli.delivery import Destinations, destination_options
 from reporter.cli.parameters import name_argument, text
 from reporter.errors import ReporterError
@@ -32,13 +32,9 @@ def show(run: str, archive: str | None, **options: Any) -> None:
       reporter show v3 --threshold far=0.1% --slice noise --json
     """
     from reporter.archive import Archive
-    from reporter.render.terminal import details
-    from reporter.report import rendition_of
 
     destinations = Destinations.taken_from(options)
-    shown = destinations.deliver(Archive(archive).report(run, **options))
-    if not destinations.as_json:
-        print_rich(details(rendition_of(shown).view))
+    destinations.deliver(Archive(archive).report(run, **options), summary="all")
 
 
 @click.command()
@@ -53,7 +49,7 @@ def report(run: str, archive: str | None, **options: Any) -> None:
     Examples:
       reporter report wake/v3
       reporter report wake/v3 -o v3.pdf --lang zh --vocabulary wake-word
-      reporter report wake/@latest --email team@example.com
+      reporter report wake/@latest --brief --message "For Friday" --email team@example.com
     """
     from reporter.archive import Archive
     from reporter.report import rendition_of
@@ -65,7 +61,7 @@ def report(run: str, archive: str | None, **options: Any) -> None:
         destinations = replace(
             destinations, outputs=[Path("reports", stem + form) for form in (".html", ".pdf")]
         )
-    destinations.deliver(found, summary=False)
+    destinations.deliver(found, summary=None)
 
 
 @click.command()

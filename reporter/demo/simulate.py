@@ -15,6 +15,7 @@ _PHOTOS = 2000
 _SWEEP_CLIPS = 3000
 _TICKETS = 3000
 _COMMANDS = 8000
+_PAYMENTS = 12_000
 
 
 @dataclass(frozen=True)
@@ -153,4 +154,20 @@ def command_versions() -> Iterator[Version]:
         luck = np.random.default_rng(300 + number).normal(size=_COMMANDS)
         evidence = np.where(said, skill, -skill) - fault * is_hidden + 0.9 * difficulty + 0.45 * luck
         scores = (1 / (1 + np.exp(-2.5 * evidence))).round(6)
+        yield Version(f"v{number}", date, {"model": model}, frame.assign(score=scores))
+
+
+def fraud_versions() -> Iterator[Version]:
+    """Two scorers of card payments, tested on far more fraud than they meet in use. v2 finds more of it."""
+    payments = np.random.default_rng(5)
+    is_fraud = payments.random(_PAYMENTS) < 0.08
+    channel = payments.choice(("pos", "web", "app", "moto"), _PAYMENTS, p=(0.4, 0.3, 0.2, 0.1))
+    frame = pd.DataFrame({"id": [f"payment-{payment:05d}" for payment in range(_PAYMENTS)]})
+    frame["label"], frame["channel"] = np.where(is_fraud, "fraud", "genuine"), channel
+    oddness = payments.normal(size=_PAYMENTS)
+    plans = (("2026-04-13", "logistic", 2.5), ("2026-06-15", "boosted-trees", 3.15))
+    for number, (date, model, skill) in enumerate(plans, start=1):
+        luck = np.random.default_rng(500 + number).normal(size=_PAYMENTS)
+        evidence = is_fraud * (skill - 0.8 * (channel == "moto")) + 0.9 * oddness + 0.44 * luck
+        scores = (1 / (1 + np.exp(-2.4 * (evidence - 2.5)))).round(6)
         yield Version(f"v{number}", date, {"model": model}, frame.assign(score=scores))

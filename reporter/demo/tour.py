@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from io import StringIO
 from pathlib import Path
+from typing import Any
 
+from msgspec import convert
 from msgspec.structs import replace
 
 from reporter.archive import Archive
 from reporter.demo import streams
 from reporter.demo.simulate import (
     command_versions,
+    fraud_versions,
     fruit_versions,
     sweep_runs,
     ticket_versions,
@@ -20,10 +23,44 @@ from reporter.demo.simulate import (
 from reporter.errors import InputError, OutputError
 from reporter.files import write_whole
 from reporter.report import Report
-from reporter.settings import load_settings
+from reporter.settings import Settings, load_settings
 from reporter.workflows.workspace import Workspace
 
 _LOG = logging.getLogger(__name__)
+# What the simulated teams would keep in reporter.toml.
+_EXPERIMENTS = {
+    "wake": {"check": {"require": ["frr <= 5%", "fa_per_hour <= 1.5"]}},
+    "fraud": {
+        "positive": "fraud",
+        "costs": {"miss": 400, "false_accept": 8},
+        "prevalence": "0.5%",
+        "cost_unit": "€",
+    },
+}
+_MESSAGE = "For Friday's release meeting: the new fraud model, on simulated payments."
+_NAMES = {
+    "noise=music": "music playing",
+    "noise": "background",
+    "fraud": "fraud",
+    "channel=pos": "payments in shops",
+    "channel=web": "payments on the web",
+    "channel=app": "payments in the app",
+    "channel=moto": "payments by phone",
+    "zh": {
+        "noise": "背景声",
+        "noise=music": "播放音乐",
+        "noise=car": "车内",
+        "noise=street": "街道",
+        "noise=quiet": "安静",
+        "seconds": "时长",
+        "fraud": "欺诈",
+        "channel": "渠道",
+        "channel=pos": "门店支付",
+        "channel=web": "网页支付",
+        "channel=app": "应用内支付",
+        "channel=moto": "电话支付",
+    },
+}
 
 
 def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, str]]:
@@ -36,9 +73,10 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
         gate = archive.check(
             "wake/v5", baseline="wake/@baseline", require=["far <= 2%", "recall[noise=*] >= 0.85"]
         )
+        fraud = archive.report("fraud/v2")
         digest = archive.digest(since="2026-05-01")
         ranking = _record_sweep(folder).rank("sweep", by="model", baseline="crnn")
-        tour: list[tuple[str, Report, dict[str, str], tuple[str, ...], str]] = [
+        tour: list[tuple[str, Report, dict[str, Any], tuple[str, ...], str]] = [
             ("wake-run", run, wake, (".pdf", ".html", ".json"), "One run. The HTML has a threshold slider."),
             ("wake-run-zh", run, wake | {"lang": "zh"}, (".pdf", ".html"), "The same in Chinese."),
             (
@@ -61,6 +99,15 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
                 wake,
                 (".html",),
                 "Misses at one false wake an hour.",
+            ),
+            ("fraud-run", fraud, {"lang": "en"}, (".pdf", ".html"), "Errors at their prices, in euros."),
+            ("fraud-run-zh", fraud, {"lang": "zh"}, (".html",), "The same in Chinese."),
+            (
+                "fraud-brief",
+                archive.compare("fraud/v1", "fraud/v2").worded(brief=True, message=_MESSAGE),
+                {"lang": "en"},
+                (".pdf", ".html"),
+                "One page for whoever decides.",
             ),
             ("fruit-run", archive.report("fruit/v2"), {"lang": "en"}, (".pdf", ".html"), "Five classes."),
             (
@@ -147,12 +194,18 @@ def _forget_if_simulated(workspace: Workspace, run: str, dataset: str) -> None:
             workspace.store().delete(run)
 
 
+def _settings() -> Settings:
+    """The user's own settings for experiments that happen to have these names must not shape the demo."""
+    teams = convert({"experiments": _EXPERIMENTS, "names": _NAMES}, Settings)
+    return replace(load_settings(), experiments=teams.experiments, names=teams.names, cost_unit=None)
+
+
 def _record(folder: Path, location: str | None) -> Archive:
-    # The user's own settings for experiments that happen to have these names must not shape the demo.
-    workspace = Workspace(location or folder / "demo.db", replace(load_settings(), experiments={}))
+    workspace = Workspace(location or folder / "demo.db", _settings())
     archive = Archive(workspace)
     for experiment, versions, dataset, column in (
         ("wake", wake_word_versions(), "simulated clips", "noise"),
+        ("fraud", fraud_versions(), "simulated payments", "channel"),
         ("fruit", fruit_versions(), "simulated photos", "light"),
         ("tickets", ticket_versions(), "simulated tickets", "channel"),
         ("commands", command_versions(), "simulated commands", None),
@@ -183,7 +236,7 @@ def _record(folder: Path, location: str | None) -> Archive:
 
 def _record_sweep(folder: Path) -> Archive:
     """In an archive of its own, as its runs are no series over time."""
-    workspace = Workspace(folder / "sweep.db", replace(load_settings(), experiments={}))
+    workspace = Workspace(folder / "sweep.db", _settings())
     archive = Archive(workspace)
     for dataset, run in sweep_runs():
         _forget_if_simulated(workspace, f"sweep/{run.name}", dataset)

@@ -1,7 +1,7 @@
 """The evidence of a classifier, which gives each sample one of several classes."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
@@ -38,6 +38,14 @@ class MulticlassEvidence(ClassEvidence):
 
     labels: Codes
     predicted: Codes
+    prices: Mapping[tuple[int, int], float] = field(default_factory=dict)
+
+    @cached_property
+    def costs(self) -> Floats:
+        """Of each row. `prices` go by the true and the predicted class, and any other error costs 1."""
+        rows, codes = distinct(self.outcomes)
+        cells = zip(self.labels[rows].tolist(), self.predicted[rows].tolist(), strict=True)
+        return np.array([self.prices.get(cell, cell[0] != cell[1]) for cell in cells], float)[codes]
 
     @cached_property
     def correct(self) -> Flags:
@@ -138,6 +146,7 @@ class MulticlassEvidence(ClassEvidence):
             sampling=self.sampling.take(rows),
             labels=self.labels[rows],
             predicted=self.predicted[rows],
+            prices=self.prices,
             unanswered=None if self.unanswered is None else self.unanswered[rows],
         )
 

@@ -1,6 +1,6 @@
 """Counts of what was predicted for what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from reporter.measure.sampling import distinct
 from reporter.model.samples import Flags, Floats, Rows, Totals
+from reporter.stats.costs import Pricing
 from reporter.stats.intervals import dirichlet_draws
 from reporter.stats.roc import Roc
 
@@ -55,6 +56,7 @@ class Tally:
     `counts` are rows and `totals` their weights. Under groups or weights, `by_unit` has the four totals of
     each independent unit, and `copies` says how many units are like it.
     `false_accepts` is their total where one negative can bring many, so that it is not `totals.fp`.
+    At the cheapest threshold, `held_out` has each sample decided by a threshold that was chosen without it.
     """
 
     counts: BinaryCounts
@@ -66,6 +68,24 @@ class Tally:
     is_grouped: bool = False
     of_trials: bool = False
     false_accepts: float | None = None
+    pricing: Pricing = field(default_factory=Pricing)
+    held_out: "Tally | None" = None
+
+    @property
+    def has_usable_prevalence(self) -> bool:
+        return self.pricing.prevalence is not None and bool(self.totals.positives and self.totals.negatives)
+
+    @property
+    def in_use(self) -> "Tally":
+        """With its totals at the prevalence."""
+        totals = BinaryCounts(*map(float, self.pricing.in_use(self.totals)))
+        return replace(self, totals=totals, pricing=replace(self.pricing, prevalence=None))
+
+    @property
+    def expected_shares(self) -> BinaryCounts:
+        """Of all decisions on new cases, at the prevalence."""
+        totals = (self.held_out or self).in_use.totals
+        return BinaryCounts(*(cell / (totals.total or 1) for cell in totals))
 
     @property
     def is_weighted(self) -> bool:
@@ -91,7 +111,7 @@ class Tally:
         avoided = self.errors_avoided
         counts = self.counts.with_more_errors(avoided, avoided)
         totals = self.totals.with_more_errors(*(avoided * weight for weight in self._weights_in_the_way))
-        return Tally(counts, totals, self.negative_hours)
+        return Tally(counts, totals, self.negative_hours, pricing=self.pricing)
 
     @property
     def _weights_in_the_way(self) -> tuple[float, ...]:
@@ -105,9 +125,11 @@ class Tally:
     def of_negative_class(self) -> "Tally":
         counts, totals = BinaryCounts(*self.counts[::-1]), BinaryCounts(*self.totals[::-1])
         by_unit = None if self.by_unit is None else self.by_unit[::-1]
-        return Tally(
+        share = self.pricing.prevalence
+        tally = Tally(
             counts, totals, None, self.errors_avoided, by_unit, self.copies, self.is_grouped, self.of_trials
         )
+        return replace(tally, pricing=Pricing(prevalence=share and 1 - share))
 
 
 class ClassTotals(NamedTuple):

@@ -9,6 +9,7 @@ from reporter.measure.detection import BinaryEvidence
 from reporter.measure.thresholds import Threshold, short_threshold
 from reporter.model.criteria import ThresholdRule
 from reporter.model.samples import Counts, Floats, Rows
+from reporter.stats.costs import Pricing
 from reporter.stats.roc import Roc
 
 _MOST_POINTS = 400
@@ -27,6 +28,13 @@ class Curve:
     chosen: int | None
     hours: float | None
     marks: dict[ThresholdRule, int] = field(default_factory=dict)
+    pricing: Pricing = field(default_factory=Pricing)
+
+    @property
+    def costs(self) -> Floats:
+        """At each point, where errors have prices."""
+        tp, fp = self.roc.tp, self.roc.fp
+        return np.asarray(self.pricing.mean_cost((tp, fp, tp[-1] - tp, fp[-1] - fp)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +62,7 @@ def curve_of(evidence: BinaryEvidence, marked: Sequence[Threshold] = ()) -> Curv
         None if own is None else int(np.searchsorted(points, own.point)),
         evidence.weighted_hours,
         {each.rule: int(np.searchsorted(points, each.point)) for each in marked},
+        evidence.pricing,
     )
 
 

@@ -1,19 +1,21 @@
 """The evidence of a detector, which accepts or rejects each sample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from reporter.measure.confusion import BinaryCounts, Confusion, Tally
+from reporter.measure.cross_fitting import held_out_decisions
 from reporter.measure.evidence import Evidence
 from reporter.measure.forecasts import Forecasts, log_losses
 from reporter.measure.logits import sigmoid
-from reporter.measure.sampling import Units
+from reporter.measure.sampling import Sampling, Units
 from reporter.measure.thresholds import Threshold, errors_avoided, find_threshold
 from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.samples import Flags, Floats, Rows
+from reporter.stats.costs import Pricing
 from reporter.stats.roc import Roc
 
 
@@ -50,6 +52,7 @@ class BinaryEvidence(Evidence):
     negative_hours: float | None = None
     weighted_hours: float | None = None
     p_target: float = Criteria.p_target
+    pricing: Pricing = field(default_factory=Pricing)
 
     @cached_property
     def correct(self) -> Flags:
@@ -72,9 +75,22 @@ class BinaryEvidence(Evidence):
     def tally(self) -> Tally:
         return self._tally(self.counts, self.accepted, self.threshold)
 
+    @cached_property
+    def held_out(self) -> "BinaryEvidence":
+        """As the cheapest threshold would decide samples that it was not chosen on."""
+        assert self.roc is not None and self.scores is not None
+        return BinaryEvidence(
+            classes=self.classes,
+            sampling=self.sampling,
+            truth=self.truth,
+            accepted=held_out_decisions(self.truth, self.scores, self.roc, self.sampling, self.pricing),
+            roc=None,
+            pricing=self.pricing,
+        )
+
     def threshold_for(self, rule: ThresholdRule) -> Threshold:
         assert self.roc is not None
-        return find_threshold(rule, self.roc, self.sign, self.weighted_hours)
+        return find_threshold(rule, self.roc, self.sign, self.weighted_hours, self.pricing)
 
     def tally_at(self, threshold: Threshold) -> Tally:
         assert self.roc is not None and self.scores is not None
@@ -82,7 +98,11 @@ class BinaryEvidence(Evidence):
         return self._tally(counts, self.scores >= self.roc.thresholds[threshold.point], threshold)
 
     def _tally(self, counts: BinaryCounts, accepted: Flags, threshold: Threshold | None) -> Tally:
-        tally = Tally(counts, counts, self.weighted_hours, errors_avoided(threshold, counts))
+        tally = Tally(
+            counts, counts, self.weighted_hours, errors_avoided(threshold, counts), pricing=self.pricing
+        )
+        if threshold and threshold.rule.kind == "cost":
+            tally = replace(tally, held_out=self.held_out.tally)
         if self.sampling.is_plain:
             return tally
         outcomes = _outcomes(self.truth, accepted)
@@ -138,9 +158,18 @@ class BinaryEvidence(Evidence):
             scores=scores,
             roc=None if scores is None else Roc.of(truth, scores, sampling.weights),
             threshold=None,
+            pricing=self._pricing_of(truth, sampling),
             durations=durations,
             negative_hours=hours_of_negatives(truth, durations),
             weighted_hours=hours_of_negatives(truth, durations, sampling.weights),
+        )
+
+    def _pricing_of(self, truth: Flags, sampling: Sampling) -> Pricing:
+        if self.pricing.prevalence is None:
+            return self.pricing
+        whole = self.tally.totals
+        return self.pricing.of_part(
+            (whole.positives, whole.negatives), (sampling.total(truth), sampling.total(~truth))
         )
 
     def answers(self, rows: Rows) -> tuple[Rows, Floats | None]:

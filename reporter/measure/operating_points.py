@@ -18,6 +18,7 @@ class OperatingPoint:
     threshold: Threshold
     counts: BinaryCounts
     metrics: dict[str, Estimate]
+    expected_shares: BinaryCounts
 
 
 def operating_points(
@@ -30,7 +31,11 @@ def operating_points(
     for rule in rules:
         threshold = evidence.threshold_for(rule)
         tally = evidence.tally_at(threshold)
-        points.append(OperatingPoint(threshold, tally.counts, applicable(estimates_of(tally, metrics))))
+        points.append(
+            OperatingPoint(
+                threshold, tally.counts, applicable(estimates_of(tally, metrics)), tally.expected_shares
+            )
+        )
     return points
 
 
@@ -42,6 +47,7 @@ def readings_along(curve: Curve, metrics: Sequence[CountMetric]) -> dict[str, li
             BinaryCounts.at(curve.roc, point),
             curve.hours,
             false_accepts=false_accepts,
+            pricing=curve.pricing,
         )
         for point, false_accepts in enumerate(curve.roc.false_accepts.tolist())
     ]

@@ -1,6 +1,7 @@
 """What a task measures: the whole run, its classes and slices, and the data behind its figures."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from reporter.measure.confusion import BinaryCounts, Confusion, Tally
 from reporter.measure.curves import Curve, Histogram
@@ -57,6 +58,13 @@ class FalseWake:
     score: float
 
 
+class NoModel(NamedTuple):
+    """The one answer that is cheapest to give every sample, and its mean cost."""
+
+    answer: str
+    cost: float
+
+
 @dataclass(frozen=True)
 class Scorecard:
     """The part that run reports and comparisons share. A task leaves empty what it does not have.
@@ -74,6 +82,7 @@ class Scorecard:
     tally: Tally | None = None
     negative_seconds: float | None = None
     stream: StreamCounts | None = None
+    no_model: NoModel | None = None  # where errors have costs
     weak_class: str | None = None  # the weakest that passes a test; only a run's own report looks for it
 
     @property

@@ -115,6 +115,7 @@ class StreamEvidence(BinaryEvidence):
             None if curve.chosen is None else points.index(curve.chosen),
             curve.hours,
             {rule: points.index(point) for rule, point in curve.marks.items()},
+            curve.pricing,
         )
 
     @cached_property

@@ -10,6 +10,7 @@ import numpy as np
 from reporter.errors import InputError
 from reporter.measure.confusion import BinaryCounts
 from reporter.model.criteria import ThresholdRule
+from reporter.stats.costs import Pricing
 from reporter.stats.intervals import Z
 from reporter.stats.operating import choose_point
 from reporter.stats.roc import Roc
@@ -33,15 +34,22 @@ class Threshold:
     needed: int | None = None
 
 
-def find_threshold(rule: ThresholdRule, roc: Roc, sign: int, hours: float | None) -> Threshold:
+def find_threshold(
+    rule: ThresholdRule, roc: Roc, sign: int, hours: float | None, pricing: Pricing | None = None
+) -> Threshold:
     """`roc` is that of the file's scores times `sign`, which is -1 where lower scores are positive.
 
     `hours` are weighted as the curve's counts are.
     """
     if not rule.is_fitted:
         return Threshold(rule, rule.value, rule.value, roc.point_at(sign * rule.value))
+    if rule.kind == "cost" and not (pricing and pricing.prices):
+        raise InputError(
+            "--threshold cost needs a binary run and the cost of each error, "
+            "such as --cost miss=50 --cost false_accept=1."
+        )
     _check_fittable(rule, roc, hours)
-    point = int(choose_point(rule, roc.tp, roc.fp, hours))
+    point = int(choose_point(rule, roc.tp, roc.fp, hours, pricing))
     needed = _exposure_needed(rule, roc, hours)
     if point == 0:
         return Threshold(rule, None, None, 0, needed)
@@ -53,12 +61,12 @@ def find_threshold(rule: ThresholdRule, roc: Roc, sign: int, hours: float | None
 def errors_avoided(threshold: Threshold | None, counts: BinaryCounts) -> int:
     """How many errors of each kind a threshold may have dodged by being chosen on the samples it judges.
 
-    Any rule settles just on the right side of a sample. The best F1 also seeks out a lucky stretch of the
+    Any rule settles just on the right side of a sample. An optimum also seeks out a lucky stretch of the
     curve, and that gain grows as the cube root of the errors.
     """
     if threshold is None or not threshold.rule.is_fitted or threshold.value is None:
         return 0
-    return max(1, round(0.5 * (counts.fp + counts.fn) ** (1 / 3))) if threshold.rule.kind == "f1" else 1
+    return max(1, round(0.5 * (counts.fp + counts.fn) ** (1 / 3))) if threshold.rule.is_optimum else 1
 
 
 def with_fewer_digits(threshold: Threshold, roc: Roc, sign: int) -> Threshold:
@@ -88,9 +96,9 @@ def rounded_down(number: str) -> Iterator[float]:
 
 def _check_fittable(rule: ThresholdRule, roc: Roc, hours: float | None) -> None:
     lacking = None
-    if not roc.positives and rule.kind in ("eer", "f1", "frr"):
+    if not roc.positives and rule.kind in ("eer", "f1", "frr", "cost", "precision"):
         lacking = "positive"
-    elif not roc.negatives and rule.kind in ("eer", "far", "fa_per_hour"):
+    elif not roc.negatives and rule.kind in ("eer", "far", "fa_per_hour", "cost"):
         lacking = "negative"
     if lacking:
         raise InputError(

@@ -3,16 +3,18 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal, InvalidOperation
 from enum import Enum, auto
 from typing import Any, Literal
 
 from reporter.errors import InputError
 
-RuleKind = Literal["fixed", "eer", "f1", "far", "frr", "fa_per_hour"]
+RuleKind = Literal["fixed", "eer", "f1", "cost", "precision", "far", "frr", "fa_per_hour"]
 _BUDGETS: tuple[RuleKind, ...] = ("far", "frr", "fa_per_hour")
 USUAL_REFRACTORY = 50
+# Each error with its amount, in order: miss and false_accept, or TRUE:PREDICTED.
+Costs = tuple[tuple[str, float], ...]
 
 
 def parse_number(text: str) -> float | None:
@@ -42,8 +44,14 @@ class ThresholdRule:
             return cls("eer")
         if text == "f1":
             return cls("f1")
+        if text == "cost":
+            return cls("cost")
         name, _, amount = text.partition("=")
         budget = parse_number(amount)
+        if name.strip() == "precision" and budget is not None:
+            if not 0 < budget <= 1:
+                raise InputError(f"--threshold {rule}: the precision is out of range. Try precision=80%.")
+            return cls("precision", budget)
         for kind in _BUDGETS:
             if kind == name.strip().replace("-", "_") and budget is not None:
                 if budget < 0 or (kind != "fa_per_hour" and budget > 1):
@@ -51,8 +59,8 @@ class ThresholdRule:
                     raise InputError(f"--threshold {rule}: the budget is out of range. Try {kind}={example}.")
                 return cls(kind, budget)
         raise InputError(
-            f"--threshold {rule!r} is not a rule. Give a number, eer, f1, far=0.01, frr=0.05 "
-            "or fa_per_hour=0.5."
+            f"--threshold {rule!r} is not a rule. Give a number, eer, f1, cost, far=0.01, frr=0.05, "
+            "precision=0.8 or fa_per_hour=0.5."
         )
 
     @property
@@ -63,11 +71,16 @@ class ThresholdRule:
     def is_budget(self) -> bool:
         return self.kind in _BUDGETS
 
+    @property
+    def is_optimum(self) -> bool:
+        """Whether it seeks the best value of a metric, which lies anywhere on a flat stretch of the curve."""
+        return self.kind in ("f1", "cost")
+
     def __str__(self) -> str:
         number = repr(self.value).removesuffix(".0")
         if self.kind == "fixed":
             return number
-        return f"{self.kind}={number}" if self.kind in _BUDGETS else self.kind
+        return f"{self.kind}={number}" if self.is_budget or self.kind == "precision" else self.kind
 
 
 class Reconciled(Enum):
@@ -116,6 +129,9 @@ class Criteria:
     as_is: tuple[str, ...] = _criterion((), Reconciled.OWN)
     # The personal columns that reports may show. That changes no figure, so it makes no other run.
     show: tuple[str, ...] = field(default=(), compare=False, metadata={"reconciled": Reconciled.OWN})
+    costs: Costs = _criterion((), Reconciled.EACH)
+    # The share of positives in use, where that is not the test set's.
+    prevalence: float | None = _criterion(None, Reconciled.EACH)
 
     def __post_init__(self) -> None:
         if not 0 < self.p_target < 1:
@@ -130,6 +146,12 @@ class Criteria:
             raise InputError("--group is given once, or twice for trials, which have two sides.")
         if self.group_pattern is not None:
             first_match(self.group_pattern, ())
+
+    def updated(self, **asked: Any) -> "Criteria":
+        """With these fields. minDCF's prior follows the prevalence, unless it was given another value."""
+        if "prevalence" in asked and self.p_target in (Criteria.p_target, self.prevalence):
+            asked.setdefault("p_target", asked["prevalence"])
+        return replace(self, **asked)
 
 
 def criteria_reconciled(way: Reconciled) -> list[str]:

@@ -35,7 +35,7 @@ _REMARKS = """
     readings_agree repeats_found rows_above_header score_unused scores_incomplete scores_set_aside
     skipped_rows stray_quote stream_without_durations taken_as_is threshold_fitted threshold_from_same_samples
     too_few_groups too_few_hours too_few_negatives too_few_positives top_classes_only unanswered_counted
-    unanswered_merged weights_found weights_uneven
+    no_cheap_threshold unanswered_merged weights_found weights_uneven
 """
 EVERY_DOUBT = tuple(sorted(_DOUBTS.split()))
 IS_DOUBT = dict.fromkeys(EVERY_DOUBT, True) | dict.fromkeys(_REMARKS.split(), False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 # Raise this when any cached value would come out differently; older entries are then computed again.
-ANALYSIS_VERSION = 4
+ANALYSIS_VERSION = 5
 # Methods of an estimate: an interval that allows for groups, and no interval for want of independent draws.
 BY_GROUP, TOO_FEW = "group_jackknife", "too_few_draws"
 # The method of a figure that was given with the run, and not measured from its samples.

@@ -17,6 +17,7 @@ from reporter.model.checks import (
     checked_values,
     several,
 )
+from reporter.model.costs import apart_from_metrics, checked_costs, checked_prevalence
 from reporter.model.criteria import ThresholdRule
 from reporter.model.doubts import checked_codes
 
@@ -78,7 +79,9 @@ DATES = Kind(
     lambda dates, _: tuple(dates) if isinstance(dates, list | tuple) else (dates,), str, repeats=True
 )
 PARAMS = Kind(lambda params, _: checked_params(params), dict[str, Any], repeats=True)
-VALUES = Kind(lambda values, _: checked_values(values), dict[str, float], repeats=True)
+VALUES = Kind(lambda values, _: apart_from_metrics(checked_values(values)), dict[str, float], repeats=True)
+COSTS = Kind(checked_costs, dict[str, float], default=(), repeats=True)
+SHARE = Kind(checked_prevalence, str | float)
 AMOUNTS = replace(TEXTS, convert=_amounts, in_toml=dict[str, float | str])
 
 

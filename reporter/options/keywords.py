@@ -58,7 +58,7 @@ def overridden(run: Run, overrides: Mapping[str, Any]) -> Run:
         rival = RECORD[each.name].replaces if each.name in RECORD else None
         if rival and asked.get(rival):  # as --threshold ends the run's --threshold-from
             asked[each.name] = each.default
-    return replace(run, criteria=replace(run.criteria, **asked))
+    return replace(run, criteria=run.criteria.updated(**asked))
 
 
 def as_flags(values: Mapping[str, Any]) -> list[str]:
@@ -75,7 +75,8 @@ def as_typed(flag: str, value: object) -> list[str]:
     """The flag with its value, once for each that it has."""
     if value is None or isinstance(value, bool):
         return [flag] if value else []
-    texts = map(str, value if isinstance(value, tuple | list) else [value])
+    values = value if isinstance(value, tuple | list) else [value]
+    texts = ("=".join(map(str, each)) if isinstance(each, tuple) else str(each) for each in values)
     return [f"{flag}{'=' if text.startswith('-') else ' '}{as_word(text)}" for text in texts]
 
 

@@ -8,12 +8,13 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reporter.model.criteria import ThresholdRule
+from reporter.model.criteria import Costs, ThresholdRule
 from reporter.model.run import ParamValue
 from reporter.options.declaring import (
     CLASS,
     CLASSES,
     CODES,
+    COSTS,
     DATES,
     FILE,
     NAME,
@@ -22,6 +23,7 @@ from reporter.options.declaring import (
     PARAMS,
     REMARK,
     RULE,
+    SHARE,
     SWITCH,
     TAGS,
     TEXT,
@@ -163,7 +165,7 @@ class _Judging:
     threshold: ThresholdRule | None = option(
         "--threshold RULE",
         RULE,
-        "A number, eer, f1, far=0.01, frr=0.05 or fa_per_hour=0.5.",
+        "A number, eer, f1, cost, far=0.01, frr=0.05, precision=0.8 or fa_per_hour=0.5.",
         arrays=True,
         per_call=True,
     )
@@ -173,6 +175,20 @@ class _Judging:
         "Take the threshold that another run arrived at.",
         setting=False,
         replaces="threshold",
+    )
+    costs: Costs = option(
+        "--cost ERROR=AMOUNT",
+        COSTS,
+        "What an error costs: miss=50 and false_accept=1, or among several classes TRUE:PREDICTED=5.",
+        arrays=True,
+        per_call=True,
+    )
+    prevalence: float | None = option(
+        "--prevalence SHARE",
+        SHARE,
+        "The share of positives in use, such as 0.5%, where the test set's is not that.",
+        arrays=True,
+        per_call=True,
     )
     refractory: int | None = option(
         "--refractory N",
@@ -184,7 +200,7 @@ class _Judging:
     p_target: float | None = option(
         "--p-target P",
         NUMBER,
-        "The share of positives that minDCF assumes (0.01).",
+        "The share of positives that minDCF assumes (the prevalence, or 0.01).",
         arrays=True,
         per_call=True,
     )

@@ -38,6 +38,19 @@ def main_frame(document: Document) -> pd.DataFrame:
     return pd.DataFrame.from_dict(by_metric, orient="index").rename_axis("metric")
 
 
+def with_plain_cells(runs: pd.DataFrame) -> pd.DataFrame:
+    """The table of runs with only numbers and texts in its cells, as a file of any form can hold."""
+
+    def text(cell: object) -> str:
+        if isinstance(cell, list):
+            return ", ".join(cell)
+        return "" if cell is None or cell != cell else str(cell)
+
+    runs = runs.assign(evaluated_at=runs["evaluated_at"].dt.strftime("%Y-%m-%d %H:%M:%S"))
+    others = runs.select_dtypes(exclude=["number", "bool"])
+    return runs.assign(**{str(name): others[name].map(text).astype(str) for name in others})
+
+
 def _runs_frame(entries: Sequence[Document]) -> pd.DataFrame:
     keys = [
         key for key in METRICS if any(e["metrics"].get(key, {}).get("value") is not None for e in entries)

@@ -58,6 +58,15 @@ def unflattering(text: str, value: float, higher_is_better: bool) -> str:
     return text
 
 
+def apart_from(value: float, limit: float, *, is_rate: bool) -> str:
+    """To four digits, or as many as it takes to tell it from the limit."""
+    scale, unit = (100, "%") if is_rate else (1, "")
+    digits = max(4, len(f"{abs(value):.0f}") if abs(value) < 1e15 else 0)
+    while value != limit and digits < 15 and f"{value * scale:.{digits}g}" == f"{limit * scale:.{digits}g}":
+        digits += 1
+    return f"{value * scale:.{digits}g}{unit}"
+
+
 def clock(seconds: float) -> str:
     """A time within a recording, as an audio editor shows it."""
     minutes, hundredths = divmod(round(seconds * 100), 6000)
@@ -84,6 +93,18 @@ def exact(value: float) -> str:
 
 def brief(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+
+
+def amount(value: float) -> str:
+    """Money or cases that are only expected: whole from ten up, and to two digits below that."""
+    if value >= 10 or value == int(value):
+        return f"{value:,.0f}"
+    return f"{value:.{1 - math.floor(math.log10(value))}f}"
+
+
+def share(rate: float) -> str:
+    """A share that someone chose, with the digits that they gave it."""
+    return f"{rate * 100:.6g}%"
 
 
 def total(value: float) -> str:

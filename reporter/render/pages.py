@@ -1,6 +1,7 @@
 """Filling the Jinja2 templates: HTML, Markdown and the bodies of a mail."""
 
 import base64
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -38,7 +39,9 @@ def render_html(view: View, *, for_pdf: bool = False, site: SiteLinks | None = N
 
 
 def render(template: str, view: View, **context: object) -> str:
-    return fill(template, view.style, view=view, report=view.document, **context)
+    # Jinja's macros and their context refer to each other, and would keep the result in memory for long.
+    weak = weakref.proxy(view)
+    return fill(template, view.style, view=weak, report=lambda: weak.document(), **context)
 
 
 def fill(template: str, style: Style, **context: object) -> str:

@@ -18,6 +18,14 @@ _PANGO = {
 )
 _CHINESE_FONT = "fonts-noto-cjk (Debian, Ubuntu) or google-noto-sans-cjk-fonts (Fedora)"
 _OTHER_FONTS = "fonts-noto-core and fonts-noto-color-emoji (Debian, Ubuntu)"
+_END_OF_PAGE_ONE = "end-of-page-one"
+# Long names, notes or messages can push page one over its sheet. These are tried in turn until it fits.
+_TIGHTENINGS = (
+    "",
+    ".page-one { font-size: 9pt !important }",
+    ".page-one { font-size: 8pt !important }",
+    ".page-one { font-size: 7.4pt !important } .page-one .drawn { display: none !important }",
+)
 # WeasyPrint does not promise to be safe in threads, so they take turns.
 _ENGINE = threading.Lock()
 
@@ -63,7 +71,11 @@ def convert(html: str) -> tuple[bytes, set[str]]:
     with _ENGINE:
         weasyprint = load_engine()
         fetcher = weasyprint.URLFetcher(allowed_protocols={"data"})
-        document = weasyprint.HTML(string=html, url_fetcher=fetcher).render(cache=pictures)
+        source = weasyprint.HTML(string=html, url_fetcher=fetcher)
+        for tightening in _TIGHTENINGS:
+            document = source.render(cache=pictures, stylesheets=[weasyprint.CSS(string=tightening)])
+            if all(_END_OF_PAGE_ONE not in page.anchors for page in document.pages[1:]):
+                break
         embedded = [picture for url, picture in pictures.items() if url.startswith("data:")]
         drawings = [_WatchedSvg(each) for each in embedded if isinstance(each, weasyprint.images.SVGImage)]
         pdf: bytes = document.write_pdf()

@@ -90,7 +90,8 @@ def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
             sheet.write_string(0, column, name, bold)
         for row, values in enumerate(frame.itertuples(index=False, name=None), start=1):
             for column, value in enumerate(values):
-                (sheet.write_number if numeric[column] else sheet.write_string)(row, column, value)
+                if value == value:  # a missing number leaves its cell empty
+                    (sheet.write_number if numeric[column] else sheet.write_string)(row, column, value)
         try:
             workbook.close()
         except xlsxwriter.exceptions.FileCreateError as error:

@@ -109,6 +109,9 @@ class Table:
         ]
         return self._with_columns(kept)
 
+    def without_details(self) -> "Table":
+        return replace(self, rows=[[replace(cell, detail="") for cell in row] for row in self.rows])
+
     def cut(self, most: int, words: Words) -> "Table":
         if len(self.rows) <= most:
             return self

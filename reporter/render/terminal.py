@@ -1,10 +1,12 @@
 """Reports as terminal text. Everything goes in as `Text`, so that nothing is read as markup."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -22,28 +24,44 @@ _STYLES = {
 _WIDEST_PROSE = 100
 
 
-def renderables(view: View, width: int) -> Iterator[RenderableType]:
-    if view.kind == "list" and not view.brief_tables():
-        yield Text(view.title)
-    elif view.kind != "list":
-        yield Text(printable(view.title), _STYLES.get(view.tone or "strong", ""))
-        yield Text(
-            printable(" · ".join(view.words("join.labelled", label=k, text=v) for k, v in view.facts)), "dim"
-        )
-        advice = view.advice and view.words.sentences((view.words("advice.label"), view.advice))
-        for paragraph in filter(None, (*view.lead, advice)):
-            yield Text()
-            yield Text(printable(paragraph))
-        if checks := view.checks:
-            rows = [[Cell(line.title), Cell(line.answer, tone=line.tone), Cell(line.text)] for line in checks]
-            yield Text()
-            yield rich_table(Table("", [Column("", "word"), Column("", "word"), Column("", "prose")], rows))
-            yield from (Text(printable(line.hint), "dim") for line in checks if line.hint)
-    yield from _tables(view.brief_tables(), width)
+# A few lines with no tables; those with the main tables; or also where the run came from and went.
+Extent = Literal["short", "main", "all"]
 
 
-def details(view: View) -> Group:
-    return Group(*_tables(view.detail_tables(), 0))
+@dataclass(frozen=True)
+class Summary:
+    view: View
+    extent: Extent
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
+        return renderables(self.view, options.max_width, self.extent)
+
+
+def renderables(view: View, width: int, extent: Extent = "main") -> Iterator[RenderableType]:
+    if view.kind == "list":
+        yield from _tables(view.main_tables(), width) if view.main_tables() else [Text(view.title)]
+        return
+    words = view.words
+    yield Text(printable(view.title), _STYLES.get(view.tone or "strong", ""))
+    yield Text(printable(" · ".join(words("join.labelled", label=k, text=v) for k, v in view.facts)), "dim")
+    answer = (
+        words.sentences((words("advice.label"), view.advice.answer, view.next_step)) if view.advice else ""
+    )
+    for paragraph in filter(None, (*view.message, *view.lead, answer)):
+        yield Text()
+        yield Text(printable(paragraph))
+    if checks := view.checks:
+        rows = [[Cell(line.title), Cell(line.answer, tone=line.tone), Cell(line.text)] for line in checks]
+        yield Text()
+        yield rich_table(Table("", [Column("", "word"), Column("", "word"), Column("", "prose")], rows))
+    if extent != "short":
+        yield from _tables([*view.text_tables(), *(view.detail_tables() if extent == "all" else ())], width)
+        return
+    if figures := view.key_figures():
+        yield Text()
+        yield Text(printable(" · ".join(figures)), "bold")
+    if targets := view.targets_table():
+        yield from _tables([targets.without_details()], width)
 
 
 def _tables(tables: list[Table], width: int) -> Iterator[RenderableType]:

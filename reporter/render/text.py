@@ -9,6 +9,7 @@ _UNPRINTABLE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~&$#!]|(?<![^\W_])_|_(?![^\W_])|(?<=www)\.|:(?=//|\w+:)")
+_TYPED = re.compile(r"(?<![\w-])--[a-z]|`reporter |: reporter [a-z]|reporter\.toml")
 _LIST_MARK = re.compile(r"^(\d{0,9})((?<=\d)[.)]|(?<!\d)[-+])(?= )")
 
 
@@ -40,6 +41,11 @@ def is_prose(text: str) -> bool:
 def excerpt(text: str, most: int) -> str:
     """The start, up to a whole word."""
     return contained(text if len(text) <= most else re.sub(r"\s+\S{0,15}$", "", text[:most]) + "…")
+
+
+def without_commands(message: str) -> str:
+    """An error's message, less its sentences that name a command or an option."""
+    return " ".join(each for each in re.split(r"(?<=\.)\s+", message) if not _TYPED.search(each))
 
 
 def width(text: str) -> int:

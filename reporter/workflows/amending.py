@@ -279,7 +279,7 @@ def _criteria(own: Criteria, request: Request) -> Criteria:
     asked["slices"] = several((*kept.slices, *asked.get("slices", ())))
     asked["show"] = several((*kept.show, *asked.get("show", ())))
     asked["as_is"] = tuple(sorted({*kept.as_is, *asked.get("as_is", ())}))
-    return replace(kept, **asked)
+    return kept.updated(**asked)
 
 
 def _options(criteria: Criteria) -> RecordOptions:
@@ -290,6 +290,7 @@ def _settings(run: Run) -> dict[str, Setting]:
     """All that an amendment can change apart from the samples, as a report will quote it."""
     described = {name: getattr(run, name) for name in ("experiment", "name", "dataset", "note", "tags")}
     criteria = {name: getattr(run.criteria, name) for name in RECORD if name in _CRITERIA}
+    criteria["costs"] = tuple(f"{error}={amount:.12g}" for error, amount in run.criteria.costs)
     columns = {
         f"column.{role}": names for role, names in run.source.columns.items() if role != "probabilities"
     }

@@ -6,10 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from reporter.analysis.evaluation import Evaluation
+from reporter.measure.disclosure import for_reports
 from reporter.render.views.provenance import columns_text
 from reporter.render.words import Words
 from reporter.store.database import one_by_one
 from reporter.workflows.recording import Prepared, Progress, options_for, prepare_all
+from reporter.workflows.results import with_targets
 from reporter.workflows.tuning import TunedThreshold
 from reporter.workflows.workspace import Workspace
 
@@ -46,4 +48,7 @@ def _archive(workspace: Workspace, prepared: Prepared, stored: list[str]) -> Eva
     _LOG.info(f"{done}. %s.", run.path, store.display, read)
     if offered.provenance.model not in (None, run.provenance.model):
         _LOG.warning("--model was not kept, as %s was recorded before. `reporter amend` sets it.", run.path)
-    return replace(evaluation, run=run)
+    if run.amendments:
+        return evaluation
+    shown = None if prepared.samples is None else for_reports(evaluation.run, prepared.samples)
+    return with_targets(replace(evaluation, run=run), shown, workspace.settings)

@@ -72,7 +72,8 @@ def _judged_alone(results: Results, run: Run, context: Context) -> tuple[Evaluat
         earlier = list(takewhile(lambda each: each.key != run.key, every))
         dropped = dropped_samples(run, samples, earlier, results.store.samples)
     evaluation = evaluate_run(judged, samples, search=context.search)
-    return evaluation, judge_alone(evaluation, samples, context, dropped)
+    decision = judge_alone(evaluation, samples, context, dropped)
+    return replace(evaluation, targets=list(decision.targets)), decision
 
 
 def _with_defaults(asked: Mapping[str, Any], defaults: Mapping[str, Any]) -> GateOptions:

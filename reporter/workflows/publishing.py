@@ -214,7 +214,13 @@ class _Site:
         """All that shapes a page apart from its runs."""
         settings = self.settings
         per_experiment = {
-            name: (each.vocabulary, self.results.searches(name), each.record_defaults().get("show"))
+            name: (
+                each.vocabulary,
+                each.cost_unit,
+                each.targets,
+                self.results.searches(name),
+                each.record_defaults().get("show"),
+            )
             for name, each in settings.experiments.items()
         }
         chosen = settings.language, settings.vocabulary, settings.paper, settings.det_axes, settings.branding
@@ -225,6 +231,8 @@ class _Site:
             chosen,
             per_experiment,
             settings.values,
+            settings.names,
+            settings.cost_unit,
             logo_url(settings.branding.logo),
         )
         digest = hashlib.sha256(repr(facts).encode())

@@ -164,7 +164,7 @@ def criteria_of(options: RecordOptions, tuned: TunedThreshold | None = None) -> 
     kept: dict[str, Any] = {each.name: getattr(options, each.name, None) for each in fields(Criteria)}
     if tuned is not None:
         kept |= {"threshold": None, **tuned.criteria, "threshold_from": tuned.run.path}
-    return Criteria(**{name: value for name, value in kept.items() if value is not None})
+    return Criteria().updated(**{name: value for name, value in kept.items() if value is not None})
 
 
 def new_run(

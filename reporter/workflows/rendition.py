@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -43,6 +43,12 @@ class Rendition:
         return view_of(self.result, self.wording.style(self.origin.settings, self.origin.experiment))
 
     @cached_property
+    def view_with_hints(self) -> View:
+        """For the terminal and a program, which may be told what to type."""
+        style = self.wording.style(self.origin.settings, self.origin.experiment)
+        return view_of(self.result, replace(style, words=style.words.with_hints()))
+
+    @cached_property
     def pdf(self) -> bytes:
         """Kept, so that the file and the attachment are the same bytes."""
         from reporter.render.pdf import render_pdf
@@ -57,10 +63,10 @@ class Rendition:
                 json.dumps(self.view.document(), indent=2, ensure_ascii=False, allow_nan=False).encode()
                 + b"\n"
             )
-        if isinstance(self.view, CheckView) and form == ".xml":
+        if isinstance(self.view_with_hints, CheckView) and form == ".xml":
             from reporter.render.junit import render_junit
 
-            return render_junit(self.view)
+            return render_junit(self.view_with_hints)
         from reporter.render.pages import render, render_html
 
         return (render_html(self.view) if form == ".html" else render("report.md", self.view)).encode()

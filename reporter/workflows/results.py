@@ -9,15 +9,19 @@ from typing import Any
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
 from reporter.analysis.history import DETAILED_RUNS, History, ListedRun, build_history
+from reporter.analysis.judgement.alike import stated_definitions
 from reporter.analysis.judgement.context import Context, moment_of
 from reporter.analysis.judgement.judge import Judged, Judgement, judge
+from reporter.analysis.judgement.targets import TargetedRun
 from reporter.analysis.judgement.test_sets import number_test_sets
 from reporter.errors import ArchiveError, GoneError, InputError, quoted_list
 from reporter.measure.disclosure import for_reports
 from reporter.measure.slices import column_names, match_column
-from reporter.measure.tasks import decide, task_of
+from reporter.measure.tasks import METRICS, decide, task_of
 from reporter.model.checks import several
-from reporter.model.estimate import MetricsByPart
+from reporter.model.costs import apart_from_metrics
+from reporter.model.criteria import Criteria
+from reporter.model.estimate import OVERALL, Estimate, MetricsByPart
 from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.model.samples import Samples
@@ -42,7 +46,9 @@ class Results:
 
     def judged(self, run: Run) -> Run:
         """The run as this call judges it. Figures with no samples cannot be judged anew."""
-        run = replace(run, directions=self.settings.values)
+        run = replace(
+            run, values=apart_from_metrics(run.values), directions=apart_from_metrics(self.settings.values)
+        )
         if run.is_reported:
             return run
         shown = self.settings.experiment(run.experiment).record_defaults().get("show")
@@ -68,7 +74,7 @@ class Results:
         return Context(
             metric or settings.metric,
             self.searches(experiment),
-            several(settings.gate_defaults().get("require")),
+            settings.targets,
             tuple(self.store.outlines(experiment, since)),
             origins=origins,
             reader=self.store,
@@ -85,8 +91,11 @@ class Results:
 
     def evaluation(self, run: Run) -> Evaluation:
         self.refuse_overrides(run)
-        evaluation = evaluate_run(*self.read(run), search=self.searches(run.experiment))
-        return replace(evaluation, deliveries=self.store.deliveries(run))
+        judged, samples = self.read(run)
+        evaluation = evaluate_run(judged, samples, search=self.searches(run.experiment))
+        return replace(
+            with_targets(evaluation, samples, self.settings), deliveries=self.store.deliveries(run)
+        )
 
     def judgement(
         self, baseline: Run, candidate: Run, context: Context, detect: float | None = None
@@ -117,7 +126,9 @@ class Results:
         judged = self.judged(run)
         if run.is_reported:
             summary = evaluate_run(run, None).summary()
-        elif judged != run or (run.criteria.slices and judged.criteria.show != run.criteria.show):
+        elif judged.criteria != run.criteria or (
+            run.criteria.slices and judged.criteria.show != run.criteria.show
+        ):
             samples = self.samples(run)
             if not is_latest:  # a column may be younger than the first runs
                 known = column_names(run, samples)
@@ -162,7 +173,7 @@ class Results:
         runs = runs if most is None else _last_few(runs, test_sets, most, since)
         chosen = {run.key for run in runs}
         outside = [run for run in self._baseline_outside(runs, damaged) if run.name in test_sets]
-        entries = self.entries([*outside, *runs], damaged=damaged)
+        entries = self._priced_alike(self.entries([*outside, *runs], damaged=damaged))
         if not (steps := [entry for entry in entries if entry.run.key in chosen]):
             if damaged:
                 raise only_damaged(damaged)
@@ -171,6 +182,22 @@ class Results:
         context = self.context([entry.run for entry in entries], metric)
         history = build_history(steps, test_sets, baseline, context, since)
         return replace(history, cautions=[*about_damage(damaged or ()), *history.cautions])
+
+    def _priced_alike(self, entries: Sequence[ListedRun]) -> list[ListedRun]:
+        """Each one's figures at the latest prices. Its run stays as it was recorded, for the judge."""
+        prices = _at_latest_prices([entry.run for entry in entries])
+        return [self._priced(entry, prices.get(entry.run.key)) for entry in entries]
+
+    def _priced(self, entry: ListedRun, criteria: Criteria | None) -> ListedRun:
+        if criteria is None or criteria == entry.run.criteria:
+            return entry
+        try:
+            evaluation = evaluate_run(replace(entry.run, criteria=criteria), self.samples(entry.run))
+        except (InputError, DamageError, GoneError):  # as when it lacks a class that the prices name
+            overall = entry.summary[OVERALL]
+            metrics = overall.metrics | {"cost": Estimate(reason="no_costs")}
+            return replace(entry, summary={OVERALL: replace(overall, metrics=metrics)})
+        return replace(entry, summary=evaluation.summary(), priced_run=evaluation.run)
 
     def with_curves(self, history: History) -> History:
         """A step of its own, as it reads samples, which a site's unchanged pages can do without."""
@@ -181,6 +208,22 @@ class Results:
             except (ArchiveError, GoneError) as error:
                 logging.getLogger(__name__).warning("A curve is left out. %s", error)
         return replace(history, curves={name: curve for name, curve in curves.items() if curve})
+
+
+def with_targets(evaluation: Evaluation, samples: Samples | None, settings: Settings) -> Evaluation:
+    targeted = TargetedRun(evaluation.run, samples, evaluation.card)
+    return replace(
+        evaluation, targets=targeted.outcomes(settings.experiment(evaluation.run.experiment).targets)
+    )
+
+
+def _at_latest_prices(runs: Sequence[Run]) -> dict[int | None, Criteria]:
+    """By key, the criteria of each run that is of the latest one's kind."""
+    kinds = [(run, (task_of(run), run.criteria.positive)) for run in runs if not run.is_reported]
+    alike = [run for run, kind in kinds if kind == kinds[-1][1]]
+    stated = stated_definitions(alike) if alike else {}
+    prices: dict[str, Any] = {name: stated[name] for name in METRICS["cost"].parameters if name in stated}
+    return {run.key: replace(run.criteria, **prices) for run in alike}
 
 
 def _last_few(

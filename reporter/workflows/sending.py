@@ -78,7 +78,7 @@ class Dispatch:
 def write_letter(view: View, pdf: bytes, stem: str, subject: str | None) -> Letter:
     attachment = f"{stem}.pdf"
     tables = [
-        table.as_text(minor=False).cut(_MOST_ROWS, view.words) for table in view.brief_tables()[:_MOST_TABLES]
+        table.as_text(minor=False).cut(_MOST_ROWS, view.words) for table in view.text_tables()[:_MOST_TABLES]
     ]
     text, html = (
         render(name, view, tables=tables, attachment=attachment) for name in ("mail.txt", "mail.html")

@@ -43,7 +43,7 @@ def assert_works_everywhere(key, name, frames, values):
     assert (
         0 < delta["low"] < delta["delta"] == approx(values[1] - values[0]) and delta["delta"] < delta["high"]
     )
-    assert f"b is better than a: {name} rose" in comparison.save("comparison.html").read_text()
+    assert f"b is better than a: {name} rose" in comparison.save("comparison.md").read_text()
 
     rule = f"{key} >= {sum(values) / 2}"
     assert [archive.check(run, require=rule).passed for run in "ab"] == [False, True]

@@ -77,7 +77,7 @@ def test_a_history_compares_a_few_pairs_and_shows_every_run(monkeypatch):
 
 
 def test_an_error_rate_comes_with_its_budget(cli, wake):
-    assert "FRR at FAR ≤ 5% is" in cli("history wake --threshold far=5%").out
+    assert "miss rate at a false alarm rate ≤ 5% is" in cli("history wake --threshold far=5%").out
 
 
 def test_a_metric_without_a_test_still_has_a_history(cli, wake):
@@ -191,7 +191,7 @@ def test_a_best_score_that_a_fair_test_reverses_is_not_called_ahead():
     history = archive.history("e", metric="min_dcf")
     found = history.to_dict()
     assert (found["best"], found["against_previous"]["verdict"]) == ("poor", "worse")
-    assert "clearly ahead" not in said(history) and "differ in --p-target" in said(history)
+    assert "clearly ahead" not in said(history) and "--p-target applies one value" in said(history)
 
 
 def test_a_run_alone_on_its_test_set_is_neither_best_nor_called_no_worse():

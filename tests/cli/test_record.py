@@ -1,4 +1,5 @@
 import io
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -34,9 +35,9 @@ def test_the_worked_example_comes_back_from_the_archive(cli):
     assert set(recorded["metrics"]["f1"]) == {"value", "low", "high", "method", "reason"}
 
 
-def test_the_summary_has_the_sums_and_says_how_columns_were_read(cli):
+def test_show_has_the_sums_and_record_says_how_columns_were_read(cli):
     finished = cli(WORKED_EXAMPLE)
-    assert "98 / (98 + 1)" in finished.out
+    assert "98 / (98 + 1)" in cli("show @latest").out
     assert "it caught 98 and missed 2" in finished.out
     assert "label = label; score = score; id = id" in finished.err
 
@@ -142,7 +143,7 @@ def test_a_threshold_tuned_on_one_run_judges_another(cli):
 def test_skipped_rows_are_counted_in_every_report(cli):
     cli("record inputs/non-finite-scores.csv --skip-invalid --name a")
     for line in ("show a", "compare a a", "check a --require 'f1 > 0'", "history default"):
-        assert "--skip-invalid" in cli(line).err
+        assert re.search("[Ii]nvalid rows .*left out", cli(line).err)
 
 
 def test_a_real_process_prints_only_json_and_loads_no_slow_module_for_help(inputs):

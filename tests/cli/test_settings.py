@@ -28,7 +28,7 @@ def test_an_experiment_has_defaults_that_flags_replace(cli):
         "record inputs/wake-v2.csv --experiment wake --threshold-from a --negative-hours 3 --json"
     ).json
     assert (replaced["threshold"], replaced["negative_hours"]) == (kept["threshold"], 3)
-    assert "False accept rate" in cli("show a --lang en --vocabulary general").out
+    assert "False alarm rate" in cli("show a --lang en --vocabulary general").out
 
 
 @pytest.mark.parametrize(

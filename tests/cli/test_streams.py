@@ -168,7 +168,7 @@ def test_longer_hours_for_the_same_recordings_are_no_gain():
         archive.record(made, experiment="e", name=name)
     compared = archive.compare("right", "tenfold")
     assert compared.to_dict()["ship"]["blockers"] == ["hours_differ"]
-    assert "8.33 hours in the baseline and 83.33" in " ".join(compared.warnings)
+    assert "8.33 hours for right and 83.33" in " ".join(str(compared).split())
     ranked = archive.rank("e")
     assert "hours_differ" in ranked.to_dict()["ship"]["blockers"]
     assert "时长不一致" in str(ranked.worded(lang="zh"))

@@ -90,7 +90,7 @@ def test_every_blocker_is_said_in_every_report(team, language):
         for result in (*results, judged, replace(digest.result, updates=[update])):
             rendition = rendition_of(Report(replace(comparison, result=result)).worded(lang=language))
             text = rendition.render(".md").decode().replace("\\", "")
-            assert words("advice.better", old="a", new="b") not in text
+            assert words("step.better", old="a", new="b") not in text
             # A history tells the verdict and the regressions in sentences of their own.
             is_told_otherwise = code in {"worse", "inconclusive", "untested", "reported", "harm_unknown"}
             is_told_otherwise |= code.endswith("regressions")
@@ -104,7 +104,9 @@ ROWS = 240
 # Values for the options that take a text. Any other option joins by its kind.
 TEXTS = {
     "show": ["id"],
-    "threshold": ["eer", "f1", "far=5%", "far=30%", "frr=5%", "fa_per_hour=40"],
+    "threshold": ["eer", "f1", "far=5%", "far=30%", "frr=5%", "fa_per_hour=40", "cost", "precision=80%"],
+    "costs": ["miss=50", "false_accept=9", "cat:dog=20"],
+    "prevalence": ["1%", "60%"],
     "slices": ["room"],
     "groups": ["who", "room"],
     "weight": ["mass"],

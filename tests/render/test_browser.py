@@ -100,7 +100,7 @@ def test_a_phone_needs_no_sideways_scrolling(cli, page, wake, line):
     cli(f"{line} -o r.html --title {'long' * 30}")
     page.set_viewport_size({"width": 375, "height": 700})
     visit(page, "r.html")
-    overflowing = """[...document.querySelectorAll("h1, p, figure, .scroll, .headline div")]
+    overflowing = """[...document.querySelectorAll("h1, p, figure, .scroll, .numbers div")]
         .filter(node => node.getBoundingClientRect().right > 375).length"""
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
     assert page.evaluate(overflowing) == 0

@@ -42,7 +42,7 @@ def test_a_real_model_from_its_predictions_to_the_text_of_the_pdf(cli, pdf_pages
 def test_page_one_of_a_comparison_is_enough_to_decide(cli, wake, pdf_pages):
     cli("compare v1 v2 -o c.pdf")
     first = pdf_pages("c.pdf")[0]
-    for words in ("v2 is better than v1", "noise = music", "Ship it?", "310", "3,000 samples matched by id"):
+    for words in ("v2 is better than v1", "noise = music", "Ship it? No", "same 3,000 samples", "Fix the"):
         assert words in first
 
 

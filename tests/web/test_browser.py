@@ -79,7 +79,7 @@ def test_a_manager_gets_the_verdict_and_takes_it_away(tab, width):
         page.get_by_label(name).check()
     page.get_by_role("button", name="Compare").click()
     expect_page(page, "v2 is better than v1")
-    expect(page.locator(".advice")).to_contain_text("Ship it?")
+    expect(page.locator(".ship")).to_contain_text("Ship it?")
 
     page.get_by_role("link", name="中文").click()
     expect_page(page, "v2 整体优于 v1")

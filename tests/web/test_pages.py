@@ -154,7 +154,7 @@ def test_limits_refuse_work_and_say_so(site, record_wake, monkeypatch):
     assert "the latest 1 of 2 runs" in ask("/history?experiment=wake").text
     assert "This takes 2 runs" in ask("/rank?experiment=wake", 400).text
     monkeypatch.setattr("reporter.web.samples._MOST_CELLS_IN_A_FILE", 5000)
-    assert "reporter export" in ask("/samples?run=v1&format=csv", 400).text
+    assert "to export them" in ask("/samples?run=v1&format=csv", 400).text
     ask("/samples?run=v1&errors=1&format=csv")
     monkeypatch.setattr(library, "MOST_ROWS", 5999)
     assert "6,000 samples" in ask(COMPARE, 400).text and "6,000 samples" in ask("/").text

@@ -78,16 +78,18 @@ def find_changes(
     slicings: Sequence[Sequence[Slicing]],
     deltas: Mapping[str, Delta] | None = None,
     worse_overall: str | None = None,
+    settling: Metric[Any] | None = None,
 ) -> list[Change]:
     """Every test of the family, whatever its outcome. `slicings` holds both runs' slicing of each column.
 
     The error rates among `deltas` join the family. `worse_overall` is the primary metric, if that got worse.
+    Where a metric is `settling` the trade between errors, it is watched in place of their rates.
     """
     # A trouble that neither run has is no test, and so does not weaken the others.
     rates = [
         rate
         for rate in zip(*map(task.watched_rates, pair), strict=True)
-        if not METRICS[rate[0].metric].only_if_any or any(own.counted.any() for own in rate)
+        if (any(own.counted.any() for own in rate) if METRICS[rate[0].metric].only_if_any else not settling)
     ]
     changes: list[Change] = []
     for rate in rates:
@@ -95,14 +97,14 @@ def find_changes(
             changes += _test_places(pair, rate, [OVERALL], [np.zeros(len(run), np.int8) for run in pair])
         if rate[0].classes is not None:
             changes += _test_places(pair, rate, *_by_class(pair, rate))
-    for events in zip(*map(task.watched_events, pair), strict=True):
+    for events in () if settling else zip(*map(task.watched_events, pair), strict=True):
         changes += _test_whole(task, pair, events)
         rates.append(events)
     told = {change.metric for change in changes if change.where == OVERALL}
     behind = {rate[1].metric: int(rate[1].among.sum()) for rate in rates}
     overall = [
         _test_overall(task.metrics[key], pair, deltas[key], behind.get(key, len(pair.new)))
-        for key in _watched_overall(pair)
+        for key in ([settling.key] if settling else _watched_overall(pair))
         if deltas and key not in told and key in deltas and deltas[key].delta is not None
     ]
     for both in slicings:
@@ -111,7 +113,11 @@ def find_changes(
             if rate[0].in_slices:
                 changes += _test_places(pair, rate, places, [each.codes for each in both])
     for watched in task.watched_metrics(pair, _slices(slicings)):
-        changes += _test_metric(watched)
+        changes += metric_changes(watched)
+    if settling:
+        for where, old, new in _slices(slicings):
+            here = Pair(pair.old.take(old), pair.new.take(new), pair.paired)
+            changes += metric_changes(WatchedMetric(settling, where, here, len(new)))
     tested = _corrected([*_without_repeats(changes), *overall])
     split = len(tested) - len(overall)
     return [*_worth_telling(tested[split:], tested[:split], worse_overall), *tested[:split]]
@@ -204,7 +210,7 @@ def _slices(slicings: Sequence[Sequence[Slicing]]) -> Iterator[tuple[Where, Rows
         yield from ((where, before[where], rows) for where, rows in new.parts() if where in before)
 
 
-def _test_metric(watched: WatchedMetric) -> Iterator[Change]:
+def metric_changes(watched: WatchedMetric) -> Iterator[Change]:
     """As with a rate, groups can only weaken what the rows themselves show."""
     metric, pair = watched.metric, watched.pair
     try:
@@ -222,10 +228,11 @@ def _test_metric(watched: WatchedMetric) -> Iterator[Change]:
     if found is None:
         yield replace(change, p_by_rows=p_by_rows)
     else:
+        span = metric.bounds[1] - metric.bounds[0]
         yield replace(
             change,
-            low=max(found.low, -1),
-            high=min(found.high, 1),
+            low=max(found.low, -span),
+            high=min(found.high, span),
             p=max(found.p, p_by_rows),
             p_by_rows=p_by_rows,
         )

@@ -15,6 +15,7 @@ from reporter.analysis.comparison.pairing import (
     pair,
     with_order_checked,
 )
+from reporter.analysis.comparison.priced import WinningPrices, settled, winning_prices
 from reporter.analysis.comparison.primary import primary_key
 from reporter.analysis.comparison.seeds import differing_seeds
 from reporter.analysis.comparison.sides import Side, measure_sides, sampling_where_possible
@@ -100,6 +101,10 @@ class Comparison:
     def stood_still(self) -> list[Change]:
         return places_that_stood_still(self.changes, self.deltas)
 
+    @property
+    def winning_prices(self) -> WinningPrices | None:
+        return winning_prices(self.baseline.card, self.candidate.card) if self.candidate.decided else None
+
     def needed(self, key: str) -> tuple[int, int | None] | None:
         """The samples, and the groups, that would show a change of `detect` in this metric."""
         difference, card = self.deltas[key].difference, self.candidate.card
@@ -143,7 +148,7 @@ def compare_runs(
     ]
     deltas |= plain_deltas(given, (baseline, candidate), old.metrics, new.metrics)
     primary = primary_key(
-        task, asked, (budget or run.rule for budget, run in zip(budgets, runs, strict=True))
+        candidate, asked, (budget or run.rule for budget, run in zip(budgets, runs, strict=True))
     )
     _check_primary(primary, primary == asked, deltas)
     if detect is not None and detect >= 1 and METRICS[primary].unit == "rate":
@@ -166,14 +171,16 @@ def compare_runs(
         notices.append(Notice("only_the_seed", {"names": ", ".join(seeds)}))
     if deltas[primary].difference is None and primary not in given:
         notices.append(Notice("primary_untested", {"metric": primary}))
+    settling = task.settling_metric(candidate.criteria)
     changes = find_changes(
-        task, runs, slicings, deltas, primary if deltas[primary].verdict == "worse" else None
+        task, runs, slicings, deltas, primary if deltas[primary].verdict == "worse" else None, settling
     )
     comparison = Comparison(old, new, pairing, primary, deltas, changes, notices, detect)
     if not paired:
         return comparison
     if search:
         found, scope = find_regressions(old, new, [*comparison.regressions, *comparison.unconfirmed])
+        found = list(settled(found, settling, old, new)) if settling else found
         comparison = replace(comparison, found=found, search=scope)
     was_right, is_right = old.evidence.correct, new.evidence.correct
     fixed, broken = np.flatnonzero(is_right & ~was_right), np.flatnonzero(was_right & ~is_right)

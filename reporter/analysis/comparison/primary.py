@@ -1,16 +1,17 @@
 """Which metric a verdict rests on."""
 
 from collections.abc import Iterable
-from typing import Any
 
-from reporter.measure.tasks.base import Task
+from reporter.measure.tasks import task_of
 from reporter.model.criteria import ThresholdRule
+from reporter.model.run import Run
 
 # What a budget holds steady, whatever the model.
 _PINNED = {
     "far": ("far", "specificity", "fa_per_hour"),
     "fa_per_hour": ("far", "specificity", "fa_per_hour"),
     "frr": ("frr", "recall"),
+    "precision": ("precision",),
 }
 
 
@@ -20,7 +21,10 @@ def pinned_by(rules: Iterable[ThresholdRule | None]) -> tuple[str, ...]:
     return _PINNED.get(kinds.pop() or "", ()) if len(kinds) == 1 else ()
 
 
-def primary_key(task: Task[Any], asked: str | None, rules: Iterable[ThresholdRule | None]) -> str:
-    """The key that was asked for, unless the rules pin it; else the task's usual one under those rules."""
-    rules = list(rules)
-    return task.primary(rules) if asked is None or asked in pinned_by(rules) else asked
+def primary_key(run: Run, asked: str | None, rules: Iterable[ThresholdRule | None]) -> str:
+    """The key that was asked for, unless the rules pin it; else the usual one for such a run and rules."""
+    task, rules = task_of(run), list(rules)
+    if asked is not None and asked not in pinned_by(rules):
+        return asked
+    settling = task.settling_metric(run.criteria)
+    return settling.key if settling else task.primary(rules)

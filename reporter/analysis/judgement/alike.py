@@ -28,10 +28,22 @@ def definitions_of(run: Run) -> dict[str, object]:
 
 
 def with_shared_criteria(runs: Sequence[Run]) -> list[Run]:
-    """What any of them asks for holds for all. A comparison joins their slices itself."""
+    """What any of them asks for holds for all, and so does a definition that the others leave unset.
+
+    A comparison joins their slices itself.
+    """
     switches = (name for name in criteria_reconciled(Reconciled.EITHER) if getattr(Criteria, name) is False)
     asked = {name: True for name in switches if any(getattr(run.criteria, name) for run in runs)}
-    return [_with_criteria(run, asked) for run in runs]
+    # Runs of different kinds are refused later, and must keep their kind until then.
+    stated = stated_definitions(runs) if len(set(map(task_of, runs))) == 1 else {}
+    unset = ({name: stated[name] for name in stated if not getattr(run.criteria, name)} for run in runs)
+    return [_with_criteria(run, asked | lent) for run, lent in zip(runs, unset, strict=True)]
+
+
+def stated_definitions(runs: Sequence[Run]) -> dict[str, object]:
+    """Of those that a run may leave unset, the last value that any of these runs gives."""
+    optional = [name for name in definitions_of(runs[-1]) if not getattr(Criteria, name)]
+    return {name: value for run in runs for name in optional if (value := getattr(run.criteria, name))}
 
 
 def defined_like(recorded: Recorded, model: Recorded) -> tuple[Recorded, list[Notice]]:

@@ -1,7 +1,7 @@
 """The team's requirements, measured on one run."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -47,31 +47,31 @@ class TargetedRun:
 
     def _outcomes(self, rule: Requirement) -> list[Outcome]:
         key, outcomes = rule.metric.key, []
+        unmet = Outcome("require", rule.text, False, key, limit=rule.limit, operator=rule.operator)
         is_for_each = "=*" in f"={rule.value}"
         for part in self._parts(rule):
             estimate = part.metrics.get(key, Estimate(reason="not_measured"))
             borrowed = not rule.metric.of_decisions and estimate.value is not None
             if is_for_each and part.counts and rule.metric.lacks_class(part.counts) and not borrowed:
                 reason = "no_negatives" if part.counts.positives else "no_positives"
-                outcomes.append(Outcome("require", rule.text, True, key, None, part.where, reason, True))
+                outcomes.append(replace(unmet, passed=True, where=part.where, reason=reason, skipped=True))
                 continue
-            passed = estimate.value is not None and rule.holds(estimate.value)
             outcomes.append(
-                Outcome(
-                    "require",
-                    rule.text,
-                    passed,
-                    key,
-                    estimate.value,
-                    part.where,
-                    estimate.reason,
-                    limit=rule.limit,
+                replace(
+                    unmet,
+                    passed=estimate.value is not None and rule.holds(estimate.value),
+                    value=estimate.value,
+                    where=part.where,
+                    reason=estimate.reason,
+                    low=estimate.low,
+                    high=estimate.high,
+                    proven=rule.is_proven_by(estimate),
                 )
             )
         if all(outcome.skipped for outcome in outcomes):
             where = Where(rule.value) if rule.column == "class" else Where(None, rule.column, rule.value)
             where = OVERALL if "][" in rule.value else where
-            outcomes.append(Outcome("require", rule.text, False, key, None, where, "no_samples"))
+            outcomes.append(replace(unmet, where=where, reason="no_samples"))
         return outcomes
 
     @cached_property

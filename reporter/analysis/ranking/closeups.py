@@ -64,6 +64,7 @@ def _slicings(aligned_sets: Sequence[AlignedTestSet]) -> Mapping[AlignedTestSet,
 
 def _places(run: Run, evidence: Evidence, slicings: Sequence[Slicing]) -> Places:
     task = task_of(run)
+    settling = task.settling_metric(run.criteria)
     places: Places = {}
     for name, result in task.scorecard(evidence).per_class.items():
         if result.counts.positives:
@@ -73,7 +74,7 @@ def _places(run: Run, evidence: Evidence, slicings: Sequence[Slicing]) -> Places
     for slicing in slicings:
         for where, rows in slicing.parts():
             part = evidence.take(rows)
-            for key in task.slice_rates:
+            for key in (settling.key,) if settling else task.slice_rates:
                 with suppress(UndefinedError):
                     places[where, key] = task.metrics[key].value(part)
     return places

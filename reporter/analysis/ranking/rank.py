@@ -115,7 +115,7 @@ class RankingBuilder:
     @cached_property
     def _primary(self) -> Metric[Any]:
         run = self.entries[-1].run
-        return metric_of(run, primary_key(task_of(run), self._asked, self._rules))
+        return metric_of(run, primary_key(run, self._asked, self._rules))
 
     @cached_property
     def _bases(self) -> dict[str, StandingBasis]:

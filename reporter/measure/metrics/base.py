@@ -9,6 +9,7 @@ from typing import Generic, Literal
 from reporter.measure.confusion import BinaryCounts
 from reporter.measure.evidence import E, Pair
 from reporter.measure.sampling import Units
+from reporter.model.criteria import Criteria
 from reporter.model.estimate import BY_GROUP, TOO_FEW, Estimate
 from reporter.stats.differences import Difference, least_independent_p, least_paired_p
 from reporter.stats.intervals import Interval
@@ -17,7 +18,9 @@ from reporter.stats.jackknife import Influence, jackknife_difference
 ClassSide = Literal["positives", "negatives"]
 BOTH_CLASSES: tuple[ClassSide, ...] = ("positives", "negatives")
 # Reasons that say a metric does not apply to this run, rather than that it is undefined on its data.
-NOT_APPLICABLE = frozenset({"no_scores", "not_probabilities", "no_durations", "five_classes_or_fewer"})
+NOT_APPLICABLE = frozenset(
+    {"no_costs", "no_scores", "not_probabilities", "no_durations", "five_classes_or_fewer"}
+)
 
 
 class UndefinedError(Exception):
@@ -40,7 +43,7 @@ class Metric(ABC, Generic[E]):
     _: KW_ONLY
     higher_is_better: bool = True
     has_direction: bool = True
-    unit: Literal["rate", "number", "own"] = "rate"
+    unit: Literal["rate", "number", "cost", "own"] = "rate"
     bounds: Interval = (0.0, 1.0)
     concerns: tuple[ClassSide, ...] = ()
     of_decisions: bool = False
@@ -128,6 +131,10 @@ class Metric(ABC, Generic[E]):
         if old is None or new is None:
             return None
         return jackknife_difference(delta, old, new, paired=pair.paired)
+
+    def settles_trade(self, criteria: Criteria) -> bool:
+        """Whether it says what each error is worth. If so it is the primary metric, and the one watched."""
+        return False
 
     def can_be(self, value: float) -> bool:
         return self.bounds[0] <= value <= self.bounds[1]

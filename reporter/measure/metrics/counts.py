@@ -51,10 +51,27 @@ class CountMetric(Metric[BinaryEvidence]):
         """The sets of samples that it needs enough of."""
         return tuple(POSITIVES if side == "positives" else NEGATIVES for side in self.concerns)
 
+    @property
+    def is_within_a_class(self) -> bool:
+        """If so, the mix of the classes cannot move it."""
+        return False
+
+    def follows_prevalence(self, tally: Tally) -> bool:
+        return tally.pricing.prevalence is not None and not self.is_within_a_class
+
+    def formula_for(self, tally: Tally) -> Callable[[Any], Any]:
+        """The formula, at that tally's prevalence."""
+        if not self.follows_prevalence(tally):
+            return self.formula
+        return lambda cells: self.formula(tally.pricing.in_use(cells))
+
     def value(self, evidence: BinaryEvidence) -> float:
         return self._rounded(evidence.tally)
 
     def _rounded(self, tally: Tally) -> float:
+        if self.follows_prevalence(tally):
+            need_both_classes(tally.totals)
+            tally = tally.in_use
         value = self.value_of(tally)
         return rounded(value) if tally.is_weighted else value
 
@@ -77,13 +94,22 @@ class CountMetric(Metric[BinaryEvidence]):
 
     def _for_plain_rows(self, tally: Tally, value: float) -> Estimate:
         """At a fitted threshold, the interval also holds the one that a few more errors would give."""
-        own = self.interval_of(tally, value)
+        own = self._interval_at_prevalence(tally, value)
         unlucky = self.reading(tally.unlucky) if tally.errors_avoided else None
         if unlucky is None:
             return own
-        other = self.interval_of(tally.unlucky, unlucky)
+        other = self._interval_at_prevalence(tally.unlucky, unlucky)
         ends = [end for each in (own, other) for end in (each.low, each.high) if end is not None]
         return Estimate(value, min(ends), max(ends), "widened_for_fit")
+
+    def _interval_at_prevalence(self, tally: Tally, value: float) -> Estimate:
+        return (
+            self._by_draws(tally, value) if self.follows_prevalence(tally) else self.interval_of(tally, value)
+        )
+
+    def _by_draws(self, tally: Tally, value: float) -> Estimate:
+        draws = self.formula_for(tally)(tally.plausible_cells)
+        return Estimate(value, *intervals.percentile_interval(draws, value), "dirichlet")
 
     def for_units(self, tally: Tally, value: float, exact: Estimate | None) -> Estimate:
         assert tally.by_unit is not None and tally.copies is not None
@@ -104,12 +130,13 @@ class CountMetric(Metric[BinaryEvidence]):
     def _influence(self, tally: Tally, by_unit: Floats, copies: Floats, *, plain: bool) -> Influence:
         totals = np.array(tally.totals, float)[:, None]
         positive, negative = tally.class_weights
-        one_more = np.diag((positive, negative, positive, negative)) * tally.is_weighted
+        formula, is_uneven = self.formula_for(tally), tally.is_weighted or self.follows_prevalence(tally)
+        one_more = np.diag((positive, negative, positive, negative)) * is_uneven
         with np.errstate(invalid="ignore", divide="ignore"):
-            value = self.formula(totals)
-            pulls = value - self.formula(np.maximum(totals - by_unit, 0))
+            value = formula(totals)
+            pulls = value - formula(np.maximum(totals - by_unit, 0))
             # A heavy class may have shown no error yet, and its first would move the value a long way.
-            moves = self.formula(totals + one_more) - value
+            moves = formula(totals + one_more) - value
         size = min(_sum(tally.counts, cells) for cells in self.rests_on)
         if largest := float(np.abs(moves).max()):
             size = min(size, 1 / largest)
@@ -121,8 +148,11 @@ class CountMetric(Metric[BinaryEvidence]):
             return super().difference(pair, delta)
         old, new = (self.influence_with_room(run, run.decision_units) for run in pair)
         assert old is not None and new is not None
-        found = pair.once(self.refitting).test(self.key, self.formula, delta, min(old.size, new.size))
-        return found and with_unseen_group(found, delta, old, new)
+        formula, scale = self.formula_for(pair.new.tally), max(old.scale, new.scale)
+        found = pair.once(self.refitting).test(
+            self.key, lambda cells: formula(cells) / scale, delta / scale, min(old.size, new.size)
+        )
+        return found and with_unseen_group(found.scaled(scale), delta, old, new)
 
 
 def _sum(counts: Any, cells: Cells) -> Any:
@@ -144,6 +174,10 @@ class Share(CountMetric):
     def rests_on(self) -> tuple[Cells, ...]:
         return (self.below,)
 
+    @property
+    def is_within_a_class(self) -> bool:
+        return tuple(sorted(self.below)) in (POSITIVES, NEGATIVES)
+
     def value_of(self, tally: Tally) -> float:
         if not _sum(tally.totals, self.below):
             raise UndefinedError(self.reason)
@@ -154,7 +188,9 @@ class Share(CountMetric):
 
     def exact_test(self, pair: Pair[BinaryEvidence], delta: float) -> Difference | None:
         """Only where the labels alone say which samples it is about, as those are the same in both runs."""
-        if tuple(sorted(self.below)) not in (POSITIVES, NEGATIVES, EVERY):
+        if tuple(sorted(self.below)) not in (POSITIVES, NEGATIVES, EVERY) or self.follows_prevalence(
+            pair.new.tally
+        ):
             return None
         above, below = (np.isin(EVERY, cells) for cells in (self.above, self.below))
         return rate_difference(
@@ -197,8 +233,7 @@ class Formula(CountMetric):
         return value
 
     def interval_of(self, tally: Tally, value: float) -> Estimate:
-        draws = self.formula(tally.plausible_cells)
-        return Estimate(value, *intervals.percentile_interval(draws, value), "dirichlet")
+        return self._by_draws(tally, value)
 
 
 @dataclass(frozen=True)
@@ -207,6 +242,10 @@ class PerHour(CountMetric):
 
     def formula(self, cells: Any) -> Any:
         return FAR.formula(cells)
+
+    @property
+    def is_within_a_class(self) -> bool:
+        return True
 
     def value_of(self, tally: Tally) -> float:
         if tally.negative_hours is None:

@@ -131,7 +131,7 @@ def _drawn(run: StreamEvidence, units: Units, surplus: Floats) -> tuple[tuple[To
         points = np.ones(len(tp), np.int64)
         if run.is_fitted:
             spent = firings if has_hourly_budget(run) else fp
-            points = np.maximum(choose_point(run.threshold.rule, tp, spent, hours), 0)
+            points = np.maximum(choose_point(run.threshold.rule, tp, spent, hours, run.pricing), 0)
         hits, accepts = at_points(tp, points), at_points(fp, points)
         return (hits, accepts, tp[:, -1] - hits, fp[:, -1] - accepts), at_points(firings, points) / hours[
             :, 0

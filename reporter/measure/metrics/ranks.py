@@ -13,6 +13,7 @@ from reporter.measure.sampling import Units
 from reporter.model.estimate import Estimate
 from reporter.model.samples import Floats
 from reporter.stats import intervals
+from reporter.stats.costs import positive_weight
 from reporter.stats.differences import Difference, paired_auc_variance, with_unseen_errors
 from reporter.stats.jackknife import Influence, jackknife_difference, ratio_pulls, with_unseen_tail
 from reporter.stats.roc import Roc
@@ -23,6 +24,14 @@ def _roc(evidence: BinaryEvidence) -> Roc:
         raise UndefinedError("no_scores")
     need_both_classes(BinaryCounts.at(evidence.roc, 0))
     return evidence.roc
+
+
+def _roc_in_use(evidence: BinaryEvidence) -> Roc:
+    """With the positives at their share in use."""
+    roc, prevalence = _roc(evidence), evidence.pricing.prevalence
+    if prevalence is None:
+        return roc
+    return replace(roc, tp=roc.tp * positive_weight(prevalence, roc.positives, roc.negatives))
 
 
 def _influence(evidence: BinaryEvidence, of_positives: Floats, of_negatives: Floats) -> Influence:
@@ -95,11 +104,11 @@ class Eer(RankMetric):
 
 class AveragePrecision(RankMetric):
     def value(self, evidence: BinaryEvidence) -> float:
-        return _roc(evidence).average_precision
+        return _roc_in_use(evidence).average_precision
 
     def influence(self, evidence: BinaryEvidence, units: Units) -> Influence:
         """A sample has its own precision, if it is positive, and moves that of every positive below it."""
-        roc, value = _roc(evidence), self.value(evidence)
+        roc, value = _roc_in_use(evidence), self.value(evidence)
         tp, fp = roc.tp[1:], roc.fp[1:]
         accepted = np.where(tp + fp > 0, tp + fp, 1)
         sensitivity = np.diff(roc.tp) / accepted / accepted
@@ -110,7 +119,9 @@ class AveragePrecision(RankMetric):
         size = min(influence.size, roc.positives / evidence.tally.heavier_class_weight)
         return replace(influence, size=size, unseen=evidence.unseen_shifts(value, size))
 
-    def exact_interval(self, evidence: BinaryEvidence, value: float) -> Estimate:
+    def exact_interval(self, evidence: BinaryEvidence, value: float) -> Estimate | None:
+        if evidence.pricing.prevalence is not None:
+            return None
         return Estimate(value, *intervals.wilson(value, _roc(evidence).sizes[0]), "wilson_effective")
 
 

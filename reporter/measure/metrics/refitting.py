@@ -89,7 +89,11 @@ class Refitting:
             drawn = draw_curves(self.runs, list(map(_binned, self.runs, self._rules)))
         cells: list[tuple[Totals, ...]] = []
         for run, rule, (tp, fp) in zip(self.runs, self._rules, drawn, strict=True):
-            points = choose_point(rule, tp, fp, run.weighted_hours) if rule else np.ones(len(tp), np.int64)
+            points = (
+                choose_point(rule, tp, fp, run.weighted_hours, run.pricing)
+                if rule
+                else np.ones(len(tp), np.int64)
+            )
             hits, false_accepts = at_points(tp, points), at_points(fp, points)
             cells.append((hits, false_accepts, tp[:, -1] - hits, fp[:, -1] - false_accepts))
         return cells
@@ -140,7 +144,7 @@ def _errors_behind_threshold(run: BinaryEvidence, key: str) -> float:
         return allowed[1] * run.roc.sizes[allowed[0]]
     errors = max(1, min(run.counts.fp, run.counts.fn))
     # The best F1 wanders over a flat top however large the set is, and that moves every metric but F1.
-    wanders = run.threshold.rule.kind == "f1" and key != "f1"
+    wanders = run.threshold.rule.is_optimum and key != run.threshold.rule.kind
     return min(errors, _ERRORS_ON_A_FLAT_TOP) if wanders else errors
 
 
@@ -173,7 +177,7 @@ def _binned(run: BinaryEvidence, rule: ThresholdRule | None) -> Binned:
     if rule is None:
         return Binned.by_decision(run.truth, run.accepted)
     assert run.roc is not None and run.scores is not None
-    point = int(choose_point(rule, run.roc.tp, run.roc.fp, run.weighted_hours))
+    point = int(choose_point(rule, run.roc.tp, run.roc.fp, run.weighted_hours, run.pricing))
     return Binned.around(point, run.roc, run.truth, run.scores)
 
 

@@ -14,6 +14,7 @@ from reporter.measure.tasks.multiclass import MULTICLASS
 from reporter.measure.tasks.multilabel import MULTILABEL
 from reporter.measure.tasks.streams import STREAMS
 from reporter.measure.values import OwnValue
+from reporter.model.costs import REPORTED_COST
 from reporter.model.labels import metric_key
 from reporter.model.run import Run
 from reporter.model.samples import Samples
@@ -50,7 +51,10 @@ def decide(run: Run, samples: Samples, sampling: Sampling | None = None) -> Evid
 
 def metric_named(name: str, runs: Sequence[Run] = ()) -> Metric[Any]:
     """One of our metrics, or an own value of these runs."""
-    if (key := metric_key(name)) in METRICS:
+    key = metric_key(name)
+    if key == "cost" and not any(run.criteria.costs for run in runs):
+        name = key = REPORTED_COST if any(REPORTED_COST in run.values for run in runs) else key
+    if key in METRICS:
         return METRICS[key]
     own = dict.fromkeys(name for run in runs for name in (*run.values, *run.directions))
     for known in (name.strip(), *own):

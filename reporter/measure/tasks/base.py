@@ -14,7 +14,7 @@ from reporter.measure.hourly import HourlyEvents
 from reporter.measure.metrics.base import Metric, applicable
 from reporter.measure.sampling import Sampling
 from reporter.measure.scorecard import Details, FalseWake, Scorecard, SliceResult
-from reporter.model.criteria import ThresholdRule
+from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.estimate import Estimate, Where
 from reporter.model.notice import Notice
 from reporter.model.run import Run
@@ -129,6 +129,10 @@ class Task(ABC, Generic[E]):
             for rate in watched
             if rate.in_slices
         ]
+
+    def settling_metric(self, criteria: Criteria) -> Metric[Any] | None:
+        """The one that weighs every kind of error, where the team has said how."""
+        return next((metric for metric in self.metrics.values() if metric.settles_trade(criteria)), None)
 
     def measure(self, evidence: E) -> dict[str, Estimate]:
         return {key: metric.estimate(evidence) for key, metric in self.metrics.items()}

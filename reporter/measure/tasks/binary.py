@@ -15,6 +15,7 @@ from reporter.measure.forecasts import within_unit
 from reporter.measure.logits import class_log_odds
 from reporter.measure.metrics import counts, ranks
 from reporter.measure.metrics.base import applicable
+from reporter.measure.metrics.cost import COST, no_binary_model, pricing_of
 from reporter.measure.metrics.counts import EVERY, NEGATIVES, TN, TP, Formula, PerHour, Share
 from reporter.measure.metrics.means import OF_PROBABILITIES, UNANSWERED
 from reporter.measure.operating_points import operating_points, readings_along
@@ -39,7 +40,7 @@ from reporter.model.samples import Flags, Floats, Rows, Samples
 from reporter.stats.roc import Roc
 
 # A rule that holds one error rate steady leaves the other to tell the runs apart.
-_LEFT_FREE = {"eer": "eer", "far": "frr", "fa_per_hour": "frr", "frr": "far"}
+_LEFT_FREE = {"eer": "eer", "far": "frr", "fa_per_hour": "frr", "frr": "far", "precision": "recall"}
 _LIKE_LENGTHS = 1.1
 
 ACCURACY = Share("accuracy", (TP, TN), EVERY, "no_samples")
@@ -90,7 +91,7 @@ class Binary(Task[BinaryEvidence]):
                 "Leave --threshold out, or record the run with --score COLUMN."
             )
         else:
-            threshold = find_threshold(rule, roc, sign, weighted_hours)
+            threshold = find_threshold(rule, roc, sign, weighted_hours, pricing_of(criteria))
             if criteria.threshold_from:
                 threshold = with_fewer_digits(threshold, roc, sign)
             accepted = scores >= roc.thresholds[threshold.point]
@@ -110,6 +111,7 @@ class Binary(Task[BinaryEvidence]):
             negative_hours=hours,
             weighted_hours=weighted_hours,
             p_target=criteria.p_target,
+            pricing=pricing_of(criteria),
         )
 
     def primary(self, rules: Iterable[ThresholdRule | None]) -> str:
@@ -134,6 +136,7 @@ class Binary(Task[BinaryEvidence]):
             evidence.negative_hours,
             tally,
             negative_seconds(evidence.truth, evidence.durations, evidence.negative_hours),
+            no_model=no_binary_model(evidence),
         )
 
     def measure_slice(self, evidence: BinaryEvidence, where: Where, rows: Rows) -> SliceResult:
@@ -164,14 +167,16 @@ class Binary(Task[BinaryEvidence]):
         ]
 
     def details(self, evidence: BinaryEvidence) -> Details:
-        metrics = ACCURACY, *counts.OF_A_CLASS, HTER, self.per_hour
-        points = operating_points(evidence, self.usual_rules(evidence), metrics)
+        metrics = ACCURACY, *counts.OF_A_CLASS, HTER, self.per_hour, COST
+        cheapest = [ThresholdRule("cost")] if evidence.pricing.prices else []
+        points = operating_points(evidence, [*cheapest, *self.usual_rules(evidence)], metrics)
         curve = self.curve(evidence, [point.threshold for point in points])
         details = Details(operating_points=points, curve=curve, histogram=histogram_of(evidence))
         if curve is None:
             return details
         last = self.per_hour if evidence.negative_hours else ACCURACY
-        shown = counts.RECALL, counts.FAR, counts.FRR, counts.PRECISION, counts.F1_SCORE, last
+        balance = COST if cheapest else counts.F1_SCORE
+        shown = counts.RECALL, counts.FAR, counts.FRR, counts.PRECISION, balance, last
         return replace(details, readings=readings_along(curve, shown))
 
     def watched_rates(self, evidence: BinaryEvidence) -> list[WatchedRate]:
@@ -245,7 +250,10 @@ def _about_fitted_threshold(card: Scorecard) -> Iterator[Notice]:
     rule = str(threshold.rule)
     if threshold.rule.kind in ("far", "frr") and threshold.rule.value == 1:  # an earlier release took it
         yield Notice("budget_unlimited", {"rule": rule})
-    yield Notice("threshold_fitted" if threshold.value is not None else "budget_unmet", {"rule": rule})
+    if threshold.value is None and threshold.rule.kind == "cost":
+        yield Notice("no_cheap_threshold")
+    else:
+        yield Notice("threshold_fitted" if threshold.value is not None else "budget_unmet", {"rule": rule})
     if threshold.needed is not None and card.counts is not None:
         code, have = {
             "far": ("too_few_negatives", card.counts.negatives),
@@ -280,4 +288,5 @@ BINARY = Binary(
     ranks.MIN_DCF,
     *OF_PROBABILITIES,
     UNANSWERED,
+    COST,
 )

@@ -20,6 +20,7 @@ from reporter.measure.metrics.classwise import (
     mcc,
     weighted,
 )
+from reporter.measure.metrics.cost import CLASS_COST, class_prices, no_multiclass_model
 from reporter.measure.metrics.counts import OF_A_CLASS, estimates_of
 from reporter.measure.metrics.means import OF_PROBABILITIES, UNANSWERED, ShareOfRows
 from reporter.measure.sampling import Sampling, Units
@@ -73,6 +74,7 @@ class Multiclass(Task[MulticlassEvidence]):
             sampling=sampling,
             labels=labels,
             predicted=predicted,
+            prices=class_prices(run.criteria, classes),
             scores=scores,
             sign=sign,
             are_probabilities=are_probabilities,
@@ -91,7 +93,11 @@ class Multiclass(Task[MulticlassEvidence]):
             if name != NO_ANSWER_NAME or tally.counts.positives:
                 per_class[name] = ClassResult(tally.counts, estimates_of(tally, OF_A_CLASS) | {"auc": auc})
         return Scorecard(
-            evidence.sampling, evidence.confusion, self.measure(evidence), in_natural_order(per_class)
+            evidence.sampling,
+            evidence.confusion,
+            self.measure(evidence),
+            in_natural_order(per_class),
+            no_model=no_multiclass_model(evidence),
         )
 
     def details(self, evidence: MulticlassEvidence) -> Details:
@@ -177,4 +183,5 @@ MULTICLASS = Multiclass(
     OverClasses("kappa", kappa, unit="number", bounds=(-1.0, 1.0)),
     *OF_PROBABILITIES,
     UNANSWERED,
+    CLASS_COST,
 )

@@ -66,6 +66,10 @@ class Multilabel(Task[MultilabelEvidence]):
     def decide(self, run: Run, samples: Samples, sampling: Sampling) -> MultilabelEvidence:
         """By the thresholds, else the predictions, even odds, or each label's best F1."""
         criteria, matrix = run.criteria, samples.probabilities
+        if criteria.costs or criteria.prevalence is not None:
+            raise InputError(
+                f"{run.name} is a multi-label run, and --cost and --prevalence are for one answer a sample."
+            )
         sign, rule = -1 if criteria.lower_is_positive else 1, criteria.threshold
         is_tuned = bool(criteria.threshold_from and criteria.label_thresholds)
         evidence = MultilabelEvidence(

@@ -148,7 +148,7 @@ class Streams(Binary):
     def cautions_about_pair(self, old: Scorecard, new: Scorecard) -> Iterator[Notice]:
         """False wakes are too rare for a rise to be proved, so any rise puts fewer misses in doubt."""
         assert old.threshold and new.threshold and old.stream and new.stream
-        if old.threshold.rule.kind == new.threshold.rule.kind == "fa_per_hour":
+        if old.threshold.rule.kind == new.threshold.rule.kind == "fa_per_hour" or new.no_model:
             return
         before, after = (
             card.metrics["fa_per_hour"].value or (card.stream.firings if card.stream else 0)

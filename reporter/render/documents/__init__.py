@@ -39,7 +39,8 @@ def document(result: Result, words: Words) -> Document:
             kind, body = "list", {"runs": [of_listed_run(entry) for entry in result.entries]}
         case Check():
             kind, body = "check", of_check(result)
-    warnings = [{"code": notice.code, "message": words.notice(notice)} for notice in result.notices]
+    hinting = words.with_hints()
+    warnings = [{"code": notice.code, "message": hinting.notice(notice)} for notice in result.notices]
     return {"schema": SCHEMA, "kind": kind, **body, "warnings": warnings}
 
 

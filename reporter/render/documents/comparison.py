@@ -9,7 +9,6 @@ from reporter.analysis.gate import Check
 from reporter.analysis.judgement.blockers import CHECKS
 from reporter.analysis.judgement.decision import ShipDecision
 from reporter.analysis.judgement.judge import Judgement
-from reporter.analysis.rules import Outcome
 from reporter.analysis.search.regressions import FoundRegression
 from reporter.render.documents.parts import (
     Document,
@@ -17,6 +16,8 @@ from reporter.render.documents.parts import (
     examples_of,
     metrics_of,
     place_of,
+    prices_of,
+    rule_of,
     sampling_of,
 )
 
@@ -32,10 +33,12 @@ def of_comparison(judgement: Judgement) -> Document:
             role: side.card.threshold and side.card.threshold.value for role, side in sides.items()
         },
         "sampling": sampling_of(comparison.candidate.card.sampling),
+        **prices_of(comparison.candidate.run),
+        "winning_prices": comparison.winning_prices and asdict(comparison.winning_prices),
         "primary": comparison.primary,
         "verdict": comparison.verdict,
         "ship": ship_of(judgement.decision),
-        "targets": list(map(_rule, judgement.decision.targets)),
+        "targets": list(map(rule_of, judgement.decision.targets)),
         "new_samples": added and {"samples": added.samples, "metrics": metrics_of(added.metrics)},
         "deltas": {key: _delta(delta, comparison.needed(key)) for key, delta in comparison.deltas.items()},
         "fixed": None if comparison.fixed is None else len(comparison.fixed),
@@ -114,20 +117,7 @@ def of_check(check: Check) -> Document:
     return {
         "run": about_run(check.run),
         "passed": check.passed,
-        "rules": list(map(_rule, check.outcomes)),
+        "rules": list(map(rule_of, check.outcomes)),
         "ship": ship_of(check.decision),
         "comparison": of_comparison(check.evidence) if isinstance(check.evidence, Judgement) else None,
-    }
-
-
-def _rule(outcome: Outcome) -> Document:
-    return {
-        "rule": outcome.rule,
-        "type": outcome.kind,
-        "metric": outcome.metric,
-        **place_of(outcome.where),
-        "value": outcome.value,
-        "reason": outcome.reason,
-        "passed": outcome.passed,
-        "skipped": outcome.skipped,
     }

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from datetime import datetime
 from typing import Any
 
+from reporter.analysis.rules import Outcome
 from reporter.measure.mistakes import Mistake
 from reporter.measure.sampling import Sampling
 from reporter.measure.tasks import METRICS
@@ -62,6 +63,26 @@ def place_of(where: Where) -> Document:
 
 def examples_of(examples: Sequence[Mistake]) -> list[Document]:
     return [{"row": own.row, "id": own.id} for own in examples]
+
+
+def prices_of(run: Run) -> Document:
+    return {"costs": dict(run.criteria.costs) or None, "prevalence": run.criteria.prevalence}
+
+
+def rule_of(outcome: Outcome) -> Document:
+    return {
+        "rule": outcome.rule,
+        "type": outcome.kind,
+        "metric": outcome.metric,
+        **place_of(outcome.where),
+        "value": outcome.value,
+        "low": outcome.low,
+        "high": outcome.high,
+        "reason": outcome.reason,
+        "passed": outcome.passed,
+        "proven": outcome.proven,
+        "skipped": outcome.skipped,
+    }
 
 
 def sampling_of(sampling: Sampling) -> Document:

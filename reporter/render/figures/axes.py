@@ -1,14 +1,16 @@
 """Axes: their range, their ticks, and where a value falls along them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reporter.measure.tasks import METRICS
 from reporter.model.samples import Floats
 from reporter.render.numbers import MINUS
+from reporter.render.words import Words
 
 _DEVIATE_TICKS = (0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6, 0.5, 0.9, 0.99, 0.05, 0.2, 0.02, 0.8, 0.005, 0.002)
 
@@ -61,6 +63,15 @@ def linear_axis(title: str, low: float, high: float, *, percent: bool = False) -
     ]
     labels = (f"{value * 100:.10g}%" if percent else f"{value:.13g}".replace("-", MINUS) for value in values)
     return Axis(title, values[0], values[-1], tuple(zip(values, labels, strict=True)))
+
+
+def metric_axis(key: str, title: str, low: float, high: float, words: Words) -> Axis:
+    """A linear one, with its ticks in the metric's unit."""
+    unit = METRICS[key].unit
+    if unit != "cost":
+        return linear_axis(title, low, high, percent=unit == "rate")
+    axis = linear_axis(title, max(low, 0), high if high > 0 else 1)
+    return replace(axis, ticks=tuple((value, words.value(key, value, 0)) for value, _ in axis.ticks))
 
 
 def deviate_axis(title: str, samples: float, high: float) -> Axis:

@@ -12,6 +12,7 @@ from reporter.render.colours import ACCENT, INK
 from reporter.render.figures.axes import Axis, deviate_axis, linear_axis, log_axis
 from reporter.render.figures.chart import Chart, Line, Marker, guide
 from reporter.render.words import Words
+from reporter.stats.costs import positive_weight
 from reporter.stats.roc import Roc
 
 # A figure's x and y from TP and FP, for a run's whole curve or for the one point where it operates.
@@ -29,6 +30,7 @@ class Trace:
     counts: BinaryCounts | None = None
     eer: float | None = None
     hours: float | None = None
+    prevalence: float | None = None
 
 
 def _marks(traces: Sequence[Trace], project: Projection, words: Words) -> tuple[list[Line], list[Marker]]:
@@ -107,8 +109,13 @@ def _end_remarks(
     return [(min(across, 0.6) + 0.04, 0.91, ends[0]), (0.72, min(up, 0.75) + 0.03, ends[1])]
 
 
+def _precision_by_recall(trace: Trace, tp: Floats, fp: Floats) -> tuple[Floats, Floats]:
+    caught = tp * positive_weight(trace.prevalence, trace.roc.positives, trace.roc.negatives)
+    return tp / trace.roc.positives, caught / (caught + fp)
+
+
 def precision_recall_chart(traces: Sequence[Trace], words: Words, key: str = "precision_recall") -> Chart:
-    lines, markers = _marks(traces, lambda t, tp, fp: (tp / t.roc.positives, tp / (tp + fp)), words)
+    lines, markers = _marks(traces, _precision_by_recall, words)
     # The bend is where the lower of the two is highest.
     bends = (1 - float(np.nanmax(np.minimum(line.x, line.y))) for line in lines)
     reach = max(0.01, 5 * max(bends), *(1.2 * (1 - min(marker.x, marker.y)) for marker in markers))

@@ -8,11 +8,10 @@ import numpy as np
 
 from reporter.analysis.history import History
 from reporter.measure.slices import rows_by_code
-from reporter.measure.tasks import METRICS
 from reporter.model.estimate import Estimate
 from reporter.model.samples import Floats, Rows
 from reporter.render.colours import ACCENT, DASHES, GREY, INK, SERIES
-from reporter.render.figures.axes import Axis, linear_axis
+from reporter.render.figures.axes import Axis, linear_axis, metric_axis
 from reporter.render.figures.chart import Chart, Line, Marker, guide
 from reporter.render.text import shortened, told_apart
 from reporter.render.words import Words
@@ -30,7 +29,7 @@ def trend_chart(
     if np.isnan(estimates).all():
         return None
     wide, few = size == "wide", len(values) <= _MOST_DOTS
-    y = _value_axis(estimates, key)
+    y = _value_axis(estimates, key, words)
     test_sets = np.array([step.test_set for step in history.steps])
     series = [rows for rows in rows_by_code(test_sets, test_sets.max() + 1) if len(rows)]
     breaks = [index for index, step in enumerate(history.steps) if step.new_test_set]
@@ -76,7 +75,7 @@ def spark_chart(history: History) -> Chart | None:
     if np.isfinite(values).sum() < 2:
         return None
     rows = np.arange(len(values))
-    y = _value_axis(estimates, history.primary)
+    y = linear_axis("", float(np.nanmin(estimates)), float(np.nanmax(estimates)))
     lines = [_band([rows], lows, highs, ""), Line(rows, values)]
     markers = [Marker(len(rows) - 1, values[-1], shape="small")] if np.isfinite(values[-1]) else []
     return Chart("", "", Axis("", 0, len(rows) - 1, ()), y, lines, markers, size="third")
@@ -88,9 +87,9 @@ def _estimates(history: History, key: str) -> Floats:
     return np.array([(each.value, each.low, each.high) for each in estimates], dtype=float).T
 
 
-def _value_axis(estimates: Floats, key: str) -> Axis:
+def _value_axis(estimates: Floats, key: str, words: Words) -> Axis:
     low, high = float(np.nanmin(estimates)), float(np.nanmax(estimates))
-    return linear_axis("", low, high, percent=METRICS[key].unit == "rate")
+    return metric_axis(key, "", low, high, words)
 
 
 def _band(series: Sequence[Rows], lows: Floats, highs: Floats, label: str) -> Line:

@@ -12,18 +12,22 @@ from reporter.model.run import ParamValue, Run
 from reporter.render.documents import Document, Result, document
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
-from reporter.render.targets import Target
 from reporter.render.text import contained
-from reporter.render.views.checks import CheckLine
+from reporter.render.views.checks import Advice, CheckLine
+from reporter.render.views.page_one import PageOne
 from reporter.render.words import UNDEFINED, Words
 from reporter.settings import Settings, naming_the_file
 
 
 @dataclass(frozen=True)
 class Style:
+    """A `brief` report is page one alone. `message` is the sender's paragraph at its top."""
+
     words: Words = field(default_factory=Words)
     settings: Settings = field(default_factory=Settings)
     title: str | None = None
+    message: str | None = None
+    brief: bool = False
 
     def about(self, run: Run) -> "Style":
         """In the words for this kind of run."""
@@ -35,30 +39,26 @@ class Wording:
     lang: str | None = None
     vocabulary: str | None = None
     title: str | None = None
+    message: str | None = None
+    brief: bool = False
 
     def style(self, settings: Settings, experiment: str | None) -> Style:
-        vocabulary = (
-            self.vocabulary or settings.experiment(experiment or "").vocabulary or settings.vocabulary
-        )
+        chosen = settings.experiment(experiment or "")
+        vocabulary = self.vocabulary or chosen.vocabulary or settings.vocabulary
         # What was typed is checked first, as its faults are not the file's.
-        _words(self.lang or "en", self.vocabulary)
+        Words(self.lang or "en", _unless_general(self.vocabulary))
         with naming_the_file():
-            return Style(_words(self.lang or settings.language, vocabulary), settings, self.title)
+            words = Words(
+                self.lang or settings.language,
+                _unless_general(vocabulary),
+                settings.names,
+                chosen.cost_unit or settings.cost_unit,
+            )
+        return Style(words, settings, self.title, self.message, self.brief)
 
 
-def _words(language: str, vocabulary: str | None) -> Words:
-    return Words(language, None if vocabulary == "general" else vocabulary)
-
-
-@dataclass(frozen=True)
-class Headline:
-    """A headline number."""
-
-    label: str
-    value: str
-    detail: str = ""
-    tone: str | None = None
-    target: Target | None = None
+def _unless_general(vocabulary: str | None) -> str | None:
+    return None if vocabulary == "general" else vocabulary
 
 
 class View(ABC):
@@ -97,12 +97,29 @@ class View(ABC):
         return []
 
     @property
+    def message(self) -> list[str]:
+        """The sender's paragraphs."""
+        return [line.strip() for line in (self.style.message or "").splitlines() if line.strip()]
+
+    @property
     def lead(self) -> list[str]:
-        """The paragraphs that answer the reader's question."""
+        """The findings as paragraphs, for the forms that are text, and for a page that has no `page_one`."""
         return []
 
     @property
-    def advice(self) -> str | None:
+    def page_one(self) -> PageOne | None:
+        return None
+
+    @property
+    def advice(self) -> Advice | None:
+        return None
+
+    @property
+    def next_step(self) -> str:
+        return self.advice.step if self.advice else ""
+
+    def targets_table(self) -> Table | None:
+        """For a report that has no checks to speak of its targets."""
         return None
 
     @property
@@ -120,17 +137,24 @@ class View(ABC):
         return False
 
     @property
-    def interval_note(self) -> str:
-        return self.words("groups.trend_note" if self.is_grouped else "label.headline_note")
-
-    @property
     def assumption(self) -> str:
         """What its intervals and tests take for granted."""
         return self.words("groups.assumed" if self.is_grouped else "label.assumed")
 
     @abstractmethod
-    def brief_tables(self) -> list[Table]:
-        """The tables of the short forms: terminal, Markdown and mail."""
+    def main_tables(self) -> list[Table]:
+        """The evidence that the forms of text have room for: terminal, Markdown and mail."""
+
+    def text_tables(self) -> list[Table]:
+        """Any targets, and then those tables; or in a brief report, page one's."""
+        if self.style.brief and self.page_one:
+            return [table for section in self.page_one.sections for table in section.as_tables()]
+        targets = self.targets_table()
+        return [targets.without_details(), *self.main_tables()] if targets else self.main_tables()
+
+    def key_figures(self) -> list[str]:
+        """For a summary of a few lines."""
+        return []
 
     def detail_tables(self) -> list[Table]:
         """What `reporter show` adds to them."""

@@ -9,7 +9,7 @@ from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, title_of
-from reporter.render.views.checks import CheckLine, DecisionWording, found_text, outcome_value
+from reporter.render.views.checks import Advice, CheckLine, DecisionWording, found_text, outcome_value
 from reporter.render.views.comparison import ComparisonView
 from reporter.render.views.conclusion import change_clause, unconfirmed_sentence
 from reporter.render.views.run import RunView
@@ -36,7 +36,7 @@ class CheckView(View):
             self._decision = DecisionWording(check.decision, self.words, "", shortened(check.run.name), "")
 
     @property
-    def advice(self) -> str | None:
+    def advice(self) -> Advice | None:
         return self.evidence.advice
 
     @property
@@ -151,7 +151,7 @@ class CheckView(View):
         note = words("label.more", count=len(outcomes) - _MOST_RULES) if len(outcomes) > _MOST_RULES else ""
         return Table(words("check.rules"), columns, rows, footnote=note).without_empty_columns()
 
-    def brief_tables(self) -> list[Table]:
+    def main_tables(self) -> list[Table]:
         evidence = self.evidence
         if isinstance(evidence, RunView):
             return [self.rules_table()]

@@ -8,27 +8,53 @@ from reporter.analysis.judgement.case import level_for
 from reporter.analysis.judgement.decision import ShipDecision
 from reporter.analysis.rules import Outcome
 from reporter.measure.tasks import METRICS
+from reporter.render import numbers
 from reporter.render.text import shortened
+from reporter.render.views.targets import TargetWording, target_text
 from reporter.render.words import Words
 from reporter.stats.intervals import Z
 
 _STATES = {True: ("holds", "better"), False: ("fails", "worse"), None: ("open", "muted")}
 _TARGETS_IN_WORDS = 3
+_FEW_SAMPLES = 1000  # gives a rate one decimal
 # From about here, tweaking the best so far defeats the allowance for tries.
 _TRIES_THAT_WEAR_A_TEST_OUT = 20
 # Each of these would only repeat what a more exact blocker says.
 _IMPLIED_BY = {"rules_differ": {"looser_budget", "tuned_on_test_set"}, "untested": {"worse"}}
 
+# Where just these stand in the way, there is more to say than no.
+_ADVICE = {
+    frozenset({"regressions"}): "better_but",
+    frozenset({"regressions", "targets_missed"}): "better_but_short",
+    frozenset({"unconfirmed_regressions"}): "unconfirmed",
+    frozenset({"inconclusive"}): "inconclusive",
+    frozenset({"inconclusive", "regressions"}): "inconclusive_but",
+    frozenset({"untested"}): "untested",
+    frozenset({"lucky_try"}): "lucky_try",
+    frozenset({"targets_missed"}): "targets_missed",
+}
+
 
 @dataclass(frozen=True)
 class CheckLine:
-    """One check. The `hint` says what to type, and so is only for the terminal."""
+    """One check, its answer, and why."""
 
     title: str
     answer: str
     tone: str
     text: str
-    hint: str
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The answer to "Ship it?", and what to do about it."""
+
+    answer: str
+    step: str
+
+    @classmethod
+    def of(cls, key: str, words: Words, **fields: object) -> "Advice":
+        return cls(words(f"answer.{key}", **fields), words(f"step.{key}", **fields))
 
 
 @dataclass(frozen=True)
@@ -50,9 +76,27 @@ class DecisionWording:
             said = said or [(instead or {}).get(check) or self._usual(check, state)]
             if check == "better":
                 said += self._about_tries()
+            if check == "targets":
+                said += self._about_unproven_targets()
             title, answer = self.words(f"checks.{check}.title"), self.words(f"checks.{state}")
-            lines.append(CheckLine(title, answer, tone, self.words.sentences(said), self._hint(check)))
+            lines.append(CheckLine(title, answer, tone, self.words.sentences(said)))
         return lines
+
+    def advice(self, regressions: int, *, key: str | None = None) -> Advice:
+        """By what stands in the way, unless the caller knows a `key` that says more."""
+        return Advice.of(key or self._advice_key(), self.words, old=self.old, new=self.new, count=regressions)
+
+    def _advice_key(self) -> str:
+        decision, blockers = self.decision, frozenset(self.decision.blockers)
+        if decision.recommended:
+            return "better"
+        if "reported" in blockers:
+            return "reported"
+        if decision.against("sound"):
+            return "unsound"
+        if decision.against("like_for_like"):
+            return "unlike"
+        return "worse" if "worse" in blockers else _ADVICE.get(blockers, "blocked")
 
     def told(self, *checks: CheckName) -> list[Objection]:
         held = set(self.decision.blockers)
@@ -61,17 +105,15 @@ class DecisionWording:
 
     def sentence(self, objection: Objection) -> str:
         facts: dict[str, object] = {
-            name: shortened(fact) if isinstance(fact, str) else fact for name, fact in objection.facts.items()
+            # A hint names the `run` to type, which must stay whole.
+            name: shortened(fact) if isinstance(fact, str) and name != "run" else fact
+            for name, fact in objection.facts.items()
         }
         if objection.code == "lucky_try":
             facts["times"] = _gain_needed(self.decision.tries)
         if objection.code == "targets_missed":
             facts["targets"] = self._missed_targets()
         return self._filled(f"blocker.{objection.code}", **facts)
-
-    def _hint(self, check: CheckName) -> str:
-        hinted = (each for each in self.decision.against(check) if f"hint.{each.code}" in self.words.entries)
-        return self.words.sentences(self.words(f"hint.{each.code}", **each.facts) for each in hinted)
 
     def _filled(self, key: str, **facts: object) -> str:
         metric = self.words.short(self.primary) if self.primary else ""
@@ -91,14 +133,23 @@ class DecisionWording:
             yield self.words("checks.fresh_data")
 
     def _missed_targets(self) -> str:
-        words, missed = self.words, [each for each in self.decision.targets if not each.passed]
-        clauses = [
-            words("checks.target", rule=shortened(each.rule, 80), found=found_text(each, words))
-            for each in missed[:_TARGETS_IN_WORDS]
-        ]
+        words = self.words
+        targets = TargetWording(self.decision.targets, words, _FEW_SAMPLES)
+        missed = [each for each in targets.worst if not each.passed]
+        clauses = []
+        for each in missed[:_TARGETS_IN_WORDS]:
+            found = words(f"reason.{each.reason}") if each.reason else targets.value(each)
+            if each.where.label:
+                found = words("join.aside", text=found, aside=words.place(each.where))
+            clauses.append(words("checks.target", rule=target_text(each, words), found=found))
         if len(missed) > _TARGETS_IN_WORDS:
             clauses.append(words("label.more", count=len(missed) - _TARGETS_IN_WORDS))
         return words("join.clauses").join(clauses)
+
+    def _about_unproven_targets(self) -> Iterator[str]:
+        count = TargetWording(self.decision.targets, self.words, _FEW_SAMPLES).count("unproven")
+        if count and self.decision.holds("targets"):
+            yield self.words("target.some_unproven", count=count)
 
 
 def _gain_needed(tries: int) -> float:
@@ -124,10 +175,5 @@ def outcome_value(outcome: Outcome, words: Words) -> str:
         return words("check.lacking", count=int(outcome.value))
     if outcome.kind != "require":
         return words.change(outcome.metric, outcome.value, 10_000)
-    scale, unit = (100, "%") if METRICS[outcome.metric].unit == "rate" else (1, "")
-    digits = max(4, len(f"{abs(outcome.value):.0f}") if abs(outcome.value) < 1e15 else 0)
-    while outcome.value != outcome.limit and digits < 15:
-        if f"{outcome.value * scale:.{digits}g}" != f"{(outcome.limit or 0) * scale:.{digits}g}":
-            break
-        digits += 1
-    return f"{outcome.value * scale:.{digits}g}{unit}"
+    is_rate = METRICS[outcome.metric].unit == "rate"
+    return numbers.apart_from(outcome.value, outcome.limit or 0, is_rate=is_rate)

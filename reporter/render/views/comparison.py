@@ -1,6 +1,7 @@
 """A comparison's report."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from reporter.analysis.comparison.deltas import Delta
 from reporter.analysis.judgement.judge import Judgement
@@ -9,34 +10,33 @@ from reporter.model.estimate import Estimate
 from reporter.render import numbers
 from reporter.render.colours import ACCENT, GREY
 from reporter.render.figures import detection
+from reporter.render.figures.bars import Bars
 from reporter.render.figures.chart import Chart, HeatMap
-from reporter.render.tables import Cell, Column, Table
-from reporter.render.text import shortened
+from reporter.render.figures.costs import cost_chart
+from reporter.render.tables import Cell, Column, Table, count_cell
+from reporter.render.text import excerpt, shortened
+from reporter.render.views import bars, costs, sampling, search, values
 from reporter.render.views import comparison_tables as tables
-from reporter.render.views import sampling, search, values
-from reporter.render.views.base import Headline, Style, View, names_in, title_of
-from reporter.render.views.checks import CheckLine, DecisionWording
+from reporter.render.views.base import Style, View, names_in, title_of
+from reporter.render.views.checks import Advice, CheckLine, DecisionWording
 from reporter.render.views.conclusion import (
     movement,
+    regression_sentences,
     regressions_sentence,
+    title_of_conclusion,
     tone_of,
     unconfirmed_sentence,
 )
 from reporter.render.views.grids import Grid, confusion_grid, difference_grid
+from reporter.render.views.page_one import Headline, PageOne, Section, for_one_decimal
 from reporter.render.views.provenance import brief_provenance, decision_text, methods_text
 from reporter.render.views.run_tables import mistakes_table, rule_label
+from reporter.render.views.targets import TargetWording
 from reporter.render.views.tasks import presentation_of
 
 _STILL_PLACES_IN_WORDS = 2
-# Where just these stand in the way, there is more to say than no.
-_ADVICE = {
-    frozenset({"regressions"}): "better_but",
-    frozenset({"inconclusive"}): "inconclusive",
-    frozenset({"inconclusive", "regressions"}): "inconclusive_but",
-    frozenset({"untested"}): "untested",
-    frozenset({"lucky_try"}): "lucky_try",
-    frozenset({"targets_missed"}): "targets_missed",
-}
+_MOST_NUMBERS = 3
+_LONGEST_NOTE = 240
 
 
 class ComparisonView(View):
@@ -65,13 +65,7 @@ class ComparisonView(View):
 
     @property
     def heading(self) -> str:
-        regressions, decision = len(self.comparison.regressions), self.judgement.decision
-        key = f"compare.title_{self._standing}"
-        if regressions and self._standing not in ("worse", "doubtful"):
-            key += "_but"
-        elif self._standing == "better" and not decision.recommended:
-            key += "_yet_short" if decision.holds("no_harm") else "_yet_risky"
-        return self.words(key, old=self.old, new=self.new, count=regressions)
+        return title_of_conclusion(self.conclusion, self.old, self.new, self.words)
 
     @property
     def subject(self) -> str:
@@ -120,18 +114,125 @@ class ComparisonView(View):
     @property
     def lead(self) -> list[str]:
         if not self.has_samples:
-            return [values.movement(self.comparison.primary, self.conclusion.delta, self.words)]
+            return [self._verdict_sentence(), *self._notes()]
+        regressions = self.comparison.regressions
         sentences = (
             self._verdict_sentence(),
             *self._budget(),
-            *self._power(),
-            *self._regression_sentence(),
-            *self._untested_places(),
-            *self._stood_still(),
-            *values.worsened(self._given_deltas, self.comparison.primary, self.words),
+            *([regressions_sentence(regressions, self.words)] if regressions else []),
+            *self._harms(),
         )
-        counting = self.task.counting_rule(self.sides[1].card, self.words)
-        return [self.words.sentences(sentences), *filter(None, [counting])]
+        priced = self.words.sentences(
+            costs.saving_sentences(self.comparison, (self.old, self.new), self.words)
+        )
+        return [self.words.sentences(sentences), *filter(None, [priced, *self._notes(), self.counting_rule])]
+
+    @property
+    def counting_rule(self) -> str | None:
+        return self.task.counting_rule(self.sides[1].card, self.words) if self.has_samples else None
+
+    def _notes(self) -> Iterator[str]:
+        for name, side in zip((self.old, self.new), self.sides, strict=True):
+            if side.run.note:
+                yield self.words("join.labelled", label=name, text=excerpt(side.run.note, _LONGEST_NOTE))
+
+    def _harms(self) -> Iterator[str]:
+        """Those beside the regressions."""
+        if self.has_samples:
+            yield from self._untested_places()
+            yield from self._stood_still()
+        yield from values.worsened(self._given_deltas, self.comparison.primary, self.words)
+
+    @cached_property
+    def page_one(self) -> PageOne:
+        words, numbers = self.words, self._numbers()
+        note = words("page_one.change_note") if self.has_samples else ""
+        sections = (
+            self._noticed(),
+            Section(words("page_one.numbers"), numbers=numbers, note=note),
+            Section(
+                words("page_one.worse"),
+                words.sentences((*regression_sentences(self.comparison.regressions, words), *self._harms())),
+            ),
+            Section(words("page_one.notes"), "\n".join(self._notes())),
+        )
+        return PageOne(list(filter(None, sections)), self._front_chart)
+
+    def _noticed(self) -> Section:
+        words, comparison, names = self.words, self.comparison, (self.old, self.new)
+        old, new = self.sides
+        if not self.has_samples:
+            return Section("")
+        sentences = [self._verdict_sentence()] if self._outcome == "untested" else []
+        sentences += self._budget()
+        if costs.is_priced(new.card) and costs.is_priced(old.card):
+            sentences += costs.saving_sentences(comparison, names, words)
+            note = words.sentences(costs.assumptions(new.run.criteria, new.card, words))
+            ledger = costs.comparison_ledger(comparison, names, words)
+            return Section(words("page_one.in_use"), words.sentences(sentences), ledger, note=note)
+        if comparison.fixed is not None and comparison.broken is not None:
+            moved = list(self.task.noticed_changes(old.card, new.card, words, old=self.old, new=self.new))
+            counts = {"fixed": len(comparison.fixed), "broken": len(comparison.broken)}
+            sentences[:0] = moved or [
+                words("page_one.fixed_and_broken", old=self.old, new=self.new, **counts)
+            ]
+            if new.card.sampling.weights is not None:
+                sentences.append(words("run.weighted"))
+        return Section(words("page_one.noticed"), words.sentences(sentences))
+
+    def _numbers(self) -> list[Headline]:
+        comparison, new = self.comparison, self.sides[1]
+        usual = self.task.compared(new.run, new.card) if self.has_samples else tuple(comparison.deltas)
+        # The table of costs has both kinds of error already.
+        told = ("cost", *(usual if new.card.tally else ())) if comparison.primary == "cost" else ()
+        keys = [
+            key
+            for key in dict.fromkeys((comparison.primary, *usual))
+            if key in comparison.deltas and key not in told
+        ]
+        return [self._number(key) for key in keys[:_MOST_NUMBERS]]
+
+    def _number(self, key: str) -> Headline:
+        words, delta = self.words, self.comparison.deltas[key]
+        samples = (
+            values.UNKNOWN_SIZE if key in self._given_deltas else for_one_decimal(self.sides[1].card.samples)
+        )
+        detail = words("page_one.not_tested")
+        if delta.difference is not None:
+            span = words.change_range(key, delta.difference.low, delta.difference.high, samples)
+            span = words("unit.points", size=span) if METRICS[key].unit == "rate" else span
+            detail = words(f"page_one.change_{delta.verdict}", range=span)
+        return Headline(
+            words.plain_name(key),
+            words.value(key, delta.candidate, samples),
+            detail,
+            delta.verdict if delta.verdict != "inconclusive" else None,
+            before=words.value(key, delta.baseline, samples),
+            gist=words.gist(key),
+        )
+
+    @cached_property
+    def _front_chart(self) -> Bars | str | None:
+        if not self.has_samples:
+            return None
+        if found := bars.change_bars(self.comparison, (self.old, self.new), self.words):
+            return found
+        new = self.sides[1]
+        wanted = "cost", self.task.front_figure(new.run, new.card), "trade_off"
+        return next((name for name in wanted if name in self.figures), None)
+
+    @property
+    def curves(self) -> list[str]:
+        """The figures behind page one."""
+        wanted = "roc", "trade_off", "per_hour", "cost"
+        return [name for name in wanted if name in self.figures and name != self._front_chart]
+
+    @property
+    def next_step(self) -> str:
+        return self.words.sentences((self.advice.step, *(self._power() if self.has_samples else ())))
+
+    def all_targets_table(self) -> Table:
+        return TargetWording(self.judgement.decision.targets, self.words, self.sides[1].card.samples).table()
 
     def _power(self) -> Iterator[str]:
         """How small a change this test set could show, and what the change that the user named would take."""
@@ -169,6 +270,8 @@ class ComparisonView(View):
 
     def _verdict_sentence(self) -> str:
         words, comparison, names = self.words, self.comparison, {"old": self.old, "new": self.new}
+        if not self.has_samples:
+            return values.movement(comparison.primary, self.conclusion.delta, words)
         if self._outcome != "untested":
             return words(
                 f"compare.lead_{self._standing}",
@@ -185,7 +288,7 @@ class ComparisonView(View):
             )
         return words.sentences(sentences)
 
-    def _regression_sentence(self) -> Iterator[str]:
+    def _where_no_harm_was_found(self) -> Iterator[str]:
         words, regressions = self.words, self.comparison.regressions
         if not (regressions or self.comparison.unconfirmed):
             local = [change for change in self.comparison.changes if change.where.label]
@@ -195,8 +298,6 @@ class ComparisonView(View):
                 yield words("search.no_regression", searched=search.searched_text(scope, words))
             elif not local:
                 yield words("compare.no_slices")
-        elif regressions:
-            yield regressions_sentence(regressions, words)
 
     def _stood_still(self) -> Iterator[str]:
         words, places = self.words, self.comparison.stood_still[:_STILL_PLACES_IN_WORDS]
@@ -230,20 +331,13 @@ class ComparisonView(View):
         )
 
     @property
-    def advice(self) -> str:
-        """The answer, and what to do. The checks say why."""
-        blockers = set(self.judgement.decision.blockers)
-        if self.judgement.decision.recommended:
-            is_costly = any(delta.direction == "worse" for delta in self._given_deltas.values())
-            key = "better_at_a_cost" if is_costly else "better"
-        elif "reported" in blockers:
-            key = "reported"
-        elif "worse" in blockers and self.judgement.decision.holds("like_for_like"):
-            key = "worse"
-        else:
-            key = _ADVICE.get(frozenset(blockers), "blocked")
-            key = "own_value" if key == "untested" and self._standing == "plain" else key
-        return self.words(f"advice.{key}", old=self.old, new=self.new, count=len(self.comparison.regressions))
+    def advice(self) -> Advice:
+        decision, key = self.judgement.decision, None
+        if decision.recommended and any(delta.direction == "worse" for delta in self._given_deltas.values()):
+            key = "better_at_a_cost"
+        elif decision.blockers == ["untested"] and self._standing == "plain":
+            key = "own_value"
+        return self.decision.advice(len(self.comparison.regressions), key=key)
 
     @property
     def checks(self) -> list[CheckLine]:
@@ -259,46 +353,24 @@ class ComparisonView(View):
                     words("checks.on_new_samples", new=self.new, metric=words.short(key), value=found)
                 )
             same = words.sentences(sentences)
-        return self.decision.lines({"like_for_like": same})
+        searched = words.sentences(self._where_no_harm_was_found()) if self.has_samples else ""
+        return self.decision.lines({"like_for_like": same, "no_harm": searched})
 
-    @property
-    def headline(self) -> list[Headline]:
-        words, comparison, pairing = self.words, self.comparison, self.comparison.pairing
-        if not self.has_samples:
-            return []
+    def changed_table(self) -> Table:
+        words, comparison = self.words, self.comparison
         if comparison.fixed is None or comparison.broken is None:
-            sizes = (f"{side.card.samples:,}" for side in self.sides)
-            return [
-                Headline(words("compare.test_sets"), words("compare.not_matched"), " → ".join(sizes), "worse")
+            return Table("", [], [])
+        rows = [
+            [
+                Cell(words(f"compare.{kind}")),
+                count_cell(len(changed), tables.changed_samples(comparison, fixed=kind == "fixed")),
+                Cell(words(f"compare.{kind}_detail"), tone="muted"),
             ]
-        match = (
-            "compare.partly"
-            if self._sets_differ
-            else "compare.grown"
-            if comparison.new_samples
-            else "compare.same"
-        )
-        return [
-            Headline(
-                words("compare.fixed"),
-                f"{len(comparison.fixed):,}",
-                words("compare.fixed_detail"),
-                "better",
-                tables.changed_samples(comparison, fixed=True),
-            ),
-            Headline(
-                words("compare.broken"),
-                f"{len(comparison.broken):,}",
-                words("compare.broken_detail"),
-                "worse",
-                tables.changed_samples(comparison),
-            ),
-            Headline(
-                words("compare.test_sets"),
-                words(match),
-                words(f"compare.by_{pairing.by}", count=pairing.shared),
-            ),
+            for kind, changed in (("fixed", comparison.fixed), ("broken", comparison.broken))
         ]
+        columns = [Column("", "text"), Column(words("label.samples")), Column("", "text")]
+        matched = words(f"compare.by_{comparison.pairing.by}", count=comparison.pairing.shared)
+        return Table(words("page_one.changed"), columns, rows, footnote=matched + words("join.stop"))
 
     @property
     def _given_deltas(self) -> dict[str, Delta]:
@@ -316,7 +388,11 @@ class ComparisonView(View):
 
     @property
     def _main_keys(self) -> list[str]:
-        usual = *self.task.in_comparison, *(key for key in self._shown_keys if METRICS[key].only_if_any)
+        usual = (
+            "cost",
+            *self.task.in_comparison,
+            *(key for key in self._shown_keys if METRICS[key].only_if_any),
+        )
         return [
             key
             for key in dict.fromkeys((self.comparison.primary, *usual))
@@ -403,17 +479,12 @@ class ComparisonView(View):
             )
         return [grid for grid in grids if grid is not None]
 
-    def brief_tables(self) -> list[Table]:
-        counts = Table(
-            self.words("label.samples"),
-            [Column("", "text"), Column(""), Column("", "text")],
-            [[Cell(figure.label), Cell(figure.value), Cell(figure.detail)] for figure in self.headline],
-        )
+    def main_tables(self) -> list[Table]:
         candidates = (
             self.regressions_table(),
             self.deltas_table(),
             self.values_table(),
-            counts,
+            self.changed_table(),
             self.improvements_table(),
             self.params_table(),
             self.found_table(),
@@ -433,13 +504,21 @@ class ComparisonView(View):
                 side.card.totals,
                 side.card.metrics["eer"].value,
                 side.curve.hours,
+                side.run.criteria.prevalence,
             )
             for side, (name, colour, dashes) in zip(self.sides, looks, strict=True)
             if side.curve is not None
         ]
         if not traces:
             return {}
+        no_model = self.sides[1].card.no_model
+        curves = [
+            (shortened(name, 30), side.curve)
+            for side, name in zip(self.sides, (self.old, self.new), strict=True)
+            if side.curve
+        ]
         return {
+            "cost": cost_chart(curves, no_model.cost, words) if no_model and len(curves) == 2 else None,
             "roc": detection.roc_chart(traces, words),
             "trade_off": detection.trade_off_chart(traces, words, det_axes=self.style.settings.det_axes),
             "per_hour": detection.per_hour_chart(traces, words),
@@ -477,7 +556,7 @@ class ComparisonView(View):
     def essential_names(self) -> Iterable[str]:
         places = (change.where for change in (*self.comparison.changes, *self.comparison.found))
         return (
-            *self.comparison.candidate.card.per_class,
+            *map(self.words.called, self.comparison.candidate.card.per_class),
             *names_in(places),
             self.old,
             self.new,

@@ -134,8 +134,11 @@ def breakdown_tables(comparison: Comparison, words: Words) -> list[Table]:
             changes = sorted(changes, key=lambda c: (c.verdict != "worse", c.p is None, c.p, -abs(c.delta)))[
                 :MOST_ROWS
             ]
-        names = (c.where.class_name or c.where.slice_value or words("place.empty") for c in changes)
-        by = words("label.class") if column is None else shortened(column, 30)
+        names = (
+            words.called(c.where.class_name) if c.where.class_name else words.slice_value(c.where)
+            for c in changes
+        )
+        by = words("label.class") if column is None else words.called(column, 30)
         title = words(
             "compare.by_class" if column is None else "compare.by_slice", metric=words.name(key), column=by
         )

@@ -7,13 +7,14 @@ from reporter.analysis.judgement.blockers import CHECKS
 from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.analysis.judgement.decision import ShipDecision
 from reporter.render.tables import Cell
-from reporter.render.text import shortened
+from reporter.render.text import capitalised, shortened
 from reporter.render.views import values
 from reporter.render.views.base import names_in
 from reporter.render.views.checks import DecisionWording
 from reporter.render.words import Words
 
 REGRESSIONS_IN_WORDS = 2
+_REGRESSIONS_ON_PAGE_ONE = 3
 _TOLD_ALREADY = {
     *(
         "worse",
@@ -41,6 +42,14 @@ def regressions_sentence(regressions: Sequence[Change], words: Words) -> str:
     clauses = words("join.clauses").join(change_clause(c, words) for c in regressions[:REGRESSIONS_IN_WORDS])
     key = "compare.regressions_many" if len(regressions) > REGRESSIONS_IN_WORDS else "compare.regressions"
     return words(key, count=len(regressions), clauses=clauses)
+
+
+def regression_sentences(regressions: Sequence[Change], words: Words) -> Iterator[str]:
+    """One for each of the largest, for where their number has been given."""
+    for change in regressions[:_REGRESSIONS_ON_PAGE_ONE]:
+        yield capitalised(change_clause(change, words)) + words("join.stop")
+    if len(regressions) > _REGRESSIONS_ON_PAGE_ONE:
+        yield words("page_one.more_places", count=len(regressions) - _REGRESSIONS_ON_PAGE_ONE)
 
 
 def unconfirmed_sentence(changes: Sequence[Change], words: Words) -> str:
@@ -79,6 +88,16 @@ def tone_of(decision: ShipDecision) -> str | None:
     )
 
 
+def title_of_conclusion(conclusion: Conclusion, old: str, new: str, words: Words) -> str:
+    standing = "plain" if conclusion.rests_on_given_figures else conclusion.standing
+    key, decision = f"compare.title_{standing}", conclusion.decision
+    if conclusion.regressions and standing not in ("worse", "doubtful"):
+        key += "_but"
+    elif standing == "better" and not decision.recommended:
+        key += "_yet_short" if decision.holds("no_harm") else "_yet_risky"
+    return words(key, old=old, new=new, count=len(conclusion.regressions))
+
+
 def _names(conclusion: Conclusion) -> dict[str, str]:
     return {"old": shortened(conclusion.baseline.name), "new": shortened(conclusion.candidate.name)}
 
@@ -115,8 +134,20 @@ def verdict_sentences(conclusion: Conclusion, role: str, words: Words) -> Iterat
     yield from _reservations(conclusion, words)
     if not conclusion.rests_on_given_figures:
         yield from values.worsened(conclusion.deltas, conclusion.primary, words)
+    yield from about_seeds(conclusion, words)
+
+
+def about_seeds(conclusion: Conclusion, words: Words) -> Iterator[str]:
     if conclusion.seeds:
         yield words("standing.seeds", names=shortened(words("join.list").join(conclusion.seeds)))
+
+
+def harm_sentences(conclusion: Conclusion, words: Words) -> Iterator[str]:
+    about = words.about(conclusion.candidate)
+    yield from regression_sentences(conclusion.regressions, about)
+    if conclusion.unconfirmed:
+        yield unconfirmed_sentence(conclusion.unconfirmed, about)
+    yield from values.worsened(conclusion.deltas, conclusion.primary, words)
 
 
 def verdict_cell(conclusion: Conclusion | None, words: Words, link: str | None = None) -> Cell:

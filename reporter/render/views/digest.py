@@ -107,7 +107,7 @@ class DigestView(View):
             spark_chart(history),
         )
 
-    def brief_tables(self) -> list[Table]:
+    def main_tables(self) -> list[Table]:
         words = self.words
         columns = [
             Column(words("site.experiment"), "text"),

@@ -81,7 +81,7 @@ def class_label(name: str, positive: str | None, words: Words) -> str:
     return (
         words("label.rest")
         if positive is not None and name == negative_name(positive)
-        else shortened(name, 40)
+        else words.called(name, 40)
     )
 
 
@@ -174,7 +174,7 @@ def commonest_mistakes_table(run: Run, confusion: Confusion, words: Words) -> Ta
     ]
     rows = [
         [
-            Cell(shortened(true, 40)),
+            Cell(words.called(true, 40)),
             Cell(class_label(predicted, None, words)),
             count_cell(count, SamplesOf(run, actual=true, predicted=predicted)),
             Cell(numbers.percent(share, round(count / share))),

@@ -50,7 +50,10 @@ def heat_table(history: History, key: str, words: Words, *, classes: bool) -> Ta
     cuts += [words("history.heat_elsewhere")] * any(elsewhere)
     names = told_apart([step.entry.run.name for step in steps])
     across = [shortened(name, 20) + " †" * other for name, other in zip(names, elsewhere, strict=True)]
-    down = [shortened(where.class_name or words.place(where), 40) for where in places]
+    down = [
+        words.called(where.class_name, 40) if where.class_name else shortened(words.place(where), 40)
+        for where in places
+    ]
     cells = [[cell(value) for value in values[where]] for where in places]
     if runs_as_rows and places:
         across, down, cells = down, across[::-1], [list(row) for row in zip(*cells, strict=True)][::-1]

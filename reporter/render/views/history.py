@@ -1,9 +1,11 @@
 """An experiment's history report."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from reporter.analysis.history import DETAILED_RUNS, History, ListedRun, Step
+from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.model.estimate import Estimate
 from reporter.render.colours import ACCENT, DASHES, GREY, SERIES
 from reporter.render.figures import detection
@@ -12,8 +14,17 @@ from reporter.render.figures.trend import trend_chart
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.targets import RunPair
 from reporter.render.text import capitalised, shortened
-from reporter.render.views.base import Headline, Style, View, day, names_in, param_text
-from reporter.render.views.conclusion import names_of, verdict_cell
+from reporter.render.views.base import Style, View, day, names_in, param_text
+from reporter.render.views.checks import Advice, CheckLine, DecisionWording
+from reporter.render.views.conclusion import (
+    about_seeds,
+    harm_sentences,
+    names_of,
+    title_of_conclusion,
+    tone_of,
+    verdict_cell,
+    verdict_sentences,
+)
 from reporter.render.views.heat_tables import heat_table
 from reporter.render.views.listing import (
     date_cell,
@@ -23,11 +34,12 @@ from reporter.render.views.listing import (
     own_keys,
     samples_cell,
 )
+from reporter.render.views.page_one import Headline, PageOne, Section
 from reporter.render.views.standing import about_best, against_others, on_other_test_sets, primary_text
 from reporter.render.views.tasks import presentation_of
 
 _MOST_RUNS_IN_BRIEF = 20
-_SMALL_TRENDS = 6  # what page one has room for
+_SMALL_TRENDS = 6
 # A small trend is known by its key, and must not take the place of one of these.
 _CHARTS = ("trend", "roc", "trade_off")
 
@@ -52,9 +64,56 @@ class HistoryView(View):
         self.task = presentation_of(self.latest.run)
         self._has_several_test_sets = any(step.new_test_set for step in history.steps)
 
+    @cached_property
+    def _deciding(self) -> Conclusion | None:
+        """The latest run against the baseline, or else the one before it."""
+        return next(iter(self.history.all_conclusions), None)
+
+    @cached_property
+    def _decision(self) -> DecisionWording | None:
+        if (conclusion := self._deciding) is None:
+            return None
+        old, new = shortened(conclusion.baseline.name), shortened(conclusion.candidate.name)
+        return DecisionWording(conclusion.decision, self.words, old, new, conclusion.primary)
+
     @property
     def heading(self) -> str:
-        return self.words("history.title", experiment=self.history.experiment, count=len(self.history.steps))
+        words, history = self.words, self.history
+        if self._deciding is None or self._decision is None:
+            return words("history.title", experiment=history.experiment, count=len(history.steps))
+        answer = title_of_conclusion(self._deciding, self._decision.old, self._decision.new, words)
+        return words("join.labelled", label=shortened(history.experiment), text=answer)
+
+    @property
+    def _is_held_back(self) -> bool:
+        """Whether it may replace that run, and yet fell behind another, or on another test set."""
+        return bool(
+            self._deciding and self._deciding.decision.recommended and self.history.status != "better"
+        )
+
+    @property
+    def tone(self) -> str | None:
+        if self._deciding is None:
+            return None
+        return "mixed" if self._is_held_back else tone_of(self._deciding.decision)
+
+    @property
+    def advice(self) -> Advice | None:
+        if self._deciding is None or self._decision is None:
+            return None
+        return self._decision.advice(
+            len(self._deciding.regressions), key="held_back" if self._is_held_back else None
+        )
+
+    @property
+    def next_step(self) -> str:
+        if self._deciding is None or self.advice is None:
+            return self.words("step.first_run")
+        return self.words.sentences((self.advice.step, *about_seeds(self._deciding, self.words)))
+
+    @property
+    def checks(self) -> list[CheckLine]:
+        return self._decision.lines() if self._decision else []
 
     @property
     def subject(self) -> str:
@@ -82,6 +141,7 @@ class HistoryView(View):
         words, run = self.words, self.latest.run
         first, last = day(self.history.entries[0].run.evaluated_at), day(run.evaluated_at)
         facts = [
+            (words("history.runs"), f"{len(self.history.steps):,}"),
             (words("label.evaluated"), last if first == last else words("join.range", low=first, high=last)),
             (words("history.latest_test_set"), shortened(run.dataset or "", 80)),
             (words("label.samples"), "" if run.is_reported else f"{run.sample_count:,}"),
@@ -93,11 +153,6 @@ class HistoryView(View):
         return self.latest.is_grouped
 
     @property
-    def interval_note(self) -> str:
-        is_given = self.history.primary in self.latest.run.values
-        return self.words("reported.assumed") if is_given else super().interval_note
-
-    @property
     def lead(self) -> list[str]:
         words, history = self.words, self.history
         stands = words("history.stands", **self._about(self.latest))
@@ -107,22 +162,68 @@ class HistoryView(View):
         )
         return [text for text in map(words.sentences, paragraphs) if text]
 
-    @property
-    def headline(self) -> list[Headline]:
+    @cached_property
+    def page_one(self) -> PageOne:
         words, history, key = self.words, self.history, self.history.primary
-        roles = {
-            "history.latest": self.latest,
-            "label.baseline": history.comparable_baseline,
-            f"history.{history.best_role}": history.best,
-        }
+        about = words.gist(key) and words("join.labelled", label=self._trend_title, text=words.gist(key))
+        how_sure = "reported.assumed" if key in self.latest.run.values else "page_one.range_note"
+        sections = (
+            Section(
+                words("page_one.numbers"),
+                numbers=self._numbers(),
+                note=words.sentences(filter(None, (about, words(how_sure)))),
+            ),
+            Section(
+                words("page_one.worse" if self._deciding else "page_one.so_far"),
+                words.sentences(self._harms()),
+            ),
+            Section(
+                words("page_one.best_run"),
+                ""
+                if history.best is self.latest and not history.tied_with_best
+                else words.sentences(about_best(history, words, with_values=False)),
+            ),
+        )
+        return PageOne(
+            list(filter(None, sections)),
+            "trend" if "trend" in self.figures and len(history.steps) > 1 else None,
+        )
+
+    def _harms(self) -> Iterator[str]:
+        """What the checks cannot say: where it got worse, and how it stands against the other runs."""
+        words, deciding = self.words, self._deciding
+        if deciding is None:
+            yield from against_others(self.history, words)
+        else:
+            yield from harm_sentences(deciding, words)
+            previous = self.history.against_previous
+            if previous is not None and previous is not deciding and previous.has_regressed:
+                yield from verdict_sentences(previous, "previous", words)
+            if self.history.baseline and not (
+                self.history.comparable_baseline or self.latest.run.is_baseline
+            ):
+                yield words("history.baseline_elsewhere", run=shortened(self.history.baseline.run.name))
+        yield from on_other_test_sets(self.history, words)
+
+    def _numbers(self) -> list[Headline]:
+        """Each run once, under its first role."""
+        words, history, key = self.words, self.history, self.history.primary
+        roles: dict[str, tuple[str, ListedRun]] = {}
+        for role, entry in (
+            ("history.latest", self.latest),
+            ("label.baseline", history.comparable_baseline),
+            ("page_one.previous", history.previous),
+            (f"history.{history.best_role}", history.best),
+        ):
+            if entry is not None:
+                roles.setdefault(entry.run.name, (role, entry))
         return [
             Headline(
                 words("join.labelled", label=words(role), text=shortened(entry.run.name, 40)),
                 self._about(entry)["value"],
-                words.interval(key, entry.metrics.get(key, Estimate()), entry.run.sample_count),
+                words.likely(key, entry.metrics.get(key, Estimate()), entry.run.sample_count),
             )
-            for role, entry in roles.items()
-            if entry is not None and (not role.startswith("history.best") or len(history.peers) > 1)
+            for role, entry in roles.values()
         ]
 
     def runs_table(self, most: int | None = None) -> Table:
@@ -202,7 +303,7 @@ class HistoryView(View):
         )
         return [table for table in tables if table]
 
-    def brief_tables(self) -> list[Table]:
+    def main_tables(self) -> list[Table]:
         return [self.runs_table(_MOST_RUNS_IN_BRIEF)]
 
     @property

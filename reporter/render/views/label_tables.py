@@ -7,7 +7,6 @@ from reporter.measure.confusion import BinaryCounts
 from reporter.measure.scorecard import ClassResult, Scorecard
 from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table, count_cell
-from reporter.render.text import shortened
 from reporter.render.words import Words
 
 # With this many labels or fewer, the table of labels says it all at a glance.
@@ -57,7 +56,10 @@ def commonest_errors(card: Scorecard, words: Words) -> Table:
     def listed(errors: dict[str, tuple[float, float]]) -> list[list[Cell]]:
         names = sorted((name for name in errors if errors[name][0]), key=lambda name: -errors[name][0])
         return [
-            [Cell(shortened(name, 36)), Cell(words("labels.of", part=errors[name][0], whole=errors[name][1]))]
+            [
+                Cell(words.called(name, 36)),
+                Cell(words("labels.of", part=errors[name][0], whole=errors[name][1])),
+            ]
             for name in names[:_LISTED]
         ]
 

@@ -15,7 +15,7 @@ from reporter.render.views.conclusion import verdict_cell
 from reporter.render.views.standing import primary_text
 from reporter.render.words import UNDEFINED, Words
 
-USUAL_KEYS = ("accuracy", "f1", "macro_f1", "far", "frr", "eer")
+USUAL_KEYS = ("cost", "accuracy", "f1", "macro_f1", "far", "frr", "eer")
 _MOST_OWN_VALUES = 3
 
 
@@ -66,7 +66,7 @@ class ListingView(View):
     def essential_names(self) -> Iterable[str]:
         return (entry.run.path for entry in self.listing.entries)
 
-    def brief_tables(self) -> list[Table]:
+    def main_tables(self) -> list[Table]:
         words, entries = self.words, self.listing.entries
         keys = headline_keys(entries, self.listing.sorted_by)
         keys += own_keys([entry.run for entry in entries], keys)
@@ -124,7 +124,7 @@ class IndexView(View):
     def is_grouped(self) -> bool:
         return any(history.latest.is_grouped for history, _ in self.experiments)
 
-    def brief_tables(self) -> list[Table]:
+    def main_tables(self) -> list[Table]:
         words = self.words
         columns = [
             Column(words("site.experiment"), "text"),

@@ -1,6 +1,7 @@
 """A ranking's report."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from reporter.analysis.comparison.changes import Change
 from reporter.analysis.ranking.result import Candidate, Closeup, RankedOn, Ranking
@@ -10,17 +11,19 @@ from reporter.render.colours import DASHES, SERIES
 from reporter.render.figures import detection
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
-from reporter.render.text import shortened
+from reporter.render.text import capitalised, shortened
 from reporter.render.views import sampling
 from reporter.render.views.base import Style, View, names_in
-from reporter.render.views.checks import CheckLine, DecisionWording
+from reporter.render.views.checks import Advice, CheckLine, DecisionWording
 from reporter.render.views.conclusion import change_clause, tone_of
+from reporter.render.views.page_one import PageOne, Section
 from reporter.render.views.ranking_tables import RankingTables
 from reporter.render.views.run_tables import rule_label
 
 _NAMED_IN_WORDS = 4
 _REGRESSIONS_IN_WORDS = 2
 _MOST_IN_BRIEF = 20
+_MOST_ON_PAGE_ONE = 8
 
 
 class RankingView(View):
@@ -125,7 +128,33 @@ class RankingView(View):
     @property
     def lead(self) -> list[str]:
         answer = (self._leader_sentence(), *self._field(), *self._lost_test_sets(), *self._against_rival())
-        return list(filter(None, map(self.words.sentences, (answer, self._luck()))))
+        return list(filter(None, map(self.words.sentences, (answer, (*self._tie_breakers(), *self._luck())))))
+
+    def _harms(self) -> Iterator[str]:
+        yield from self._lost_test_sets()
+        if (compared := self.ranking.against_rival) is None:
+            return
+        if compared.regressions:
+            yield capitalised(self._clauses(compared.regressions)) + self.words("join.stop")
+        if compared.unconfirmed:
+            yield self.words("compare.unconfirmed", clauses=self._clauses(compared.unconfirmed))
+
+    @cached_property
+    def page_one(self) -> PageOne:
+        words, key = self.words, self.ranking.primary
+        about = words.gist(key) and words("join.labelled", label=words.plain_name(key), text=words.gist(key))
+        standings = self.tables.standings(_MOST_ON_PAGE_ONE, on_page_one=True)
+        sections = (
+            Section(
+                words("rank.standings"),
+                words.sentences(self._unranked()),
+                standings,
+                note=words.sentences(filter(None, (about, standings.note))),
+            ),
+            Section(words("page_one.worse"), words.sentences(self._harms())),
+            Section(words("page_one.how_sure"), words.sentences(self._tie_breakers())),
+        )
+        return PageOne(list(filter(None, sections)))
 
     def _value(self, candidate: Candidate) -> str:
         return self.words.value(
@@ -171,6 +200,10 @@ class RankingView(View):
                 name=shortened(behind[0].name),
                 size=self._amount(behind[0].overall.delta),
             )
+        yield from self._unranked()
+
+    def _unranked(self) -> Iterator[str]:
+        words, ranking = self.words, self.ranking
         for reason in ("untested", "undefined", "not_evaluated"):
             if own := [each.name for each in ranking.candidates if each.overall.obstacle == reason]:
                 yield words(
@@ -232,8 +265,8 @@ class RankingView(View):
             )
         return words("join.clauses").join(clauses)
 
-    def _luck(self) -> Iterator[str]:
-        """What would part those that are tied, and what the figures leave out."""
+    def _tie_breakers(self) -> Iterator[str]:
+        """What would part those that are tied."""
         words, ranking = self.words, self.ranking
         bottom, top = METRICS[ranking.primary].bounds
         if self._tied and ranking.detectable is not None:
@@ -250,6 +283,10 @@ class RankingView(View):
                 else "samples"
             )
             yield words(f"rank.more_{lacking}")
+
+    def _luck(self) -> Iterator[str]:
+        """What the figures leave out."""
+        words, ranking = self.words, self.ranking
         if ranking.flattery:
             yield words("rank.flattery", size=self._amount(ranking.flattery))
         if len(self._counted) > 1 and not (ranking.lost_test_sets or ranking.obstacles):
@@ -258,35 +295,34 @@ class RankingView(View):
             yield words("rank.one_run_each")
 
     @property
-    def advice(self) -> str:
-        """The answer, and what to do. The checks say why."""
-        words, ranking, decision = self.words, self.ranking, self.ranking.decision
-        blockers, baseline = decision.blockers, shortened(ranking.baseline or "")
+    def advice(self) -> Advice:
+        ranking, decision, key = self.ranking, self.ranking.decision, None
         if decision.recommended:
-            key = "yes" if not baseline else "replace" if ranking.winner else "replace_tied"
-            return words(f"rank.advice_{key}", new=self.leader, old=baseline)
-        if blockers == ["regressions"] and ranking.against_rival:
-            return words("advice.better_but", count=len(ranking.against_rival.regressions))
-        if blockers in (["inconclusive"], ["baseline_leads"]):
-            return words("rank.advice_keep" if baseline else "rank.advice_tied", baseline=baseline)
-        if not ranking.test_sets:
-            return words("advice.reported" if "reported" in blockers else "advice.own_value")
-        return words(
-            f"advice.{blockers[0]}" if blockers in (["lucky_try"], ["targets_missed"]) else "advice.blocked"
+            key = "best" if not ranking.baseline else "leader" if ranking.winner else "better_but_tied"
+        elif decision.blockers in (["inconclusive"], ["baseline_leads"]):
+            key = "keep" if ranking.baseline else "tied"
+        elif not ranking.test_sets and "reported" not in decision.blockers:
+            key = "own_value"
+        return self._decision.advice(
+            len(ranking.against_rival.regressions) if ranking.against_rival else 0, key=key
         )
 
-    @property
-    def checks(self) -> list[CheckLine]:
+    @cached_property
+    def _decision(self) -> DecisionWording:
         ranking = self.ranking
         rival = ranking.against_rival.rival if ranking.against_rival else ranking.baseline
         old = shortened(rival or ranking.candidates[1].name)
-        return DecisionWording(ranking.decision, self.words, old, self.leader, ranking.primary).lines()
+        return DecisionWording(ranking.decision, self.words, old, self.leader, ranking.primary)
+
+    @property
+    def checks(self) -> list[CheckLine]:
+        return self._decision.lines()
 
     @property
     def assumption(self) -> str:
         return super().assumption if self.ranking.test_sets else self.words("reported.assumed")
 
-    def brief_tables(self) -> list[Table]:
+    def main_tables(self) -> list[Table]:
         tables = self.tables
         every = tables.standings(_MOST_IN_BRIEF), tables.by_test_set(_MOST_IN_BRIEF), tables.regressions()
         return [table for table in every if table]

@@ -9,7 +9,7 @@ from reporter.measure.tasks import METRICS
 from reporter.model.criteria import parse_number
 from reporter.model.estimate import Estimate, Where
 from reporter.model.run import ParamValue
-from reporter.render.figures.axes import Axis, linear_axis
+from reporter.render.figures.axes import Axis, metric_axis
 from reporter.render.figures.chart import Chart
 from reporter.render.tables import Bar, Cell, Column, Table, count_cell
 from reporter.render.text import shortened, told_apart
@@ -86,14 +86,15 @@ class RankingTables:
         first = Column(self.words("label.candidate"), "text")
         return Table(title, [first, *columns], rows, note, sortable=len(rows) > 3, footnote=cut)
 
-    def standings(self, most: int = _MOST_CANDIDATES) -> Table:
+    def standings(self, most: int = _MOST_CANDIDATES, *, on_page_one: bool = False) -> Table:
+        """Page one leaves the intervals to the bars, and the gaps and parameters to the full table."""
         words, ranking, key = self.words, self.ranking, self.key
-        shown, params = ranking.candidates[:most], self._params_as_columns
+        shown, params = ranking.candidates[:most], [] if on_page_one else self._params_as_columns
         given = own_keys([run for each in shown for run in each.runs], (key,))[:_OWN_VALUES_AS_COLUMNS]
         estimates = [each.overall.metrics.get(key, Estimate()) for each in shown]
         known = [end for own in estimates for end in (own.value, own.low, own.high) if end is not None]
         known += [value for each in shown for value in each.overall.repeats]
-        axis = linear_axis("", min(known), max(known), percent=METRICS[key].unit == "rate")
+        axis = metric_axis(key, "", min(known), max(known), words)
         columns = [
             Column(words("rank.standing.title"), "word"),
             Column(words.heading(key)),
@@ -107,20 +108,26 @@ class RankingTables:
         for place, (candidate, own) in enumerate(zip(shown, estimates, strict=True)):
             placing = candidate.overall
             tone = _TONES.get(placing.standing)
-            gap = "" if placing.delta is None else words.change(key, placing.delta, self.samples)
+            gap = (
+                "" if placing.delta is None or on_page_one else words.change(key, placing.delta, self.samples)
+            )
             rows.append(
                 [
                     self._name(candidate),
                     Cell(self._standing(placing), order=place, tone=tone),
                     self._value(placing, key, "strong"),
                     Cell(bar=_bar(axis, own, placing.repeats, estimates[0].value), tone=tone),
-                    Cell("" if own.low is None else words.interval(key, own, self.samples), tone="muted"),
+                    Cell(
+                        "" if own.low is None or on_page_one else words.interval(key, own, self.samples),
+                        tone="muted",
+                    ),
                     Cell(gap, order=placing.delta),
                     *(self._own_value(candidate, name) for name in given),
                     *(Cell(_param(candidate.params.get(name))) for name in params),
                 ]
             )
-        notes = [words("rank.standings_note" if ranking.test_sets else "rank.figures_note")]
+        about_bars = "page_one.standings_note" if on_page_one else "rank.standings_note"
+        notes = [words(about_bars if ranking.test_sets else "rank.figures_note")]
         notes += (
             [words(f"rank.dots_{ranking.repeats}")]
             if ranking.test_sets and any(each.overall.repeats for each in shown)
@@ -129,7 +136,12 @@ class RankingTables:
         if key in METRICS and not METRICS[key].higher_is_better:
             notes.append(words("rank.lower_is_better"))
         table = self._table(words("rank.standings"), columns, rows, words.sentences(notes))
-        return self._with_footnote(table.without_empty_columns(), table.footnote)
+        cut = (
+            words("label.more", count=len(ranking.candidates) - most)
+            if table.footnote and on_page_one
+            else table.footnote
+        )
+        return self._with_footnote(table.without_empty_columns(), cut)
 
     def _with_footnote(self, table: Table, text: str) -> Table:
         prefix = self._prefix and self.words("rank.prefix", prefix=self._prefix)
@@ -141,7 +153,9 @@ class RankingTables:
         first = count if count <= _ON_FIRST_PAGES else _MOST_IN_DETAIL
         rest = replace(whole, title=words("rank.rest"), rows=whole.rows[first:], note="")
         more = words("rank.continued", shown=first, count=count) if rest else ""
-        return self._with_footnote(replace(whole, rows=whole.rows[:first]), more), rest
+        return self._with_footnote(
+            replace(whole, title=words("page_one.full_standings"), rows=whole.rows[:first]), more
+        ), rest
 
     @cached_property
     def _params_as_columns(self) -> list[str]:

@@ -1,28 +1,39 @@
 """One run's report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from reporter.analysis.evaluation import Evaluation
+from reporter.analysis.rules import COMPLEMENTS
 from reporter.measure.metrics.base import applicable
 from reporter.measure.tasks import METRICS
+from reporter.model.estimate import Estimate
 from reporter.render.colours import DASHES, SERIES
 from reporter.render.figures import detection, scores
+from reporter.render.figures.bars import Bars
 from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.figures.costs import cost_chart
 from reporter.render.tables import Table
 from reporter.render.targets import SamplesOf
 from reporter.render.text import excerpt, shortened
-from reporter.render.views import run_tables, sampling, search
-from reporter.render.views.base import Headline, Style, View, day, names_in, title_of
+from reporter.render.views import bars, costs, run_tables, sampling, search
+from reporter.render.views.base import Style, View, day, names_in
 from reporter.render.views.false_wakes import false_wakes_table
 from reporter.render.views.grids import Grid, commonest_mistakes_table, confusion_grid
+from reporter.render.views.page_one import Headline, PageOne, Section, for_one_decimal
 from reporter.render.views.provenance import decision_text, methods_text, provenance, provenance_table
+from reporter.render.views.run_answer import RunAnswer
 from reporter.render.views.slider import slider_data, slider_readout
+from reporter.render.views.targets import TargetWording
 from reporter.render.views.tasks import presentation_of
 from reporter.render.views.values import first_figures, values_table
 
 _MOST_CLASSES_IN_A_BRIEF_GRID = 6
+_MOST_TARGETS_ON_PAGE_ONE = 6
+_MOST_NUMBERS = 4
+_MOST_CURVES = 3
 
 
 class RunView(View):
@@ -32,10 +43,23 @@ class RunView(View):
         super().__init__(evaluation, style.about(evaluation.run))
         self.evaluation, self.run, self.card = evaluation, evaluation.run, evaluation.card
         self.task = presentation_of(self.run)
+        self._targets = TargetWording(evaluation.targets, self.words, for_one_decimal(self.card.samples))
+        self._answer = RunAnswer(evaluation, self._targets, self.words)
 
     @property
     def heading(self) -> str:
-        return title_of(self.run)
+        return self._answer.heading
+
+    @property
+    def tone(self) -> str | None:
+        return self._answer.tone
+
+    @property
+    def next_step(self) -> str:
+        return self._answer.next_step
+
+    def targets_table(self) -> Table:
+        return self._targets.table()
 
     @property
     def subject(self) -> str:
@@ -67,7 +91,7 @@ class RunView(View):
             if has_samples
             else None,
             "label.evaluated": day(run.evaluated_at),
-            "provenance.positive": run.criteria.positive and shortened(run.criteria.positive),
+            "provenance.positive": run.criteria.positive and words.called(run.criteria.positive),
             "provenance.decision": decision_text(run, self.card, words) if has_samples else None,
         }
         return [(words(key), text) for key, text in facts.items() if text] + sampling.weight_facts(
@@ -79,24 +103,122 @@ class RunView(View):
         return self.card.sampling.groups is not None
 
     @property
-    def interval_note(self) -> str:
-        return sampling.interval_note(self.card, self.words)
-
-    @property
     def assumption(self) -> str:
         return self.words("reported.assumed") if self.run.is_reported else super().assumption
 
     @property
     def lead(self) -> list[str]:
-        note = [excerpt(self.run.note, 600)] if self.run.note else []
+        words, priced = self.words, []
+        if costs.is_priced(self.card):
+            priced = list(costs.ledger_sentences(self.run.criteria, self.card, words))
+        paragraphs = (*self._noticed(), *self._weaknesses()), priced, [self._note], [self.counting_rule or ""]
+        return list(filter(None, map(words.sentences, paragraphs)))
+
+    @property
+    def _note(self) -> str:
+        return excerpt(self.run.note or "", 600)
+
+    @property
+    def counting_rule(self) -> str | None:
+        return None if self.run.is_reported else self.task.counting_rule(self.card, self.words)
+
+    def _noticed(self) -> Iterator[str]:
         if self.run.is_reported:
-            return [self.words("reported.lead", figures=first_figures(self.run, self.words)), *note]
-        sentences = [*self.task.lead(self.run, self.card, self.words)]
-        sentences += (self.words(f"run.{key}", share=self._value(key)) for key in self._troubles)
-        sentences += [self.words("run.weighted")] * (self.card.sampling.weights is not None)
-        sentences += search.spot_sentences(self.evaluation.weak_spots, self.evaluation.search, self.words)
-        counting = self.task.counting_rule(self.card, self.words)
-        return [self.words.sentences(sentences), *note, *filter(None, [counting])]
+            yield self.words("reported.lead", figures=first_figures(self.run, self.words))
+            return
+        yield from self.task.lead(self.run, self.card, self.words)
+        yield from self._trouble_sentences()
+        if self.card.sampling.weights is not None:
+            yield self.words("run.weighted")
+
+    def _trouble_sentences(self) -> Iterator[str]:
+        return (self.words(f"run.{key}", share=self._value(key)) for key in self._troubles)
+
+    def _weaknesses(self) -> Iterator[str]:
+        if not self.run.is_reported:
+            yield from self.task.weaknesses(self.card, self.words)
+            yield from search.spot_sentences(self.evaluation.weak_spots, self.evaluation.search, self.words)
+
+    @cached_property
+    def page_one(self) -> PageOne:
+        words, card = self.words, self.card
+        noticed = Section(words("page_one.noticed"), words.sentences(self._noticed()))
+        if costs.is_priced(card):
+            text = words.sentences(
+                (*costs.assumptions(self.run.criteria, card, words), *self._trouble_sentences())
+            )
+            noticed = Section(words("page_one.in_use"), text, costs.run_ledger(self.evaluation, words))
+        targets = self.targets_table().cut(_MOST_TARGETS_ON_PAGE_ONE, words)
+        title = words("page_one.more_numbers" if targets else "page_one.numbers")
+        sections = [
+            Section(words("target.title"), table=targets),
+            noticed,
+            Section(title, numbers=self._numbers()),
+            Section(words("page_one.weak"), words.sentences(self._weaknesses())),
+            Section(words("page_one.note"), self._note),
+        ]
+        # Likely ranges are explained where they first stand.
+        first = next((at for at, each in enumerate(sections) if each.table or each.numbers), None)
+        if first is not None and self._shown_keys:
+            sections[first] = replace(sections[first], note=sampling.interval_note(card, words))
+        return PageOne(list(filter(None, sections)), self._front_chart)
+
+    def _numbers(self) -> list[Headline]:
+        """Those that the targets leave open. Costs leave none, as their table has both kinds of error."""
+        words, card = self.words, self.card
+        if not self._shown_keys or (card.no_model and card.tally):
+            return []
+        targeted = [each.metric or "" for each in self._targets.worst if not each.where.label]
+        told = {*targeted, *(COMPLEMENTS.get(key) for key in targeted), "cost", "f1" if targeted else None}
+        keys = dict.fromkeys((*self.task.headline(self.run, card), self.evaluation.primary or ""))
+        samples = for_one_decimal(card.samples)
+        return [
+            Headline(
+                words.plain_name(key),
+                words.value(key, card.metrics[key].value, samples),
+                words.likely(key, card.metrics[key], samples),
+                gist=words.gist(key),
+            )
+            for key in keys
+            if key in self._shown_keys and key not in told
+        ][:_MOST_NUMBERS]
+
+    @cached_property
+    def _front_chart(self) -> Bars | str | None:
+        if "cost" in self.figures:
+            return "cost"
+        if self.run.is_reported:
+            return None
+        has_weak_class = self.task.leads_with_classes and self.card.weak_class is not None
+        if not has_weak_class and (found := bars.weak_spot_bars(self.evaluation, self.words)):
+            return found
+        curve = self.task.front_figure(self.run, self.card)
+        return curve if curve in self.figures else bars.class_bars(self.evaluation, self.words)
+
+    @property
+    def curves(self) -> list[str]:
+        """The figures behind page one. Others show the same trade-off, and are left to `Report.figure`."""
+        by_class = not self.run.is_reported and self.task.leads_with_classes
+        wanted = ("roc", "precision_recall" if by_class else "trade_off", "per_hour", "calibration", "scores")
+        return [name for name in wanted if name in self.figures and name != self._front_chart][:_MOST_CURVES]
+
+    def key_figures(self) -> list[str]:
+        if not self._shown_keys:
+            return []
+        keys = (
+            self.evaluation.primary or "",
+            *self.task.headline(self.run, self.card),
+            *self.task.in_subject,
+            "eer",
+        )
+        known = (
+            key for key in dict.fromkeys(keys) if self.card.metrics.get(key, Estimate()).value is not None
+        )
+        return [f"{self.words.heading(key)} {self._value(key)}" for key in known]
+
+    def all_targets_table(self) -> Table | None:
+        table = self.targets_table()
+        return table if len(table.rows) > _MOST_TARGETS_ON_PAGE_ONE else None
 
     @cached_property
     def _shown_keys(self) -> list[str]:
@@ -107,35 +229,17 @@ class RunView(View):
     def _troubles(self) -> list[str]:
         return [key for key in self._shown_keys if METRICS[key].only_if_any]
 
-    @property
-    def headline_keys(self) -> list[str]:
-        if not self._shown_keys:
-            return []
-        usual = [key for key in self.task.headline(self.run, self.card) if key in self._shown_keys]
-        return [*usual[: 6 - len(self._troubles)], *self._troubles]
-
-    @property
-    def headline(self) -> list[Headline]:
-        words, card = self.words, self.card
-        return [
-            Headline(words.name(key), self._value(key), words.interval(key, card.metrics[key], card.samples))
-            for key in self.headline_keys
-        ]
-
-    @property
-    def front_figure(self) -> str | None:
-        """The curve beside the confusion table, if there is room for one."""
-        has_room = self.grid.fits_half_a_page if self.grid else "confusion" in self.figures
-        wanted = self.task.front_figure(self.run, self.card), "roc"
-        return next((name for name in wanted if has_room and name in self.figures), None)
-
     @cached_property
     def grid(self) -> Grid | None:
         return None if self.run.is_reported else confusion_grid(self.run, self.card, self.words)
 
     @property
     def _main_keys(self) -> list[str]:
-        keys = (*self.task.main_metrics(self.run, self.card), *self._troubles) if self._shown_keys else ()
+        keys = (
+            ("cost", *self.task.main_metrics(self.run, self.card), *self._troubles)
+            if self._shown_keys
+            else ()
+        )
         return [key for key in keys if key in self._shown_keys]
 
     def metrics_table(self) -> Table:
@@ -201,7 +305,7 @@ class RunView(View):
             if table
         ]
 
-    def brief_tables(self) -> list[Table]:
+    def main_tables(self) -> list[Table]:
         keys = list(dict.fromkeys((*self._main_keys, *["min_dcf"] * bool(self.evaluation.details.curve))))
         tables = [run_tables.metrics_table(self.evaluation, keys, self.words("run.metrics"), self.words)]
         tables += [self.spots_table(), self.values_table()]
@@ -225,6 +329,7 @@ class RunView(View):
                     counts=card.totals,
                     eer=card.metrics["eer"].value,
                     hours=details.curve.hours,
+                    prevalence=self.run.criteria.prevalence,
                 )
             ]
             figures |= {
@@ -234,10 +339,12 @@ class RunView(View):
                 "per_hour": detection.per_hour_chart(traces, words),
                 "precision_recall": detection.precision_recall_chart(traces, words),
             }
+            if card.no_model is not None:
+                figures["cost"] = cost_chart([("", details.curve)], card.no_model.cost, words)
         if details.class_curves:
             curves = zip(details.class_curves.items(), SERIES, DASHES, strict=False)
             traces = [
-                detection.Trace(roc, shortened(name, 24), colour, dashes, card.per_class[name].totals)
+                detection.Trace(roc, words.called(name, 24), colour, dashes, card.per_class[name].totals)
                 for (name, roc), colour, dashes in curves
             ]
             every = len(traces) == len(card.weakest_classes())
@@ -283,4 +390,9 @@ class RunView(View):
     def essential_names(self) -> Iterable[str]:
         places = [part.where for part in self.evaluation.slices]
         places += (spot.where for spot in self.evaluation.weak_spots)
-        return *self.card.per_class, *names_in(places), self.run.path, *self.run.values
+        return (
+            *map(self.words.called, self.card.per_class),
+            *names_in(places),
+            self.run.path,
+            *self.run.values,
+        )

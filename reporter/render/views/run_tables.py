@@ -34,8 +34,13 @@ def value_cell(key: str, estimate: Estimate, samples: int, words: Words, tone: s
 
 def metric_label(key: str, criteria: Criteria, words: Words) -> str:
     """With the values of its parameters, without which it says nothing."""
-    values = {name: getattr(criteria, name) for name in METRICS[key].parameters}
-    return words(f"parameters.{key}", name=words.name(key), **values) if values else words.name(key)
+    if f"parameters.{key}" not in words.entries:
+        return words.name(key)
+    return words(
+        f"parameters.{key}",
+        name=words.name(key),
+        **{name: getattr(criteria, name) for name in METRICS[key].parameters},
+    )
 
 
 def metrics_table(evaluation: Evaluation, keys: Sequence[str], title: str, words: Words) -> Table:
@@ -133,6 +138,7 @@ def slice_tables(evaluation: Evaluation, words: Words) -> list[Table]:
 def _slice_table(column: str, parts: list[SliceResult], evaluation: Evaluation, words: Words) -> Table:
     card, (drawn, plain) = evaluation.card, presentation_of(evaluation.run).in_slices
     notes = []
+    plain = (*plain, "cost")
     if len(parts) > MOST_ROWS:
         notes.append(words("run.slices_cut", shown=MOST_ROWS, count=len(parts)))
         ranking = presentation_of(evaluation.run).ranks_slices_by
@@ -140,7 +146,7 @@ def _slice_table(column: str, parts: list[SliceResult], evaluation: Evaluation, 
 
     def estimate(part: SliceResult, key: str) -> Estimate:
         lacking = part.counts is not None and not (part.counts.positives and part.counts.negatives)
-        needs_both = METRICS[key].of_decisions and METRICS[key].concerns != ("negatives",)
+        needs_both = METRICS[key].of_decisions and "positives" in METRICS[key].concerns
         return Estimate() if lacking and needs_both and key in plain else part.metrics.get(key, Estimate())
 
     drawn = tuple(key for key in drawn if card.metrics[key].reason not in NOT_APPLICABLE)
@@ -150,11 +156,11 @@ def _slice_table(column: str, parts: list[SliceResult], evaluation: Evaluation, 
         notes.append(words("run.slices_borrow"))
     if any(estimate(part, key).method == TOO_FEW for part in parts for key in drawn):
         notes.append(words("run.slices_too_few"))
-    columns = [Column(shortened(column, 30), "text"), Column(words("label.samples"))]
+    columns = [Column(words.called(column, 30), "text"), Column(words("label.samples"))]
     rows = [
         [
             Cell(
-                shortened(part.where.slice_value or words("place.empty"), 40),
+                words.slice_value(part.where),
                 target=SamplesOf(evaluation.run).at(part.where),
             ),
             count_cell(part.samples),
@@ -178,7 +184,7 @@ def _slice_table(column: str, parts: list[SliceResult], evaluation: Evaluation, 
             row.append(value_cell(key, e, min(part.samples for part in parts) * 2, words))
             row += [Cell(bar=axis.bar(e.value, e.low, e.high, card.metrics[key].value))] * (key in drawn)
     return Table(
-        words("run.by_slice", column=shortened(column)),
+        words("run.by_slice", column=words.called(column)),
         columns,
         rows,
         words("run.slices_note"),
@@ -199,6 +205,7 @@ def rule_label(rule: ThresholdRule, words: Words) -> str:
 def operating_table(evaluation: Evaluation, words: Words) -> Table:
     points, samples = evaluation.details.operating_points, evaluation.card.samples
     keys = ["frr", "far", *(["fa_per_hour"] if evaluation.card.negative_hours else [])]
+    keys += ["cost"] if evaluation.card.no_model else []
     columns = [
         Column(words("run.rule"), "word"),
         Column(words("label.threshold")),
@@ -282,7 +289,7 @@ def mistakes_table(
                 Cell(shortened(text, 44))
                 for text in [m.columns[name] for name in in_id] or [m.id or f"{m.row:,}"]
             ),
-            Cell(_several(m.label) or shortened(m.label, 30) or UNDEFINED),
+            Cell(_several(m.label) or words.called(m.label, 30) or UNDEFINED),
         ]
         for m in samples
     ]
@@ -295,7 +302,7 @@ def mistakes_table(
             ]
     prose = [name for name in kept if any(is_prose(m.columns[name]) for m in samples)]
     for name in kept:
-        columns.append(Column(shortened(name, 20), "prose" if name in prose[:1] else "text"))
+        columns.append(Column(words.called(name, 20), "prose" if name in prose[:1] else "text"))
         for row, mistake in zip(rows, samples, strict=True):
             text = mistake.columns[name]
             row.append(

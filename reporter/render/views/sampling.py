@@ -38,7 +38,7 @@ def weight_facts(card: Scorecard, words: Words) -> list[tuple[str, str]]:
 def interval_note(card: Scorecard, words: Words) -> str:
     groups = card.sampling.groups
     if groups is None:
-        return words("label.headline_note")
+        return words("page_one.range_note")
     counted = groups_text(groups, groups.count, words)
     few = [words("groups.few_note")] if groups.count < _MANY_GROUPS else []
     return words.sentences((words("groups.headline_note", groups=counted), *few))

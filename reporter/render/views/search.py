@@ -47,7 +47,7 @@ def spot_sentences(spots: Sequence[WeakSpot], scope: Scope | None, words: Words)
 
 
 def searched_text(scope: Scope, words: Words) -> str:
-    names = words("join.list").join(shortened(name, 24) for name in scope.columns)
+    names = words("join.list").join(words.called(name, 24) for name in scope.columns)
     text = (
         names
         if len(scope.columns) <= _NAMES_IN_A_SENTENCE
@@ -121,7 +121,9 @@ def found_table(comparison: Comparison, words: Words) -> Table:
 def scope_table(scope: Scope | None, findings: Sequence[WeakSpot | FoundRegression], words: Words) -> Table:
     def listed(names: Sequence[str]) -> Cell:
         more = [words("label.more", count=len(names) - _MOST_NAMES)] * (len(names) > _MOST_NAMES)
-        return Cell(words("join.list").join([*(shortened(name, 30) for name in names[:_MOST_NAMES]), *more]))
+        return Cell(
+            words("join.list").join([*(words.called(name, 30) for name in names[:_MOST_NAMES]), *more])
+        )
 
     scope = scope or Scope()
     lines = {words("search.searched", count=scope.places): scope.columns}
@@ -137,6 +139,7 @@ def scope_table(scope: Scope | None, findings: Sequence[WeakSpot | FoundRegressi
         words("search.scope"),
         columns,
         rows,
-        _tip(findings, words),
-        footnote="" if scope.is_whole else words("search.cut_short"),
+        footnote=words.sentences(
+            filter(None, ("" if scope.is_whole else words("search.cut_short"), _tip(findings, words)))
+        ),
     )

@@ -71,10 +71,11 @@ def on_other_test_sets(history: History, words: Words) -> Iterator[str]:
         yield words("digest.calm_elsewhere", count=calm)
 
 
-def about_best(history: History, words: Words) -> Iterator[str]:
+def about_best(history: History, words: Words, *, with_values: bool = True) -> Iterator[str]:
     def named(entry: ListedRun) -> str:
         value = words.value(history.primary, entry.value(history.primary), entry.run.sample_count)
-        return words("join.aside", text=shortened(entry.run.name), aside=value)
+        name = shortened(entry.run.name)
+        return words("join.aside", text=name, aside=value) if with_values else name
 
     if history.best is None or len(history.peers) < 2:
         return

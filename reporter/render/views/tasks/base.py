@@ -15,7 +15,7 @@ class Presentation(ABC):
     """Which metrics stand where. One that no list names is shown among the other metrics."""
 
     in_subject: Keys
-    in_comparison: Keys  # on its first page
+    in_comparison: Keys
     in_trends: Keys
     in_slices: tuple[Keys, Keys]  # with a bar, and without
     in_class_table: Keys
@@ -33,15 +33,27 @@ class Presentation(ABC):
 
     @abstractmethod
     def lead(self, run: Run, card: Scorecard, words: Words) -> Iterator[str]:
-        """The result in plain sentences."""
+        """What it got right and wrong, in plain sentences."""
+
+    def weaknesses(self, card: Scorecard, words: Words) -> Iterator[str]:
+        """What its classes show, beside the weak spots that a search finds."""
+        return iter(())
+
+    def noticed_changes(self, old: Scorecard, new: Scorecard, words: Words, /, **names: str) -> Iterator[str]:
+        """How the number of each kind of error moved between two runs on the same samples."""
+        return iter(())
+
+    def compared(self, run: Run, card: Scorecard) -> Keys:
+        """What a comparison's first page shows beside the primary metric."""
+        return self.headline(run, card)
 
     @abstractmethod
     def headline(self, run: Run, card: Scorecard) -> Keys:
-        """The first six that the run has are shown in large type."""
+        """The few numbers that a decision rests on. Page one shows those that the run has."""
 
-    def front_figure(self, run: Run, card: Scorecard) -> str:
-        """The curve beside the confusion table."""
-        return "roc"
+    def front_figure(self, run: Run, card: Scorecard) -> str | None:
+        """Page one's curve, where one says more than the classes do."""
+        return None
 
     def counting_rule(self, card: Scorecard, words: Words) -> str | None:
         """How errors are counted, where that is not one for each sample."""

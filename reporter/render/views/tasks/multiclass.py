@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from reporter.measure.scorecard import Scorecard
 from reporter.model.run import Run
 from reporter.render import numbers
-from reporter.render.text import shortened
-from reporter.render.views.tasks.base import Keys, Presentation, value_text
+from reporter.render.views.tasks.base import Keys, Presentation
 from reporter.render.words import Words
 
 _MAIN = ("accuracy", "macro_f1", "macro_recall", "macro_precision", "top_5_accuracy", "macro_auc")
@@ -32,23 +31,24 @@ class MulticlassPresentation(Presentation):
     leads_with_classes = True
 
     def lead(self, run: Run, card: Scorecard, words: Words) -> Iterator[str]:
-        weakest = card.weakest_classes()
         yield words(
             "run.correct",
             count=card.samples,
-            classes=len(weakest),
+            classes=len(card.weakest_classes()),
             correct=card.confusion.correct,
-            accuracy=value_text("accuracy", card, words),
         )
         for true, predicted, count, _ in card.confusion.commonest_mistakes(1):
-            yield _weak_class(card, words)
             if predicted in card.per_class:
                 yield words(
-                    "run.commonest", true=shortened(true), predicted=shortened(predicted), count=count
+                    "run.commonest", true=words.called(true), predicted=words.called(predicted), count=count
                 )
 
+    def weaknesses(self, card: Scorecard, words: Words) -> Iterator[str]:
+        if card.wrong:
+            yield _weak_class(card, words)
+
     def headline(self, run: Run, card: Scorecard) -> Keys:
-        return _MAIN
+        return "accuracy", "macro_f1", "top_5_accuracy"
 
     def main_metrics(self, run: Run, card: Scorecard) -> Keys:
         return _MAIN
@@ -68,4 +68,6 @@ def _weak_class(card: Scorecard, words: Words) -> str:
     counts = card.per_class[card.weak_class].counts
     key = "run.weakest_class" if counts.fp else "run.weakest_class_missed"
     key = key if card.weak_class == card.weakest_classes()[0] else "search.weak_class"
-    return words(key, name=shortened(card.weak_class), tp=counts.tp, support=counts.positives, fp=counts.fp)
+    return words(
+        key, name=words.called(card.weak_class), tp=counts.tp, support=counts.positives, fp=counts.fp
+    )

@@ -6,9 +6,8 @@ from reporter.measure.scorecard import Scorecard
 from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.tables import Table
-from reporter.render.text import shortened
 from reporter.render.views import label_tables
-from reporter.render.views.tasks.base import Keys, Presentation, value_text
+from reporter.render.views.tasks.base import Keys, Presentation
 from reporter.render.words import Words
 
 _MAIN = ("macro_f1", "micro_f1", "micro_precision", "micro_recall", "exact_match")
@@ -34,7 +33,7 @@ class MultilabelPresentation(Presentation):
     leads_with_classes = True
 
     def lead(self, run: Run, card: Scorecard, words: Words) -> Iterator[str]:
-        weakest, all_labels = card.weakest_classes(), label_tables.pooled(card, weighted=False)
+        all_labels = label_tables.pooled(card, weighted=False)
         yield words(
             "labels.found",
             count=all_labels.positives,
@@ -43,16 +42,17 @@ class MultilabelPresentation(Presentation):
             fn=all_labels.fn,
             fp=all_labels.fp,
         )
-        yield words(
-            "labels.exact", count=card.samples - card.wrong, share=value_text("exact_match", card, words)
-        )
+        yield words("labels.exact", count=card.samples - card.wrong)
+
+    def weaknesses(self, card: Scorecard, words: Words) -> Iterator[str]:
+        weakest = card.weakest_classes()
         if card.weak_class is not None:
             own = card.per_class[card.weak_class].counts
             key = "labels.weakest" if own.fp else "labels.weakest_missed"
             yield words(
                 key if card.weak_class == weakest[0] else "search.weak_label",
                 labels=len(weakest),
-                name=shortened(card.weak_class),
+                name=words.called(card.weak_class),
                 tp=own.tp,
                 support=own.positives,
                 fp=own.fp,
@@ -61,7 +61,7 @@ class MultilabelPresentation(Presentation):
             yield words("labels.never_found", count=never)
 
     def headline(self, run: Run, card: Scorecard) -> Keys:
-        return *_MAIN, "macro_average_precision", "hamming_loss"
+        return "macro_f1", "micro_precision", "micro_recall"
 
     def main_metrics(self, run: Run, card: Scorecard) -> Keys:
         return *_MAIN, "hamming_loss", *_OF_SCORES

@@ -6,7 +6,7 @@ from reporter.measure.scorecard import Scorecard
 from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.views.tasks.base import Keys, value_text
-from reporter.render.views.tasks.binary import BinaryPresentation
+from reporter.render.views.tasks.binary import BinaryPresentation, time_between
 from reporter.render.words import Words
 
 _MAIN = ("frr", "fa_per_hour", "recall", "far", "precision", "f1", "eer", "auc")
@@ -28,9 +28,9 @@ class StreamPresentation(BinaryPresentation):
         if per_hour.value is not None:
             hours = numbers.brief(card.negative_hours or 0)
             key = "stream.fired" if stream.firings else "stream.fired_none"
-            rate, recordings = numbers.brief(per_hour.value), counts.negatives
+            every = time_between(per_hour.value, words) if per_hour.value else ""
             yield words(
-                key, count=stream.firings, hours=hours, rate=rate, fp=counts.fp, recordings=recordings
+                key, count=stream.firings, hours=hours, every=every, fp=counts.fp, recordings=counts.negatives
             )
             if per_hour.high is None:
                 yield words("stream.too_few_recordings")
@@ -52,7 +52,10 @@ class StreamPresentation(BinaryPresentation):
         return words("stream.rule", window=window)
 
     def headline(self, run: Run, card: Scorecard) -> Keys:
-        return "frr", "fa_per_hour", "recall", "far", *(() if card.negative_hours else ("eer",))
+        return ("frr", "fa_per_hour") if card.negative_hours else ("frr", "far", "eer")
+
+    def compared(self, run: Run, card: Scorecard) -> Keys:
+        return self.headline(run, card)
 
     def main_metrics(self, run: Run, card: Scorecard) -> Keys:
         return (*_MAIN, "hter") if run.criteria.threshold_from else _MAIN
