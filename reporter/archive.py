@@ -185,6 +185,23 @@ class Archive:
         check = check_against_rules(self._workspace, found, metric, options)
         return self._report(check, found, f"{found.experiment}-{found.name}-check")
 
+    def labels(
+        self,
+        experiment: str,
+        *,
+        dataset: str | None = None,
+        limit: int | None = None,
+        show: Names | None = None,
+    ) -> Report:
+        """The samples whose label the runs on the latest test set, or on `dataset`, dispute. At most 500.
+
+        Saved as .xlsx or .csv, it is a sheet to fill in and to give to `amend`.
+        """
+        from reporter.workflows.labelling import review_of
+
+        review = review_of(self._workspace, experiment, dataset, limit, show)
+        return self._report(review, review.latest, f"{experiment}-labels")
+
     def runs(
         self,
         experiment: str | None = None,
@@ -251,6 +268,7 @@ class Archive:
         self,
         runs: str | Sequence[str],
         *,
+        all: bool | None = None,
         reason: str | None = None,
         undo: bool | None = None,
         unset: Names | None = None,
@@ -259,10 +277,16 @@ class Archive:
         """Judge a run anew and return its report; or a list of them, all or none, and return their listing.
 
         Keywords are those of `record`, such as `labels_file` or `name`. `undo` restores the version before.
+        With `all`, `runs` is an experiment: it amends a test set's runs, and says which verdicts changed.
         """
         from reporter.workflows.amending import Request, amend_all, undo_all
 
         references: list[Any] = list(runs) if isinstance(runs, list | tuple) else [runs]
+        if all:
+            from reporter.workflows.labelling import amend_test_set
+
+            amended = amend_test_set(self._workspace, references, options, unset, reason, undo=bool(undo))
+            return self._report(amended, amended.entries[-1].run, f"{references[0]}-runs")
         found = list({run.key: run for run in map(self._store().find, references)}.values())
         if not found:
             raise InputError("There is no run to amend.")

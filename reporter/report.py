@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from reporter.analysis.gate import Check
 from reporter.analysis.history import Listing
 from reporter.analysis.judgement.judge import Judgement
+from reporter.analysis.labels.review import LabelReview
 from reporter.errors import InputError, suggest
 from reporter.files import write_whole
 from reporter.forms import CHECK_FORMS, LIST_FORMS, REPORT_FORMS, TABLE_FORMS, form_of
@@ -64,14 +65,15 @@ class Report:
     ) -> Path:
         """Write .html, .pdf, .md, .json, .eml (with `to`, `cc` and `subject`), or a check's .xml.
 
-        A list of runs may be a table too: .csv, .xlsx or .parquet.
+        A list of runs or of disputed labels may be a table too: .csv, .xlsx or .parquet.
         """
         target = Path(path)
-        if isinstance(self._result, Listing) and form_of(target, LIST_FORMS) in TABLE_FORMS:
+        if isinstance(self._result, Listing | LabelReview) and form_of(target, LIST_FORMS) in TABLE_FORMS:
             from reporter.render.frames import with_plain_cells
             from reporter.render.spreadsheets import write_table
 
-            write_table(with_plain_cells(self.to_frame()), target)
+            frame = self.to_frame()
+            write_table(with_plain_cells(frame) if isinstance(self._result, Listing) else frame, target)
             return target
         form = form_of(target, CHECK_FORMS if isinstance(self._result, Check) else REPORT_FORMS)
         worded = self._worded(lang=lang, vocabulary=vocabulary, title=title, message=message, brief=brief)
@@ -119,9 +121,12 @@ class Report:
         return self._rendition.view.document()
 
     def to_frame(self) -> DataFrame:
-        """The main table: a row for each metric, rule or run."""
+        """The main table: a row for each metric, rule, run or disputed label."""
         from reporter.render.frames import main_frame
+        from reporter.render.review_sheet import review_frame
 
+        if isinstance(self._result, LabelReview):
+            return review_frame(self._result)
         return main_frame(self.to_dict())
 
     def figure(self, name: str) -> Figure:

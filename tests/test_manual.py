@@ -13,6 +13,7 @@ import pytest
 import reporter
 from reporter import settings
 from reporter.cli import app
+from reporter.demo.messages import message_versions
 from reporter.demo.simulate import command_versions, ticket_versions, wake_word_versions
 from reporter.measure.tasks import METRICS
 
@@ -37,6 +38,7 @@ PAGES = {
                 "ranking",
                 "following",
                 "weak-spots",
+                "labels",
                 "sampling",
                 "streams",
                 "thresholds",
@@ -58,6 +60,8 @@ def test_the_examples_run_as_written(cli, inputs, page, request):
         version.frame.to_csv(f"reports/demo/data/tickets-{version.name}.csv", index=False)
     for version in command_versions() if page == "docs/weak-spots.md" else ():
         version.frame.to_csv(f"reports/demo/data/commands-{version.name}.csv", index=False)
+    for version in message_versions() if page == "docs/labels.md" else ():
+        version.frame.to_csv(f"reports/demo/data/messages-{version.name}.csv", index=False)
     for name in ("scores", "baseline", "dev", "jan"):
         shutil.copy(inputs / "wake-v1.csv", f"{name}.csv")
     for name in ("scores-v2", "test", "feb"):
@@ -118,6 +122,7 @@ def test_every_setting_metric_method_and_json_key_is_documented(cli, wake):
         "rank wake",
         "history wake",
         "digest",
+        "labels wake",
         "check v1 --require f1>0",
         "verify",
     ):

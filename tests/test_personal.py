@@ -61,6 +61,8 @@ def test_what_only_resembles_a_contact_stays(text):
         ("Phone", [f"202555{number}" for number in NUMBERS]),
         ("accountNo", NUMBERS),
         ("银行卡号", NUMBERS),
+        ("account_id", ["ACC-0001", "ACC-0002"]),
+        ("收件人", ["张伟", "王芳"]),
         ("customer_name", ["Qz", "Xv"]),
         ("姓名", ["阿依古丽"]),
         ("name", ["Alice Smith", "Qz Xv", "Garcia, Pablo"]),
@@ -94,6 +96,9 @@ def test_a_personal_column_is_known_by_name_or_content(name, values):
             "email",
             ["Dear all, the meeting has moved to noon", "You have won a prize, so write to a@example.org"],
         ),
+        ("speaker_name", ["spk1", "spk2", "spk10"]),
+        ("subject", ["Linear Algebra", "World History", "Organic Chemistry", "Modern Art", "Civil Law"]),
+        ("x", ["杭州", "郑州", "苏州", "武汉", "金华"]),
         ("account", ["free", "premium"]),
         ("phrase", ["hey robert", "mark as read", "hello"]),
     ],
@@ -203,6 +208,7 @@ def test_a_column_is_let_in_by_option_or_setting_and_export_has_all(cli):
         return {mark for mark in MARKS if mark in Path("v2.html").read_text(encoding="utf-8")}
 
     assert marks("--show contact_name") == {"Zqplant"}
+    assert "no column 'inbx'" in cli("report v2 --show inbx", status=2).err
     assert marks("--show id") == {"1385550"}
     Path("reporter.toml").write_text('[experiments.e]\nshow = ["c4"]\n', encoding="utf-8")
     assert marks() == {"堼"}

@@ -15,6 +15,7 @@ from benchmarks.simulation import (
     ranking,
     search,
     streams,
+    texts,
 )
 from benchmarks.simulation.scoreboard import Study
 from benchmarks.simulation.tables import run_studies
@@ -33,6 +34,7 @@ PARTS: dict[str, Part] = {
     **{name: partial(run_studies, studies) for name, studies in STUDIES.items()},
     **judgement.PARTS,
     **ranking.PARTS,
+    **texts.PARTS,
     "weak-spots": partial(search.run_worlds, search.SPOTS),
     "found-regressions": partial(search.run_worlds, search.REGRESSIONS),
 }

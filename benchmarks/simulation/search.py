@@ -13,7 +13,7 @@ from benchmarks.simulation.tables import markdown
 from reporter.analysis.comparison.sides import Side
 from reporter.analysis.search.classes import clearly_weak_class
 from reporter.analysis.search.regressions import find_regressions
-from reporter.analysis.search.spots import find_weak_spots
+from reporter.analysis.search.spots import find_error_places
 from reporter.measure.slices import slice_together
 from reporter.measure.tasks import decide, task_of
 from reporter.model.criteria import Criteria
@@ -58,7 +58,7 @@ class World:
         if self.before is None:
             samples = self.decided(samples, chances, ease(), random)
             named = [slice_together(name, [(samples, name)])[0] for name in run.criteria.slices]
-            spots, _ = find_weak_spots(run, samples, decide(run, samples), named, search=True)
+            spots = find_error_places(run, samples, decide(run, samples), named, search=True).spots
             return [spot.where for spot in spots]
         shared, sides = ease(), []
         for own in (np.take(self.before, samples.labels), chances):

@@ -11,7 +11,8 @@ from reporter.analysis.comparison.primary import primary_key
 from reporter.analysis.rules import Outcome
 from reporter.analysis.search.classes import clearly_weak_class
 from reporter.analysis.search.columns import Scope
-from reporter.analysis.search.spots import WeakSpot, find_weak_spots
+from reporter.analysis.search.error_sources import ErrorSource
+from reporter.analysis.search.spots import WeakSpot, find_error_places
 from reporter.measure.confusion import Confusion
 from reporter.measure.groups import GroupErrors, worst_groups
 from reporter.measure.metrics.base import applicable
@@ -45,6 +46,7 @@ class Evaluation:
     details: Details = field(default_factory=Details)
     slices: list[SliceResult] = field(default_factory=list)
     weak_spots: list[WeakSpot] = field(default_factory=list)
+    error_sources: list[ErrorSource] = field(default_factory=list)
     search: Scope | None = None
     worst_groups: list[GroupErrors] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
@@ -90,7 +92,7 @@ def evaluate_run(run: Run, samples: Samples | None, *, search: bool = False) -> 
     slicings = [slice_together(name, [(samples, name)], fold=run.criteria.fold_labels)[0] for name in columns]
     slices = [task.measure_slice(evidence, *part) for slicing in slicings for part in slicing.parts()]
     surest = evidence.most_confident(np.flatnonzero(~evidence.correct), MISTAKES_LISTED)
-    weak_spots, scope = find_weak_spots(run, samples, evidence, slicings, search=search)
+    weak_spots, sources, scope = find_error_places(run, samples, evidence, slicings, search=search)
     return Evaluation(
         run=run,
         task=task.name,
@@ -99,6 +101,7 @@ def evaluate_run(run: Run, samples: Samples | None, *, search: bool = False) -> 
         details=task.details(evidence),
         slices=slices,
         weak_spots=weak_spots,
+        error_sources=sources,
         search=scope,
         worst_groups=worst_groups(evidence),
         mistakes=describe_mistakes(evidence, samples, surest),

@@ -27,7 +27,8 @@ _OPERATORS: dict[str, Callable[[float, float], bool]] = {
     ">": operator.gt,
 }
 _REQUIREMENT = re.compile(
-    rf"(?P<metric>{VALUE_NAME})(\[(?P<column>[^=]+)=(?P<value>.*)\])?\s*(?P<op>{'|'.join(_OPERATORS)})(?P<limit>[^<>=]+)"
+    rf"(?P<metric>{VALUE_NAME})(\[(?P<column>[^=\]]+(?==)|[^=~]+)(=|(?=~))(?P<value>.*)\])?"
+    rf"\s*(?P<op>{'|'.join(_OPERATORS)})(?P<limit>[^<>=]+)"
 )
 
 

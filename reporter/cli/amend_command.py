@@ -14,6 +14,7 @@ from reporter.options import FOR_AMENDING
 
 @click.command(cls=WithHeadings)
 @shared.name_argument("runs", metavar="RUN...", nargs=-1, required=True)
+@shared.flag("--all", "RUN is an experiment: amend every run on its latest test set, or on --dataset.")
 @shared.text("--reason", "TEXT", "Why. Every report of the run will say it.")
 @shared.flag("--undo", "Take back the last amendment.")
 @shared.repeated("--unset", "OPTION", "Take back an option, such as lower-is-positive, weight or param.lr.")
@@ -29,6 +30,7 @@ def amend(runs: Sequence[str], params: Sequence[str] | None, archive: str | None
     \b
     Examples:
       reporter amend wake/v1 wake/v2 --labels-file corrected.csv --reason "31 clips were silent"
+      reporter amend --all wake --labels-file review.xlsx
       reporter amend wake/v2 --threshold far=1% --reason "the product's budget"
       reporter amend wake/v2 --name large
       reporter amend wake/large --undo

@@ -11,7 +11,7 @@ from msgspec import convert
 from msgspec.structs import replace
 
 from reporter.archive import Archive
-from reporter.demo import streams
+from reporter.demo import messages, streams
 from reporter.demo.simulate import (
     command_versions,
     fraud_versions,
@@ -146,6 +146,27 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
                 "A regression that nobody named.",
             ),
             (
+                "messages-run",
+                archive.report("messages/v3"),
+                {"lang": "en"},
+                (".html",),
+                "A word that trips it.",
+            ),
+            (
+                "messages-comparison",
+                archive.compare("messages/v3", "messages/v4"),
+                {"lang": "en"},
+                (".html",),
+                "Long texts broke.",
+            ),
+            (
+                "messages-labels",
+                archive.labels("messages"),
+                {"lang": "en"},
+                (".html", ".xlsx"),
+                "The labels that four runs dispute. 3% were flipped.",
+            ),
+            (
                 "digest",
                 digest,
                 {"lang": "en"},
@@ -209,6 +230,7 @@ def _record(folder: Path, location: str | None) -> Archive:
         ("fruit", fruit_versions(), "simulated photos", "light"),
         ("tickets", ticket_versions(), "simulated tickets", "channel"),
         ("commands", command_versions(), "simulated commands", None),
+        ("messages", messages.message_versions(), messages.DATASET, None),
     ):
         for version in versions:
             path = folder / "data" / f"{experiment}-{version.name}.csv"

@@ -12,7 +12,7 @@ from reporter.measure.disclosure import Shown, how_shown, numbers_meant, value_n
 from reporter.measure.slices import MOST_VALUES, Slicing, column_names, folded_key, resolve_columns
 from reporter.model.checks import several
 from reporter.model.criteria import parse_number
-from reporter.model.estimate import Condition
+from reporter.model.estimate import HOLDS, Condition, length_column, measured_column, word_of
 from reporter.model.run import Run
 from reporter.model.samples import Flags, Samples
 
@@ -20,23 +20,27 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _ROWS_FOR_ADVICE = 2000
+_SIGN = re.compile(f"=|(?={HOLDS})")
 _RANGE = re.compile(r"<(?P<below>.+)|(≥|>=)(?P<from>.+)|\[(?P<low>[^,]+),(?P<high>[^,]+)\)")
 
 
 def parse_conditions(text: str, known: Sequence[str], option: str) -> list[Condition]:
-    """From `a=1`, `a=1, b=2` or `[a=1][b=2]`. A comma parts them only before the name of a `known` column."""
+    """From `a=1`, `a=1, b~word` or `[a=1][b=2]`. A comma parts them only before a `known` column's name."""
     text = text.strip()
     text = text[1:-1] if text.startswith("[") and text.endswith("]") else text
     names = "|".join(map(re.escape, known))
+    columns = rf"{names}|length\((?:{names})\)"
     conditions = []
-    for part in re.split(rf"\]\s*\[(?=[^=\]]+=)|,\s*(?=(?:{names})\s*=)", text):
-        # The name of a column may itself hold an equals sign.
-        start = max((len(name) for name in known if part.startswith(f"{name}=")), default=0)
-        rest, equals, value = part[start:].partition("=")
-        column = part[:start] + rest
-        if not (equals and column.strip()):
-            raise InputError(f"{option} {part!r} must be COLUMN=VALUE, such as device=watch or snr=<5.")
-        conditions.append((column.strip(), value.strip()))
+    for part in re.split(rf"\]\s*\[(?=[^=\]]+[=~])|,\s*(?=(?:{columns})\s*[=~])", text):
+        # The name of a column may itself hold either sign.
+        start = max((len(name) for name in known if part.startswith((f"{name}=", name + HOLDS))), default=0)
+        sign = _SIGN.search(part, start)
+        if not (sign and part[: sign.start()].strip()):
+            raise InputError(
+                f"{option} {part!r} must be COLUMN=VALUE or COLUMN~WORD, such as device=watch, snr=<5 or "
+                "text~refund."
+            )
+        conditions.append((part[: sign.start()].strip(), part[sign.end() :].strip()))
     return conditions
 
 
@@ -53,9 +57,13 @@ def range_of(value: str) -> tuple[float, float] | None:
 def spellings(run: Run, samples: Samples, condition: Condition, option: str) -> Slicing:
     """Each spelling of the value in that column, or its range of numbers. Other rows have the code -1."""
     from reporter.measure.text_columns import as_numbers, encode_together
+    from reporter.measure.texts import holding
 
     name, value = condition
     column, cells = _column(run, samples, name, option)
+    if (word := word_of(value)) and cells.cast("large_string").index(value).as_py() < 0:
+        rows = holding(cells, word)
+        return Slicing(column, (value,) if rows.any() else (), np.where(rows, 0, -1))
     texts, codes = encode_together([cells])
     if "#" in value and (meant := numbers_meant(value, how_shown(samples, column))):
         return Slicing(column, (value,), np.where(_numbered(texts, *meant), 0, -1)[codes])
@@ -82,6 +90,8 @@ def _numbered(texts: "pa.Array", first: int, last: int) -> Flags:
 
 def no_such_value(run: Run, samples: Samples, condition: Condition, option: str) -> InputError:
     column, cells = _column(run, samples, condition[0], option)
+    if word := word_of(condition[1]):
+        return InputError(f"{option}: no sample of {run.name} has the word {word!r} in {column}.")
     way, values = how_shown(samples, column), cells[:_ROWS_FOR_ADVICE].unique().to_pylist()
     advice = "" if way is Shown.NEVER else suggest(condition[1], list(map(way.text, values)))
     return InputError(f"{option}: no sample of {run.name} has {column} = {condition[1]!r}. {advice}".strip())
@@ -91,13 +101,21 @@ def is_withheld(run: Run, samples: Samples, condition: Condition) -> bool:
     """Whether it asks after what reports do not show. The answer would confirm a guess."""
     name, value = condition
     way = how_shown(samples, _column(run, samples, name, "--where")[0])
+    if way is Shown.MASKED and (word := word_of(value)):
+        return "@" in word or sum(map(str.isdigit, word)) > 4
     return bool(value) and way.text(value) != value and not numbers_meant(value, way)
 
 
 def _column(run: Run, samples: Samples, name: str, option: str) -> tuple[str, "pa.ChunkedArray"]:
-    """A kept column, the labels, or the ids, which go by `id` and by their column's name."""
-    from reporter.measure.text_columns import column_of
+    """A kept column or its lengths, the labels, or the ids, which go by `id` and by their column's name."""
+    import pyarrow as pa
 
+    from reporter.measure.text_columns import column_of
+    from reporter.measure.texts import lengths_of
+
+    if name not in samples.columns and (measured := measured_column(name)):
+        column, cells = _column(run, samples, measured, option)
+        return length_column(column), pa.chunked_array([lengths_of(cells)]).cast(pa.string())
     known, own = column_names(run, samples), run.source.columns.get("id", ())
     of_ids = [] if samples.ids is None else ["id", *(own if len(own) == 1 else ())]
     (column,) = resolve_columns([name], several([*known, *of_ids]), run.name, option)

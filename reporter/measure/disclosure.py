@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reporter.errors import InputError, suggest
 from reporter.masking import MASK
 from reporter.measure.personal import MAY_HOLD_A_CONTACT, holds_only_codes, is_personal, masked_contacts
 from reporter.model.labels import name_key
@@ -53,13 +54,21 @@ def for_reports(run: Run, samples: Samples) -> Samples:
     return replace(samples, let_in=run.criteria.show, id_columns=run.source.columns.get("id", ()))
 
 
+def refuse_unknown_columns(names: Sequence[str], run: Run, samples: Samples) -> None:
+    """Of those given to --show. A slip would otherwise only leave the column hidden."""
+    known = [*samples.columns, *run.source.columns.get("id", ()), "id"]
+    for name in names:
+        if name_key(name) not in map(name_key, known):
+            raise InputError(f"--show: {run.name} has no column {name!r}. {suggest(name, known)}")
+
+
 def how_shown(samples: Samples, column: str) -> Shown:
     """Of a kept column. Any other name stands for the ids if they came from it, or else for the labels."""
     if column not in samples.columns:
         return how_ids_are_shown(samples) if column in ("id", *samples.id_columns) else Shown.WHOLE
     if _is_let_in(samples, column):
         return Shown.WHOLE
-    values = _some_values(samples.columns[column])
+    values = some_values(samples.columns[column])
     # What another model answered gives away no more than the labels do.
     return Shown.WHOLE if set(values) <= {*samples.classes, ""} else judged(column, values)
 
@@ -67,7 +76,7 @@ def how_shown(samples: Samples, column: str) -> Shown:
 def how_ids_are_shown(samples: Samples) -> Shown:
     if samples.ids is None or _is_let_in(samples, "id"):
         return Shown.WHOLE
-    names, values = samples.id_columns or ("id",), _some_values(samples.ids)
+    names, values = samples.id_columns or ("id",), some_values(samples.ids)
     parts = zip(*(value.split("|", len(names) - 1) for value in values), strict=False)
     # Ids are called "id" whatever they hold, so that name says nothing.
     ways = {
@@ -75,6 +84,11 @@ def how_ids_are_shown(samples: Samples) -> Shown:
         for name, part in zip(names, parts, strict=False)
     }
     return max(ways, default=Shown.MASKED)
+
+
+def is_personal_column(samples: Samples, column: str) -> bool:
+    """Whether or not it is let in."""
+    return how_shown(replace(samples, let_in=()), column) is Shown.NEVER
 
 
 def judged(name: str, values: Sequence[str]) -> Shown:
@@ -91,7 +105,7 @@ def _is_let_in(samples: Samples, column: str) -> bool:
     return name_key(column) in map(name_key, samples.let_in)
 
 
-def _some_values(cells: pa.ChunkedArray) -> list[str]:
+def some_values(cells: pa.ChunkedArray) -> list[str]:
     """Distinct ones from all over the column, which may be sorted, or empty in most rows."""
     import pyarrow.compute as pc
 
@@ -112,6 +126,41 @@ def shown_ids(samples: Samples, rows: Rows) -> list[str | None]:
     return [way.text(text) for text in samples.ids.take(rows).to_pylist()]
 
 
+def id_names(samples: Samples, rows: Rows) -> list[str | None]:
+    """Names by which `rows_of_ids` finds these samples again, whatever is masked. None for no ids."""
+    if samples.ids is None:
+        return [None] * len(rows)
+    ids, way = samples.ids.take(rows).to_pylist(), how_ids_are_shown(samples)
+    if all(way.text(text) == text for text in ids):
+        return list(ids)
+    numbers = value_numbers(samples.ids.cast("large_string").combine_chunks())
+    return list(map(way.naming, ids, numbers[rows].tolist()))
+
+
+def rows_of_ids(samples: Samples, names: Sequence[str]) -> Rows:
+    """The row of each id, or of what `id_names` put in its place; else -1."""
+    import pyarrow as pa
+
+    from reporter.measure.text_columns import places_in
+
+    ids = samples.ids
+    assert ids is not None
+    rows = places_in(pa.chunked_array([names], pa.string()), ids).copy()
+    numbered = {
+        place: meant[0]
+        for place in np.flatnonzero(rows < 0).tolist()
+        if (meant := numbers_meant(names[place], Shown.NEVER))
+    }
+    if numbered:
+        way = how_ids_are_shown(replace(samples, let_in=()))
+        order = np.argsort(value_numbers(ids.cast("large_string").combine_chunks()))
+        for place, number in numbered.items():
+            row = int(order[min(max(number, 1), len(order)) - 1])
+            if number <= len(order) and way.naming(ids[row].as_py(), number) == names[place]:
+                rows[place] = row
+    return rows
+
+
 def shown_cells(samples: Samples, rows: Rows) -> list[dict[str, str]]:
     """For each of these rows, its cells in the columns that may be shown."""
     columns = {
@@ -126,14 +175,14 @@ def as_shown(samples: Samples) -> Samples:
     """For a file of samples that goes with a report: without what is personal."""
     ways = {name: how_shown(samples, name) for name in samples.columns}
     columns = {
-        name: _masked(samples.columns[name], way) for name, way in ways.items() if way is not Shown.NEVER
+        name: masked_cells(samples.columns[name], way) for name, way in ways.items() if way is not Shown.NEVER
     }
     of_ids = how_ids_are_shown(samples)
-    ids = None if samples.ids is None or of_ids is Shown.NEVER else _masked(samples.ids, of_ids)
+    ids = None if samples.ids is None or of_ids is Shown.NEVER else masked_cells(samples.ids, of_ids)
     return replace(samples, ids=ids, columns=columns)
 
 
-def _masked(cells: pa.ChunkedArray, way: Shown) -> pa.ChunkedArray:
+def masked_cells(cells: pa.ChunkedArray, way: Shown) -> pa.ChunkedArray:
     import pyarrow as pa
     import pyarrow.compute as pc
 

@@ -51,31 +51,33 @@ def _ending(english: str, chinese: str) -> re.Pattern[str]:
     return re.compile(rf"(?:(?<![a-z])(?:{english})|{chinese})s?(?:_?\d)?$")
 
 
+_NAMES = _ending(
+    rf"(?:first|last|full|given|family|middle|maiden|sur|nick|real|legal|{_PERSON})_?name|[fl]name",
+    "姓名|人名|用户名|客户名称?|昵称",
+)
 _ALWAYS = _ending(
-    rf"(?:first|last|full|given|family|middle|maiden|sur|nick|real|legal|{_PERSON})_?name|[fl]name"
-    rf"|(?:ssn|iban|passport|national_?id|id_?card|social_?security|tax_?id|drivers?_?licen[sc]e){_NUMBER}?"
+    rf"(?:ssn|iban|passport|national_?id|id_?card|social_?security|tax_?id|drivers?_?licen[sc]e){_NUMBER}?"
     rf"|(?:account|acct|card|phone|telephone|mobile|tel|cell)_?(?:number|num|no|nr)|msisdn|ip_?addr(?:ess)?"
     r"|(?:e_?mail|mail|home|street|postal|mailing|billing|shipping)_?addr(?:ess)?|date_?of_?birth|dob",
-    "姓名|人名|用户名|客户名称?|昵称|(?:身份证|护照|证件)(?:号码?)?|(?:手机|电话|卡|账|帐|账户|微信|qq)号码?|住址"
+    "(?:身份证|护照|证件)(?:号码?)?|(?:手机|电话|卡|账|帐|账户|微信|qq)号码?|住址"
     "|(?:邮箱|邮件|家庭|收货|联系|通讯)地址|联系(?:方式|电话)|出生日期",
 )
 # `phone` may hold a phoneme or a handset, and `account` a tier.
 _IF_NUMBERS = _ending(
-    rf"(?:tele|cell|mobile)?phone|tel|mobile|fax|whatsapp|contact|caller|(?:bank_?)?account{_NUMBER}?|acct"
-    r"|(?:credit|debit|bank)_?card",
-    "电话|手机|账户|帐户|银行卡",
+    "(?:tele|cell|mobile)?phone|tel|mobile|fax|whatsapp|contact|caller|(?:credit|debit|bank)?card",
+    "电话|手机|银行卡",
 )
+_IF_NUMBERED = _ending(f"(?:(?:bank)?account|acct){_NUMBER}?", "账户|帐户")
 # `email` may hold the message that is classified.
 _IF_SHORT = _ending("e_?mail", "邮箱|电邮|电子邮件")
 _IF_STREETS = _ending("address|addr", "地址")
 _STREET = re.compile(r"\d.* [^\W\d]|[^\W\d] \d|[省市区县路街巷村].*[路街巷村号室]")
-_OF_PEOPLE = _ending(
-    f"{_PERSON}|agent|by", "说话人|发音人|联系人|客户|用户|患者|病人|作者|标注员|员工|学生|医生"
-)
+_OF_PEOPLE = _ending(f"{_PERSON}|agent|by", "人|客户|用户|患者|病人|作者|标注员|员工|学生|医生")
 _OF_NAMES = re.compile("name|名字|名称")
 _OF_THINGS = _ending(
-    "(?:voice|model|product|item|brand|city|class|label|category|font|phrase|keyword|word|device)(?:_?name)?",
-    "(?:商品|产品|品牌|城市|类别|型号|音色|唤醒词)(?:名称?)?",
+    "(?:voice|model|product|item|brand|class|label|category|font|phrase|keyword|word|device|topic|intent|dish"
+    "|city|location|place|region|store)(?:_?name)?",
+    "(?:商品|产品|品牌|类别|型号|音色|唤醒词|菜|城市|地点|地区|门店)(?:名称?)?",
 )
 _OF_CODES = _ending("id|idx|index|key|code|sku|order|serial|timestamp|time|ts", "编号|单号|序号|时间戳?")
 _WORDS_OF_PROSE, _CHARACTERS_OF_PROSE = 5, 60
@@ -102,12 +104,19 @@ def is_personal(name: str, values: Sequence[str]) -> bool:
     words = re.sub(r"\W+|(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name)).lower().strip("_")
     return bool(
         _ALWAYS.search(words)
+        or (_NAMES.search(words) and not _are_numbered(values))
+        or (_IF_NUMBERED.search(words) and _share(values, lambda text: _digits(text) >= 3) >= 0.5)
         or (_IF_NUMBERS.search(words) and _share(values, lambda text: _digits(text) >= 6) >= 0.5)
         or (_IF_SHORT.search(words) and _share(values, _is_prose) < 0.5)
         or (_IF_STREETS.search(words) and _share(values, _STREET.search) >= 0.5)
         or _are_contacts(words, values)
         or _are_names(words, values)
     )
+
+
+def _are_numbered(values: Sequence[str]) -> bool:
+    """Whether they differ only by a short number, as spk1 and spk2 do."""
+    return len(values) > 1 and len({re.sub(r"\d{1,5}", "0", text) for text in values}) == 1
 
 
 def _are_contacts(words: str, values: Sequence[str]) -> bool:
@@ -150,7 +159,10 @@ def _are_names(words: str, values: Sequence[str]) -> bool:
     if _share(values, is_known_name) >= (0.25 if is_likely else 0.5):
         return True
     is_varied = min(len({text.split()[end] for text in values}) for end in (0, -1)) >= 5
-    return of_people and is_varied and _share(values, has_shape_of_full_name) >= 0.8
+    # A subject may be a person, or a field such as World History.
+    return (
+        of_people and "subject" not in words and is_varied and _share(values, has_shape_of_full_name) >= 0.8
+    )
 
 
 def _filled(values: Sequence[str]) -> list[str]:

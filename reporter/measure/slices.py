@@ -143,6 +143,13 @@ def slice_together(
     ]
 
 
+def slice_numbers(column: str, numbers: Rows) -> Slicing:
+    """Whole numbers, such as lengths, always in ranges."""
+    distinct, rows = np.unique(numbers, return_inverse=True)
+    values, places = _ranges(distinct.astype(float), rows)
+    return Slicing(column, values, places.astype(np.int16)[rows])
+
+
 def value_key(text: str) -> str:
     """The same for 47.0 and 47, and for TRUE and true, which one table becomes in different formats."""
     text = unicodedata.normalize("NFC", text)

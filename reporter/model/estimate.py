@@ -24,6 +24,8 @@ class Estimate:
 
 Condition = tuple[str, str]  # a column, and a value or range of it
 
+HOLDS = "~"  # before a value that is a word, which the column's text holds
+
 
 @dataclass(frozen=True)
 class Where:
@@ -49,7 +51,26 @@ class Where:
     def label(self) -> str | None:
         """As --where and --require take it."""
         named = () if self.class_name is None else (("class", self.class_name),)
-        return ", ".join(f"{column}={value}" for column, value in (*named, *self.conditions)) or None
+        parts = (
+            column + value if word_of(value) else f"{column}={value}"
+            for column, value in (*named, *self.conditions)
+        )
+        return ", ".join(parts) or None
+
+
+def word_of(value: str) -> str | None:
+    """The word of a condition such as text~refund."""
+    return value.removeprefix(HOLDS).strip() or None if value.startswith(HOLDS) else None
+
+
+def length_column(column: str) -> str:
+    """What the length of a column's texts is called."""
+    return f"length({column})"
+
+
+def measured_column(name: str) -> str | None:
+    """The column of a name such as length(text)."""
+    return name[len("length(") : -1] if name.startswith("length(") and name.endswith(")") else None
 
 
 OVERALL = Where()

@@ -1,5 +1,6 @@
 """Writing a table as CSV, Parquet or xlsx, so that a spreadsheet program runs none of its text."""
 
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,11 @@ from pandas.api.types import is_numeric_dtype
 
 from reporter.errors import InputError
 from reporter.files import replacing
+from reporter.render.text import width
 
+# A frame's attribute of this name has the columns to fill in, each with any values to offer.
+CHOICES = "choices"
+_EXCEL_LIST = 255  # characters
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
 _FORMULA_START = r"\s*[=+\-@]|[\t\r]"
 _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?|-"
@@ -62,10 +67,32 @@ def _write_csv(frame: pd.DataFrame, path: Path) -> None:
     )
 
 
+def _prepare_form(
+    workbook: Any, sheet: Any, frame: pd.DataFrame, to_fill: Mapping[str, Sequence[str]]
+) -> dict[int, Any]:
+    """Room for long texts, and marked cells that keep what is typed as text. Gives each column's format."""
+    formats = {}
+    for column, (name, cells) in enumerate(frame.items()):
+        look: dict[str, object] = {"valign": "top"}
+        if name in to_fill:
+            look |= {"num_format": "@", "bg_color": "#FFF8DC", "border": 4}
+            listed = ",".join(offered := list(to_fill[str(name)]))
+            is_plain = listed.count(",") == len(offered) - 1 and '"' not in listed
+            if is_plain and len(listed) <= _EXCEL_LIST and len(frame):
+                rule = {"validate": "list", "source": offered, "error_type": "warning"}
+                sheet.data_validation(1, column, len(frame), column, rule)
+        elif any(width(str(cell)) > 30 for cell in cells):
+            look["text_wrap"] = True
+            sheet.set_column(column, column, 70)
+        formats[column] = workbook.add_format(look)
+    return formats
+
+
 def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
     import xlsxwriter
 
     # A cell would hold only the first half minute of a recording's frames.
+    to_fill = frame.attrs.get(CHOICES, {})
     frame = frame.drop(columns=_array_columns(frame))
     numeric = [is_numeric_dtype(column) for _, column in frame.items()]
     too_long = any(
@@ -85,13 +112,15 @@ def _write_xlsx(frame: pd.DataFrame, path: Path) -> None:
         sheet = workbook.add_worksheet("samples")
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, len(frame.columns) - 1, 16)
+        formats = _prepare_form(workbook, sheet, frame, to_fill) if to_fill else {}
         bold = workbook.add_format({"bold": True})
         for column, name in enumerate(frame.columns):
             sheet.write_string(0, column, name, bold)
         for row, values in enumerate(frame.itertuples(index=False, name=None), start=1):
             for column, value in enumerate(values):
                 if value == value:  # a missing number leaves its cell empty
-                    (sheet.write_number if numeric[column] else sheet.write_string)(row, column, value)
+                    write = sheet.write_number if numeric[column] else sheet.write_string
+                    write(row, column, value, formats.get(column))
         try:
             workbook.close()
         except xlsxwriter.exceptions.FileCreateError as error:

@@ -14,7 +14,7 @@ from typing import Any
 from reporter.analysis.amendments import AmendmentNotice
 from reporter.errors import InputError, suggest
 from reporter.measure.tasks import METRICS, task_of
-from reporter.model.estimate import REPORTED, TOO_FEW, Estimate, Where
+from reporter.model.estimate import REPORTED, TOO_FEW, Estimate, Where, measured_column, word_of
 from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.render import numbers
@@ -106,6 +106,8 @@ class Words:
 
     def called(self, raw: str, most: int = 60) -> str:
         """A column or a class."""
+        if not self.names.get(raw) and (column := measured_column(raw)):
+            return self("texts.length", column=self.called(column, most))
         return shortened(self.names.get(raw) or raw, most)
 
     def slice_value(self, where: Where, most: int = 40) -> str:
@@ -189,6 +191,8 @@ class Words:
             return (
                 shortened(named) if stands_alone else self("join.aside", text=shortened(named), aside=column)
             )
+        if word := word_of(text):
+            return self("texts.holds", word=shortened(word), column=column)
         value = shortened(text or self("place.empty"))
         if value[0] in "<≥":
             return f"{column} {value[0]} {value[1:].lstrip()}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from reporter.model.estimate import Where
 from reporter.model.run import Run
 from reporter.render.targets import RunPair, SamplesOf, Target
 from reporter.web.parameters import JUDGING, WORDING, Query
@@ -65,7 +66,7 @@ class Links:
                     predicted=target.predicted,
                     missed=target.missed,
                     added=target.added,
-                    where=[f"{column}={value}" for column, value in target.where],
+                    where=[Where.of([condition]).label for condition in target.where],
                 )
         return None
 

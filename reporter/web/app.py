@@ -12,7 +12,7 @@ from reporter.render.pages import fill
 from reporter.render.views.base import Style, Wording
 from reporter.render.words import Words
 from reporter.settings import Settings
-from reporter.web import lists, reports, samples
+from reporter.web import lists, reports, review, samples
 from reporter.web.addresses import Address
 from reporter.web.corrections import Correction, correction_of
 from reporter.web.guards import HEADERS, Door
@@ -29,6 +29,7 @@ _PAGES: dict[str, Callable[[Visit], Response]] = {
     "compare": reports.compare,
     "history": reports.history,
     "rank": reports.rank,
+    "labels": review.labels,
     "samples": samples.samples,
 }
 _SAY_WHICH_PAGE = "lang", "name", "experiment", "run", "baseline", "candidate"
@@ -41,8 +42,6 @@ def create_app(library: Library, door: Door, media: MediaFolder | None = None) -
     def page(route: str) -> Response:
         given = list(request.args.lists())
         try:
-            if "show" in request.args:
-                raise InputError("Only the archive's owner can let in a personal column.")
             return _PAGES[route](Visit(library, media, Query(route, given)))
         except (InputError, RefusedError) as error:
             # Here, and not in the general handler, as the door has let this request in.

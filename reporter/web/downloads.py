@@ -20,6 +20,7 @@ TYPES = {
     "md": "text/markdown",
     "eml": "message/rfc822",
     "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 _SECONDS_FOR_A_PDF = 180
 
@@ -45,7 +46,7 @@ def _convert_apart(html: str) -> tuple[bytes, set[str]]:
     return printed.pdf, printed.missing
 
 
-def csv_of(frame: DataFrame) -> bytes:
+def table_file(frame: DataFrame, form: str) -> bytes:
     with TemporaryDirectory() as folder:
-        write_table(frame, path := Path(folder, "samples.csv"))
+        write_table(frame, path := Path(folder, f"samples.{form}"))
         return path.read_bytes()

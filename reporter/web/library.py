@@ -32,6 +32,7 @@ Options = Mapping[str, Any]
 MOST_RUNS = 200  # in one history or ranking
 MOST_RUNS_SORTED = 2000
 MOST_ROWS = 20_000_000  # that one request may have read
+_MOST_SUSPECTS = 10_000
 _LARGE = 250_000
 _RUNS_READ_FOR_A_HISTORY = 2
 
@@ -124,6 +125,16 @@ class Library:
             runs,
             rank,
         )
+
+    def labels(self, experiment: str, dataset: str | None, limit: int | None) -> Made:
+        if limit and limit > _MOST_SUSPECTS:
+            raise InputError(f"limit={limit}: a page lists at most {_MOST_SUSPECTS:,} labels.")
+        runs = self.all_runs(RunFilter(experiment), MOST_RUNS, damaged=[])
+
+        def review() -> Rendition:
+            return rendition_of(self._archive.labels(experiment, dataset=dataset, limit=limit))
+
+        return self._report(("labels", experiment, runs, dataset, limit), runs, runs, review)
 
     def standing(self, experiment: str) -> History:
         recent = browsing.recent(self.workspace, experiment)

@@ -58,10 +58,11 @@ def _of_option(keyword: str, option: options.Option) -> Parameter:
 
 
 # A request must not name a file of the server, nor give a pattern, which could take for ever to match.
+# Nor may it let in a personal column.
 JUDGING = {
     option.flag.removeprefix("--"): _of_option(keyword, option)
     for keyword, option in options.PER_CALL.items()
-    if option.kind is not options.FILE and option.metavar != "REGEX"
+    if option.kind is not options.FILE and option.metavar != "REGEX" and keyword != "show"
 }
 WORDING = _plain("lang", "vocabulary")
 MOST_TICKED = 100
@@ -88,6 +89,9 @@ ROUTES: dict[str, dict[str, Parameter]] = {
     "rank": {**_REPORT, **_FILTERS, **_TICKED, **_plain("experiment", "metric", "baseline")}
     | {"by": Parameter("by", most=8), "folds": Parameter("folds", _switch)}
     | {"better": Parameter("better", _one_of("higher", "lower"))},
+    "labels": {**WORDING, **_PAGE, **_plain("experiment", "dataset", "title")}
+    | {"limit": Parameter("limit", _count)}
+    | {"format": Parameter("format", _one_of("html", "pdf", "json", "md", "eml", "csv", "xlsx"))},
     "samples": {
         **JUDGING,
         **WORDING,

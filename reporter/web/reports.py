@@ -43,7 +43,7 @@ def run(visit: Visit) -> Response:
     query, library, words = visit.query, visit.library, visit.words
     found = library.store().find(query.needed("name"))
     made = library.run(found, query.keywords(*JUDGING) | query.search)
-    if file := _file(visit, made):
+    if file := report_file(visit, made):
         return file
     fields = Fields(visit, words)
     own = adjustments(visit, fields, [found])
@@ -66,7 +66,7 @@ def compare(visit: Visit) -> Response:
         return Response(status=303, headers={"Location": str(address)})
     old, new = (library.store().find(query.needed(role)) for role in ("baseline", "candidate"))
     made = library.comparison(old, new, query.keywords(*JUDGING, "metric", "detect") | query.search)
-    if file := _file(visit, made):
+    if file := report_file(visit, made):
         return file
     fields, offered = Fields(visit, words), _offered(visit, new)
     own = adjustments(visit, fields, [new])
@@ -89,7 +89,7 @@ def history(visit: Visit) -> Response:
     chosen = browsing.run_filter(query.needed("experiment"), query.get("tag"), query.get("since"))
     options, last = query.keywords(*JUDGING, "metric") | query.search, query.get("last") or MOST_RUNS
     made = library.history(chosen, last, options, is_judged_anew=bool(query.only(*JUDGING)))
-    if file := _file(visit, made):
+    if file := report_file(visit, made):
         return file
     own = adjustments(visit, Fields(visit, words), made.runs)
     count = library.store().count(chosen)
@@ -122,7 +122,7 @@ def rank(visit: Visit) -> Response:
         better=query.get("better"),
         baseline=query.get("baseline"),
     )
-    if file := _file(visit, made):
+    if file := report_file(visit, made):
         return file
     own = adjustments(visit, Fields(visit, words), runs)
     return _page(
@@ -175,7 +175,7 @@ def _link(visit: Visit, run: Run) -> Link:
     return shortened(run.name, 40), visit.links(run) or visit.links.here
 
 
-def _file(visit: Visit, made: Made) -> Response | None:
+def report_file(visit: Visit, made: Made) -> Response | None:
     form = visit.query.get("format") or "html"
     if form == "html":
         return None

@@ -15,7 +15,7 @@ from reporter.render.text import shortened
 from reporter.render.views.grids import class_label
 from reporter.render.views.samples import SamplesView
 from reporter.render.words import Words
-from reporter.web.downloads import csv_of
+from reporter.web.downloads import table_file
 from reporter.web.forms import Field, Fields, Form
 from reporter.web.parameters import JUDGING
 from reporter.web.problems import RefusedError
@@ -37,7 +37,7 @@ def samples(visit: Visit) -> Response:
         raise InputError("fixed=1 needs a baseline, since which the samples were fixed.")
     if not (run.is_reported or SamplesOf(run).exist):
         raise InputError(f"{run.path} was recorded from a table of counts, and has no samples to look at.")
-    if "".join(query.get("where") or ()).count("=") > _MOST_CONDITIONS:
+    if sum(map("".join(query.get("where") or ()).count, "=~")) > _MOST_CONDITIONS:
         raise InputError(f"At most {_MOST_CONDITIONS} conditions can be given.")
     selection = Selection(**query.keywords("errors", "where", "actual", "predicted", "missed", "added"))
     selected = library.selected(run, baseline, selection, query.keywords(*JUDGING), fixed=fixed)
@@ -83,7 +83,7 @@ def _file(visit: Visit, run: Run, selected: Selected) -> Response:
     content = visit.library.workshop.made(
         ("csv", run, selected.earlier and selected.earlier.run, visit.query.texts),
         "large" if width * len(samples) > _CELLS_IN_A_SMALL_RUN else "small",
-        lambda: csv_of(selected_frame(replace(selected, samples=as_shown(samples)))),
+        lambda: table_file(selected_frame(replace(selected, samples=as_shown(samples))), "csv"),
         keep=lambda _: False,
     )
     return download(content, f"{run.experiment}-{run.name}-samples", "csv")

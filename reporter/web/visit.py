@@ -69,11 +69,11 @@ class Visit:
             top.append((shortened(experiment, 40), links.to("runs", experiment=experiment)))
             tabs = [
                 (
-                    words(f"served.tab_{route}"),
+                    words("review.tab" if route == "labels" else f"served.tab_{route}"),
                     links.to(route, experiment=experiment),
                     route == self.query.route,
                 )
-                for route in ("runs", "history", "rank")
+                for route in ("runs", "history", "rank", "labels")
             ]
         others = [
             (own("language.name"), links.here.but(lang=own.language), own("language.tag"))

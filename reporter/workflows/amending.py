@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from reporter.analysis.evaluation import evaluate_run
@@ -17,10 +18,12 @@ from reporter.model.estimate import MetricsByPart
 from reporter.model.fingerprint import content_hash, fingerprint_test_set
 from reporter.model.labels import metric_key
 from reporter.model.remarks import without_secrets
+from reporter.model.review import CORRECTED
 from reporter.model.run import Run
 from reporter.model.samples import Samples
 from reporter.options import DESCRIBING, PER_CALL, RECORD, RecordOptions, given
 from reporter.readers.archived.rereading import reread
+from reporter.readers.archived.review_sheet import ReviewSheet
 from reporter.readers.columns.assemble import Reading
 from reporter.workflows.figures import beside_samples, reported_run
 from reporter.workflows.provenance import model_file
@@ -33,6 +36,7 @@ _log = logging.getLogger(__name__)
 # These need no second reading of the samples.
 _JUDGING = {*PER_CALL, "threshold_from"} - {"fold_labels"}
 _OF_THE_LABELS_FILE = ("format", "encoding", "sheet")
+_OF_THE_SHEET = (*_OF_THE_LABELS_FILE, "labels_file", "label")
 _CRITERIA = {each.name for each in fields(Criteria)}
 _UNSETTABLE = {
     RECORD[name].flag.removeprefix("--"): name
@@ -58,6 +62,7 @@ class Request:
     unset: tuple[str, ...]
     reason: str | None
     at: datetime
+    sheet: ReviewSheet | None = None
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any], unset: object, reason: object, count: int) -> "Request":
@@ -82,7 +87,8 @@ class Request:
         if len(asked.get("date", (None,))) not in (1, count):
             raise InputError(f"Give --date once, or once for each of the {count} runs.")
         why = None if reason is None else checked_text(reason, "--reason").strip() or None
-        return cls(asked, tuple(map(_unsettable, several(unset))), why, datetime.now(UTC))
+        sheet = ReviewSheet.read(RecordOptions.of(asked))
+        return cls(asked, tuple(map(_unsettable, several(unset))), why, datetime.now(UTC), sheet)
 
     @property
     def names(self) -> set[str]:
@@ -103,9 +109,37 @@ def _unsettable(typed: str) -> str:
     return _UNSETTABLE.get(name, typed)
 
 
+def with_sheet_matched(workspace: Workspace, runs: Sequence[Run], request: Request) -> Request:
+    """With a review sheet's filled rows as its file of labels. One run at least must fit all the sheet."""
+    sheet, store, errors = request.sheet, workspace.store(), []
+    if sheet is None:
+        return request
+
+    def earlier(run: Run) -> Iterator[Samples]:
+        for place, amendment in enumerate(run.amendments):
+            if amendment.alters("labels"):
+                yield store.earlier_samples(run, place)
+
+    versions = {run.test_set: run for run in runs}
+    for run in sorted(versions.values(), key=lambda run: (run.evaluated_at, run.key), reverse=True):
+        samples, ignored = for_reports(run, store.samples(run)), request.asked.get("ignore_label", ())
+        try:
+            reviewed = sheet.matched(run, samples, partial(earlier, run), ignored)
+        except InputError as error:
+            errors.append(error)
+            continue
+        asked = {name: value for name, value in request.asked.items() if name not in _OF_THE_SHEET}
+        if reviewed.labels:
+            asked["labels_file"] = reviewed
+        else:
+            _log.warning("No row of %s has a %s, so no label changes.", sheet.table.name, CORRECTED)
+        return replace(request, asked=asked, sheet=None)
+    raise errors[0]
+
+
 def amend_all(workspace: Workspace, runs: Sequence[Run], request: Request) -> list[Run]:
     """The runs as they now are. Every one is judged anew before any is stored, so that all change or none."""
-    store = workspace.store()
+    store, request = workspace.store(), with_sheet_matched(workspace, runs, request)
     summaries: dict[int | None, MetricsByPart] = {}
 
     def versions() -> Iterator[tuple[Run, Run, Samples | None]]:

@@ -15,7 +15,7 @@ from reporter.analysis.judgement.judge import Judged, Judgement, judge
 from reporter.analysis.judgement.targets import TargetedRun
 from reporter.analysis.judgement.test_sets import number_test_sets
 from reporter.errors import ArchiveError, GoneError, InputError, quoted_list
-from reporter.measure.disclosure import for_reports
+from reporter.measure.disclosure import for_reports, refuse_unknown_columns
 from reporter.measure.slices import column_names, match_column
 from reporter.measure.tasks import METRICS, decide, task_of
 from reporter.model.checks import several
@@ -92,6 +92,8 @@ class Results:
     def evaluation(self, run: Run) -> Evaluation:
         self.refuse_overrides(run)
         judged, samples = self.read(run)
+        if samples is not None:
+            refuse_unknown_columns(several(self.overrides.get("show")), run, samples)
         evaluation = evaluate_run(judged, samples, search=self.searches(run.experiment))
         return replace(
             with_targets(evaluation, samples, self.settings), deliveries=self.store.deliveries(run)

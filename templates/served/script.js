@@ -1,3 +1,4 @@
 {% include "scripts/tables.js" %}
 {% include "scripts/slider.js" %}
 {% include "scripts/served.js" %}
+{% include "scripts/review.js" %}

@@ -161,9 +161,9 @@ def test_columns_that_restate_the_outcome_or_name_samples_are_left_out_whatever_
         site="lab",
     )
     document = recorded(frame).to_dict()
-    assert document["weak_spots"] == [] and document["search"]["columns"] == ["device", "accent", "snr"]
+    assert document["weak_spots"] == []
+    assert document["search"]["columns"] == ["device", "accent", "snr", "length(remark)"]
     assert document["search"]["left_out"] == dict.fromkeys("abcd", "outcome") | {
-        "remark": "unique",
         "serial": "unique",
         "site": "constant",
     }

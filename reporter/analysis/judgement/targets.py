@@ -22,7 +22,7 @@ from reporter.measure.slices import (
 )
 from reporter.measure.tasks import METRICS, decide, metric_of, task_of
 from reporter.measure.values import with_values
-from reporter.model.estimate import OVERALL, Condition, Estimate, Where
+from reporter.model.estimate import OVERALL, Condition, Estimate, Where, word_of
 from reporter.model.run import Run
 from reporter.model.samples import Samples
 
@@ -132,7 +132,7 @@ def _classes(card: Scorecard, wanted: str, within: Sequence[Condition]) -> Itera
 def _slicing(run: Run, samples: Samples, condition: Condition) -> Slicing:
     """Every spelling of a value is judged, so that a rule on music does not pass over Music."""
     name, value = condition
-    is_joined = run.criteria.fold_labels and not range_of(value)
+    is_joined = run.criteria.fold_labels and not (range_of(value) or word_of(value))
     if value != "*" and not is_joined:
         return spellings(run, samples, condition, "--require")
     (column,) = resolve_columns([name], column_names(run, samples), run.name, "--require")

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reporter.analysis.search.overlapping import Spans, WordPlaces
 from reporter.measure.sampling import Sampling, distinct, sums
 from reporter.measure.tasks.base import SearchedRate
 from reporter.model.samples import Flags, Floats, Rows
@@ -108,6 +109,10 @@ class Contrasts:
         cells *= kinds
         cells += self.kinds
         return sums(cells, None, size * kinds).reshape(size, kinds) @ self._features
+
+    def sums_over(self, places: Spans | WordPlaces) -> Floats:
+        """The features' sums in each of some places that overlap."""
+        return places.totals(self.kinds, self._features)
 
     def scores(self, totals: Floats) -> tuple[Floats, Floats]:
         """How far each place stands out from the rest; and how well it would do in the hardest of its tests.

@@ -10,6 +10,7 @@ from reporter.analysis.comparison.changes import GRAVE_LEVEL, Change
 from reporter.analysis.comparison.sides import Side
 from reporter.analysis.search.columns import Scope, choose_columns
 from reporter.analysis.search.contrasts import Contrast, Contrasts
+from reporter.analysis.search.model_texts import is_text_of_the_model
 from reporter.analysis.search.other_models import OtherOutputs
 from reporter.analysis.search.restating import Outcomes, is_named_as_outcome
 from reporter.analysis.search.scan import Finding, scan
@@ -76,7 +77,14 @@ def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[lis
         side.run.criteria.fold_labels or "slice_values_alike" not in side.run.criteria.as_is
         for side in (old, new)
     )
-    columns = choose_columns(samples, sampling, objection, fold=fold)
+
+    def objection_to_text(name: str) -> str | None:
+        """A text that only one run has may be its own answer. One that both have cannot be."""
+        owners = [side for side in (old, new) if name in side.samples.columns]
+        is_answer = len(owners) == 1 and is_text_of_the_model(name, samples.columns[name], owners[0].evidence)
+        return "outcome" if is_answer else None
+
+    columns = choose_columns(samples, sampling, objection, fold=fold, objection_to_text=objection_to_text)
     contrasts = [own for rate in rates for own in _contrasts(before[rate.metric], rate, sampling)]
     findings, scope = scan(columns, Contrasts.of(contrasts, sampling), pairs=True)
     all_broken = int(np.logical_or.reduce([contrast.hits for contrast in contrasts]).sum())
@@ -92,7 +100,7 @@ def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[lis
     # A value that only a few groups have can never pass their test, however badly it broke.
     by_rows = replace(sampling, groups=None)
     contrasts = [each for rate in rates for each in _contrasts(before[rate.metric], rate, by_rows)]
-    findings, _ = scan(columns, Contrasts.of(contrasts, by_rows), pairs=False)
+    findings, _ = scan(columns.without_derived_places(), Contrasts.of(contrasts, by_rows), pairs=False)
     unproven = (change for change in described(findings, by_rows) if _is_grave(change))
     return [
         replace(each, low=None, high=None, p=None, verdict=None, unconfirmed=True, is_grave=True)

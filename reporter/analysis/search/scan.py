@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import combinations
 
 import numpy as np
 
 from reporter.analysis.search.columns import FEWEST_ROWS, Column, Columns, Scope
 from reporter.analysis.search.contrasts import Contrast, Contrasts
+from reporter.analysis.search.overlapping import Spans, WordPlaces
 from reporter.model.estimate import Where
 from reporter.model.samples import Floats, Rows
 from reporter.stats.differences import SIGNIFICANCE
@@ -18,6 +20,16 @@ _MOST_EXACT_TESTS = 600
 _MOST_PAIRED_COLUMNS, _MOST_ROWS_IN_PAIRS = 50, 100_000_000
 # A pair must fit this much better than one value, or chance would dress a plain finding as a narrow one.
 _PRICE_OF_A_PAIR = 6.0
+# Likewise a span of numbers, against one of its ranges.
+_PRICE_OF_A_SPAN = 2.0
+
+
+class _Family(Enum):
+    """Places that share one correction."""
+
+    NAMED = auto()
+    VALUES = auto()
+    WORDS = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +56,14 @@ class _Grid:
     def is_named(self) -> bool:
         return len(self.columns) == 1 and self.columns[0].is_named
 
+    @property
+    def family(self) -> _Family:
+        return _Family.NAMED if self.is_named else _Family.VALUES
+
+    @property
+    def price(self) -> float:
+        return _PRICE_OF_A_PAIR * (len(self.columns) - 1)
+
     def totals(self, contrasts: Contrasts) -> tuple[Rows, Floats]:
         """The cells that are places, and the contrasts' sums in each."""
         sums = contrasts.sums([column.codes for column in self.columns], self.shape)
@@ -58,45 +78,92 @@ class _Grid:
 
 
 @dataclass(frozen=True, eq=False)
+class _Overlapping:
+    """The spans or the words of one column. A place that has nearly every row leaves no rest to compare."""
+
+    places: Spans | WordPlaces
+
+    @property
+    def family(self) -> _Family:
+        return _Family.VALUES if isinstance(self.places, Spans) else _Family.WORDS
+
+    @property
+    def price(self) -> float:
+        return _PRICE_OF_A_SPAN if isinstance(self.places, Spans) else 0.0
+
+    def totals(self, contrasts: Contrasts) -> tuple[Rows, Floats]:
+        sums = contrasts.sums_over(self.places)
+        cells = np.flatnonzero((sums[:, 0] >= FEWEST_ROWS) & (sums[:, 0] <= len(contrasts) - FEWEST_ROWS))
+        return cells, sums[cells]
+
+    def place(self, cell: int) -> tuple[Where, Rows]:
+        return self.places.place(cell)
+
+    def repeats(self, found: Finding) -> bool:
+        """Whether these are spans of a column of which a part was found. They would only say it again."""
+        return isinstance(self.places, Spans) and self.places.column in dict(found.where.conditions)
+
+
+_Places = _Grid | _Overlapping
+
+
+@dataclass(frozen=True, eq=False)
 class _Scored:
     """For each cell and contrast: `excess` puts them in order, and `scores` tell which are worth a test."""
 
-    grid: _Grid
+    grid: _Places
     cells: Rows
     excess: Floats
     scores: Floats
 
     @classmethod
-    def of(cls, grid: _Grid, contrasts: Contrasts) -> "_Scored":
+    def of(cls, grid: _Places, contrasts: Contrasts) -> "_Scored":
         cells, sums = grid.totals(contrasts)
         return cls(grid, cells, *contrasts.scores(sums))
 
 
 def scan(columns: Columns, contrasts: Contrasts, *, pairs: bool) -> tuple[list[Finding], Scope]:
     singles = [_Scored.of(_Grid((column,)), contrasts) for column in columns.searched]
-    paired, unseen = _columns_to_pair(singles, len(contrasts)) if pairs else ([], 0)
+    paired, unseen = _columns_to_pair(columns.searched, singles, len(contrasts)) if pairs else ([], 0)
     scored = singles + [_Scored.of(_Grid(both), contrasts) for both in combinations(paired, 2)]
-    named, others = (
-        sum(len(own.cells) for own in scored if own.grid.is_named == kind) for kind in (True, False)
-    )
-    # The slices that the user named get half of the chance of error, however many other places there are.
-    # Strata make samples only roughly alike, so a lone rate keeps as much in reserve as several would.
-    shares = max(2, contrasts.rates) * (bool(named) + bool(others))
-    families = {True: shares * named, False: shares * (others + unseen)}
-    search = _Search(contrasts, families)
+    overlapping: list[Spans | WordPlaces] = [*columns.spans, *columns.texts]
+    scored += [_Scored.of(_Overlapping(each), contrasts) for each in overlapping]
+    places = {
+        family: sum(len(each.cells) for each in scored if each.grid.family == family) for family in _Family
+    }
+    search = _Search(contrasts, _corrections(places, unseen, contrasts.rates))
     findings = list(search.findings(scored))
-    names = [column.name for column in columns.searched]
     return findings, Scope(
-        names,
-        [own.name for own in paired],
-        named + others,
+        [column.name for column in columns.searched],
+        [column.name for column in paired],
+        sum(places.values()),
         columns.left_out,
         search.is_whole,
         columns.personal,
+        [each.column for each in columns.texts],
     )
 
 
-def _columns_to_pair(singles: Sequence[_Scored], rows: int) -> tuple[list[Column], int]:
+def _corrections(places: dict[_Family, int], unseen: int, rates: int) -> dict[_Family, int]:
+    """What each family's p is multiplied by. Together they keep to one chance of error.
+
+    The slices that the user named get half of it, however many other places there are. Words get half of
+    the rest, so that thousands of them do not drown the other columns.
+    """
+    named, values, words = (places[family] for family in _Family)
+    # Strata make samples only roughly alike, so a lone rate keeps as much in reserve as several would.
+    shares = max(2, rates) * (bool(named) + bool(values or words))
+    halves = shares * (bool(values) + bool(words))
+    return {
+        _Family.NAMED: shares * named,
+        _Family.VALUES: halves * (values + unseen),
+        _Family.WORDS: halves * words,
+    }
+
+
+def _columns_to_pair(
+    columns: Sequence[Column], singles: Sequence[_Scored], rows: int
+) -> tuple[list[Column], int]:
     """Those that look worst alone, and how many places the other pairs may hold.
 
     As the choice depends on the errors, the correction must count those places too.
@@ -108,16 +175,16 @@ def _columns_to_pair(singles: Sequence[_Scored], rows: int) -> tuple[list[Column
         for first, second in combinations(singles, 2)
         if first not in chosen or second not in chosen
     )
-    paired = [own.grid.columns[0] for own in singles if own in chosen]
+    paired = [column for column, scored in zip(columns, singles, strict=True) if scored in chosen]
     return paired if len(paired) > 1 else [], unseen
 
 
 class _Search:
-    """`families` has the number of tests among named slices (True) and among other places."""
+    """`families` has what the p of each family's places is multiplied by."""
 
-    def __init__(self, contrasts: Contrasts, families: dict[bool, int]) -> None:
+    def __init__(self, contrasts: Contrasts, families: dict[_Family, int]) -> None:
         self._contrasts, self._families = contrasts, families
-        self._tested: set[tuple[_Grid, int, int]] = set()
+        self._tested: set[tuple[_Places, int, int]] = set()
         self.is_whole = True
 
     def findings(self, scored: Sequence[_Scored]) -> Iterator[Finding]:
@@ -129,28 +196,32 @@ class _Search:
             yield found
             # Places that overlap it were suspects only through its rows.
             self._contrasts = self._contrasts.without(found.rows)
-            left = set(suspects) - self._tested
+            left = {
+                suspect
+                for suspect in set(suspects) - self._tested
+                if not (isinstance(suspect[0], _Overlapping) and suspect[0].repeats(found))
+            }
             again = [
                 _Scored.of(grid, self._contrasts)
                 for grid in dict.fromkeys(s[0] for s in suspects if s in left)
             ]
             suspects = [suspect for suspect in self._suspects(again) if suspect in left]
 
-    def _suspects(self, scored: Sequence[_Scored]) -> list[tuple[_Grid, int, int]]:
+    def _suspects(self, scored: Sequence[_Scored]) -> list[tuple[_Places, int, int]]:
         """Each grid, cell and contrast that may pass its exact test, the likeliest first."""
         from scipy.special import ndtri
 
         ranked = []
         for own in scored:
-            level = SIGNIFICANCE / max(1, self._families[own.grid.is_named])
-            price = _PRICE_OF_A_PAIR * (len(own.grid.columns) - 1)
+            level = SIGNIFICANCE / max(1, self._families[own.grid.family])
+            price = own.grid.price
             for place, contrast in np.argwhere(own.scores > (ndtri(level) + 0.7) ** 2).tolist():
                 ranked.append(
                     (price - own.excess[place, contrast], (own.grid, int(own.cells[place]), contrast))
                 )
         return [suspect for _, suspect in sorted(ranked, key=lambda pair: pair[0])]
 
-    def _first_confirmed(self, suspects: Sequence[tuple[_Grid, int, int]]) -> Finding | None:
+    def _first_confirmed(self, suspects: Sequence[tuple[_Places, int, int]]) -> Finding | None:
         for suspect in suspects:
             if len(self._tested) >= _MOST_EXACT_TESTS:
                 self.is_whole = False
@@ -158,7 +229,7 @@ class _Search:
             self._tested.add(suspect)
             grid, cell, contrast = suspect
             where, rows = grid.place(cell)
-            family = self._families[grid.is_named]
+            family = self._families[grid.family]
             p = family * self._contrasts.p(contrast, rows, SIGNIFICANCE / family)
             if p < SIGNIFICANCE:
                 return Finding(where, rows, self._contrasts.each[contrast], p)

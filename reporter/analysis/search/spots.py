@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from reporter.analysis.search.columns import Columns, Scope, choose_columns, named_columns
 from reporter.analysis.search.contrasts import Contrast, Contrasts
+from reporter.analysis.search.error_sources import ErrorSource, find_error_sources
+from reporter.analysis.search.model_texts import is_text_of_the_model
 from reporter.analysis.search.other_models import OtherOutputs
 from reporter.analysis.search.restating import Outcomes, is_named_as_outcome
 from reporter.analysis.search.scan import Finding, scan
@@ -15,7 +18,7 @@ from reporter.measure.disclosure import Shown, how_shown
 from reporter.measure.evidence import Evidence
 from reporter.measure.mistakes import Mistake, describe_mistakes
 from reporter.measure.sampling import Sampling, sums
-from reporter.measure.slices import Slicing
+from reporter.measure.slices import MOST_VALUES, Slicing, column_names
 from reporter.measure.tasks import METRICS, task_of
 from reporter.measure.tasks.base import SearchedRate
 from reporter.model.estimate import Where
@@ -44,32 +47,65 @@ class WeakSpot:
     examples: list[Mistake]
 
 
-def find_weak_spots(
+class ErrorPlaces(NamedTuple):
+    """The `spots` are tested, the clearest first. The `sources` are only counted."""
+
+    spots: list[WeakSpot]
+    sources: list[ErrorSource]
+    scope: Scope | None
+
+
+def find_error_places(
     run: Run, samples: Samples, evidence: Evidence, named: Sequence[Slicing], *, search: bool
-) -> tuple[list[WeakSpot], Scope | None]:
-    """The clearest first. Without `search`, only among the `named` slices."""
-    columns, sampling = Columns(named_columns(named), {}), evidence.sampling
-    if not (named or (search and samples.columns)):
-        return [], Scope() if search else None
-    rates = task_of(run).searched_rates(evidence)
+) -> ErrorPlaces:
+    """Without `search`, only the weak spots among the `named` slices."""
+    kinds_of_negative = _kinds_of_negative(run, samples, named) if search else []
+    if not (named or kinds_of_negative or (search and samples.columns)):
+        return ErrorPlaces([], [], Scope() if search else None)
+    rates, sampling = task_of(run).searched_rates(evidence), evidence.sampling
+    columns = Columns(named_columns(named), {})
     if search:
-        outcomes = Outcomes.of(evidence, rates[0].strata)
-
-        other_outputs = OtherOutputs(samples, evidence, rates[0].strata)
-
-        def objection(name: str) -> str | None:
-            if how_shown(samples, name) is Shown.NEVER:
-                return "personal"
-            restates = is_named_as_outcome(name) or outcomes.are_restated_by(samples.columns[name])
-            return "outcome" if restates else "other_model" if name in other_outputs else None
-
-        fold = run.criteria.fold_labels or "slice_values_alike" not in run.criteria.as_is
-        columns = choose_columns(samples, sampling, objection, named=columns.searched, fold=fold)
+        columns = _columns_to_search(run, samples, evidence, named, rates[0].strata)
     contrasts = [
         Contrast(rate, rate.among, _faulty(rate), partial(_looks_worse, rate, sampling)) for rate in rates
     ]
     findings, scope = scan(columns, Contrasts.of(contrasts, sampling), pairs=search)
-    return [_described(found, samples, evidence) for found in findings], scope if search else None
+    return ErrorPlaces(
+        [_described(found, samples, evidence) for found in findings],
+        find_error_sources(rates, [*columns.slicings, *kinds_of_negative], columns.texts),
+        scope if search else None,
+    )
+
+
+def _columns_to_search(
+    run: Run, samples: Samples, evidence: Evidence, named: Sequence[Slicing], strata: Rows
+) -> Columns:
+    outcomes, other_outputs = Outcomes.of(evidence, strata), OtherOutputs(samples, evidence, strata)
+
+    def objection(name: str) -> str | None:
+        if how_shown(samples, name) is Shown.NEVER:
+            return "personal"
+        restates = is_named_as_outcome(name) or outcomes.are_restated_by(samples.columns[name])
+        return "outcome" if restates else "other_model" if name in other_outputs else None
+
+    def objection_to_text(name: str) -> str | None:
+        return "outcome" if is_text_of_the_model(name, samples.columns[name], evidence) else None
+
+    fold = run.criteria.fold_labels or "slice_values_alike" not in run.criteria.as_is
+    return choose_columns(
+        samples, evidence.sampling, objection, named=named, fold=fold, objection_to_text=objection_to_text
+    )
+
+
+def _kinds_of_negative(run: Run, samples: Samples, named: Sequence[Slicing]) -> list[Slicing]:
+    """A detector's labels, where they say what each negative is."""
+    column = next(
+        name for name in column_names(run, samples) if name not in samples.columns or name == "label"
+    )
+    is_named = any(each.column == column for each in named) or column in samples.columns
+    if run.criteria.positive is None or is_named or not 2 < len(samples.classes) <= MOST_VALUES:
+        return []
+    return [Slicing(column, samples.classes, samples.labels)]
 
 
 def _faulty(rate: SearchedRate) -> Flags:

@@ -1,5 +1,6 @@
 """A file of corrected labels, laid over a run's own. It may hold every sample, or only those that change."""
 
+import json
 import logging
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -10,10 +11,12 @@ import pyarrow.compute as pc
 
 from reporter.errors import InputError, as_argument, quoted_list
 from reporter.measure.unknown_labels import UNKNOWN_LABELS
+from reporter.model.review import CORRECTED
 from reporter.model.run import Run
-from reporter.model.samples import Rows
+from reporter.model.samples import LABEL_SEPARATOR, Rows, Samples
 from reporter.options import RecordOptions
 from reporter.readers.archived.restoring import Restored
+from reporter.readers.archived.review_sheet import ReviewedLabels
 from reporter.readers.cells import is_empty, to_text
 from reporter.readers.columns.faults import Faults
 from reporter.readers.columns.ids import make_ids, refuse_duplicates
@@ -43,6 +46,7 @@ class Corrections:
     label: str
     keys: tuple[str, ...]
     partners: Rows
+    is_review: bool = False
 
     @property
     def file(self) -> str:
@@ -50,7 +54,7 @@ class Corrections:
 
     @property
     def cover_every_sample(self) -> bool:
-        return bool((self.partners >= 0).all())
+        return bool((self.partners >= 0).all()) and not self.is_review
 
     def laid_over(self, restored: Restored, run: Run) -> Restored:
         """A file that covers every sample also brings the columns that the run lacks."""
@@ -63,8 +67,8 @@ class Corrections:
         # A run that is sliced by its labels has them as a kept column too.
         copies = [name for name in run.source.columns["label"] if name in table.columns and not is_listed]
         changed = dict.fromkeys([own, *copies], labels)
-        if is_listed and UNKNOWN_LABELS in table.columns:  # a corrected sample's labels are all known
-            changed[UNKNOWN_LABELS] = pc.if_else(partners >= 0, "[]", to_text(table.columns[UNKNOWN_LABELS]))
+        if is_listed and UNKNOWN_LABELS in table.columns:
+            changed[UNKNOWN_LABELS] = self._still_unknown(to_text(table.columns[UNKNOWN_LABELS]))
         if self.cover_every_sample:
             changed |= {
                 name: column.take(partners)
@@ -77,6 +81,25 @@ class Corrections:
         return replace(
             restored, table=replace(table, columns=columns, other_places=places, notices=truth.notices)
         )
+
+    def _still_unknown(self, unknown: pa.ChunkedArray) -> pa.ChunkedArray:
+        """A corrected sample's labels are all known. A reviewer was asked only about the disputed ones."""
+        if not self.is_review:
+            return pc.if_else(self.partners >= 0, "[]", unknown)
+        cells = unknown.to_pylist()
+        for row in np.flatnonzero(self.partners >= 0).tolist():
+            given = json.loads(self.truth.cell(self.label, int(self.partners[row])))
+            left = [name for name in json.loads(cells[row] or "[]") if name not in given]
+            cells[row] = json.dumps(left, ensure_ascii=False)
+        return pa.chunked_array([cells], pa.string())
+
+
+def reviewed_corrections(run: Run, samples: Samples, reviewed: ReviewedLabels) -> Corrections:
+    labels = reviewed.labels
+    cells = [label.split(LABEL_SEPARATOR) if label else [] for label in labels]
+    column = pa.array(map(json.dumps, cells) if run.criteria.multi_label else labels, pa.string())
+    truth = replace(reviewed.table, columns={CORRECTED: pa.chunked_array([column])}, notices=())
+    return Corrections(truth, CORRECTED, (), reviewed.partners(run, samples), is_review=True)
 
 
 def read_corrections(run: Run, restored: Restored, options: RecordOptions) -> Corrections:

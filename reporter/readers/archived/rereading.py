@@ -16,8 +16,9 @@ from reporter.model.fingerprint import content_hash
 from reporter.model.run import Run, Source
 from reporter.model.samples import Rows, Samples, answer_texts
 from reporter.options import RecordOptions
-from reporter.readers.archived.corrections import Corrections, read_corrections
+from reporter.readers.archived.corrections import Corrections, read_corrections, reviewed_corrections
 from reporter.readers.archived.restoring import restore
+from reporter.readers.archived.review_sheet import ReviewedLabels
 from reporter.readers.columns.assemble import Reading, assemble
 from reporter.readers.columns.class_names import load_class_names, named
 from reporter.readers.columns.label_roles import Family
@@ -61,7 +62,10 @@ def reread(
         )
     corrections = None
     if options.labels_file is not None:
-        corrections = read_corrections(run, restored, options)
+        if isinstance(options.labels_file, ReviewedLabels):
+            corrections = reviewed_corrections(run, samples, options.labels_file)
+        else:
+            corrections = read_corrections(run, restored, options)
         restored = corrections.laid_over(restored, run)
         own_ids = tuple(name for name in options.ids if columns_like(name, restored.table.columns))
         # These said how to read the file.

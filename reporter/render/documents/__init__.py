@@ -7,9 +7,12 @@ from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.gate import Check
 from reporter.analysis.history import History, Listing
 from reporter.analysis.judgement.judge import Judgement
+from reporter.analysis.labels.review import LabelReview
+from reporter.analysis.labels.verdicts import AmendedRuns
 from reporter.analysis.ranking.result import Ranking
 from reporter.render.documents.comparison import of_check, of_comparison
 from reporter.render.documents.history import of_digest, of_history, of_listed_run
+from reporter.render.documents.labels import of_amended_runs, of_labels
 from reporter.render.documents.parts import (
     Document,
 )
@@ -20,7 +23,7 @@ from reporter.render.words import Words
 __all__ = ["Document", "Result", "document", "importation", "verification"]
 
 SCHEMA = 1
-Result = Evaluation | Judgement | History | Digest | Ranking | Listing | Check
+Result = Evaluation | Judgement | History | Digest | Ranking | Listing | Check | LabelReview
 
 
 def document(result: Result, words: Words) -> Document:
@@ -35,6 +38,10 @@ def document(result: Result, words: Words) -> Document:
             kind, body = "digest", of_digest(result)
         case Ranking():
             kind, body = "ranking", of_ranking(result)
+        case LabelReview():
+            kind, body = "labels", of_labels(result)
+        case AmendedRuns():
+            kind, body = "list", of_amended_runs(result)
         case Listing():
             kind, body = "list", {"runs": [of_listed_run(entry) for entry in result.entries]}
         case Check():

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from reporter.analysis.evaluation import Evaluation
+from reporter.analysis.search.error_sources import ErrorSource
 from reporter.analysis.search.spots import WeakSpot
 from reporter.model.run import Delivery, Run
 from reporter.render.documents.parts import (
@@ -75,6 +76,7 @@ def of_run(evaluation: Evaluation) -> Document:
             for part in evaluation.slices
         ],
         "weak_spots": evaluation.search and [_weak_spot(spot) for spot in evaluation.weak_spots],
+        "error_sources": evaluation.search and list(map(_error_source, evaluation.error_sources)),
         "search": evaluation.search and asdict(evaluation.search),
         "worst_groups": [asdict(group) for group in evaluation.worst_groups],
         "operating_points": [
@@ -99,6 +101,11 @@ def _weak_spot(spot: WeakSpot) -> Document:
         **{name: getattr(spot, name) for name in fields},
         "examples": examples_of(spot.examples),
     }
+
+
+def _error_source(source: ErrorSource) -> Document:
+    fields = ("metric", "errors", "share", "samples", "sample_share")
+    return {**place_of(source.where), **{name: getattr(source, name) for name in fields}}
 
 
 def _source(run: Run) -> Document:

@@ -5,13 +5,17 @@ from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.gate import Check
 from reporter.analysis.history import History, Listing
 from reporter.analysis.judgement.judge import Judgement
+from reporter.analysis.labels.review import LabelReview
+from reporter.analysis.labels.verdicts import AmendedRuns
 from reporter.analysis.ranking.result import Ranking
 from reporter.render.documents import Result
+from reporter.render.views.amended_runs import AmendedRunsView
 from reporter.render.views.base import Style, View
 from reporter.render.views.check import CheckView
 from reporter.render.views.comparison import ComparisonView
 from reporter.render.views.digest import DigestView
 from reporter.render.views.history import HistoryView
+from reporter.render.views.labels import LabelsView
 from reporter.render.views.listing import ListingView
 from reporter.render.views.ranking import RankingView
 from reporter.render.views.run import RunView
@@ -29,6 +33,10 @@ def view_of(result: Result, style: Style) -> View:
             return DigestView(result, style)
         case Ranking():
             return RankingView(result, style)
+        case LabelReview():
+            return LabelsView(result, style)
+        case AmendedRuns():
+            return AmendedRunsView(result, style)
         case Listing():
             return ListingView(result, style)
         case Check():

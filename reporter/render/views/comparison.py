@@ -27,6 +27,7 @@ from reporter.render.views.conclusion import (
     tone_of,
     unconfirmed_sentence,
 )
+from reporter.render.views.error_sources import columns_named
 from reporter.render.views.grids import Grid, confusion_grid, difference_grid
 from reporter.render.views.page_one import Headline, PageOne, Section, for_one_decimal
 from reporter.render.views.provenance import brief_provenance, decision_text, methods_text
@@ -445,7 +446,8 @@ class ComparisonView(View):
             (shortened(name, 20), [pair[side] for pair in pairs])
             for side, name in enumerate((self.old, self.new))
         ]
-        columns, rows = mistakes_table(answers, criteria.positive, criteria.slices, words)
+        first = [*columns_named(each.where for each in comparison.found), *criteria.slices]
+        columns, rows = mistakes_table(answers, criteria.positive, first, words)
         note = words(
             "compare.broken_note",
             shown=len(rows),

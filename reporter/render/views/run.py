@@ -9,7 +9,7 @@ from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.rules import COMPLEMENTS
 from reporter.measure.metrics.base import applicable
 from reporter.measure.tasks import METRICS
-from reporter.model.estimate import Estimate
+from reporter.model.estimate import Estimate, Where
 from reporter.render.colours import DASHES, SERIES
 from reporter.render.figures import detection, scores
 from reporter.render.figures.bars import Bars
@@ -20,6 +20,7 @@ from reporter.render.targets import SamplesOf
 from reporter.render.text import excerpt, shortened
 from reporter.render.views import bars, costs, run_tables, sampling, search
 from reporter.render.views.base import Style, View, day, names_in
+from reporter.render.views.error_sources import columns_named, source_sentence, sources_table
 from reporter.render.views.false_wakes import false_wakes_table
 from reporter.render.views.grids import Grid, commonest_mistakes_table, confusion_grid
 from reporter.render.views.page_one import Headline, PageOne, Section, for_one_decimal
@@ -138,6 +139,8 @@ class RunView(View):
         if not self.run.is_reported:
             yield from self.task.weaknesses(self.card, self.words)
             yield from search.spot_sentences(self.evaluation.weak_spots, self.evaluation.search, self.words)
+            if self.evaluation.error_sources and not self.evaluation.weak_spots:
+                yield source_sentence(self.evaluation.error_sources[0], self.words)
 
     @cached_property
     def page_one(self) -> PageOne:
@@ -272,6 +275,9 @@ class RunView(View):
     def spots_table(self) -> Table:
         return search.spots_table(self.run, self.evaluation.weak_spots, self.words)
 
+    def sources_table(self) -> Table:
+        return sources_table(self.run, self.evaluation.error_sources, self.words)
+
     def scope_table(self) -> Table:
         return search.scope_table(self.evaluation.search, self.evaluation.weak_spots, self.words)
 
@@ -284,12 +290,19 @@ class RunView(View):
     def false_wakes_table(self) -> Table:
         return false_wakes_table(self.evaluation, self.words)
 
+    @property
+    def _found_places(self) -> list[Where]:
+        return [spot.where for spot in self.evaluation.weak_spots] + [
+            source.where for source in self.evaluation.error_sources
+        ]
+
     def mistakes_table(self) -> Table:
         words, criteria, mistakes = self.words, self.run.criteria, self.evaluation.mistakes
         if self.run.source.format == "confusion" or not mistakes:
             return Table("", [], [])
         answers = [(words("confusion.predicted"), mistakes)]
-        columns, rows = run_tables.mistakes_table(answers, criteria.positive, criteria.slices, words)
+        first = [*columns_named(self._found_places), *criteria.slices]
+        columns, rows = run_tables.mistakes_table(answers, criteria.positive, first, words)
         kind = "some_errors" if mistakes[0].score is None else "confident_errors"
         note = words(f"run.{kind}_note", shown=len(rows), count=self.card.wrong)
         whole = SamplesOf(self.run, errors=True)
@@ -308,7 +321,7 @@ class RunView(View):
     def main_tables(self) -> list[Table]:
         keys = list(dict.fromkeys((*self._main_keys, *["min_dcf"] * bool(self.evaluation.details.curve))))
         tables = [run_tables.metrics_table(self.evaluation, keys, self.words("run.metrics"), self.words)]
-        tables += [self.spots_table(), self.values_table()]
+        tables += [self.spots_table(), self.sources_table(), self.values_table()]
         if self.grid is not None and len(self.grid.names) <= _MOST_CLASSES_IN_A_BRIEF_GRID:
             tables.append(self.grid.as_table(self.words))
         if self.task.leads_with_classes:
@@ -389,7 +402,7 @@ class RunView(View):
 
     def essential_names(self) -> Iterable[str]:
         places = [part.where for part in self.evaluation.slices]
-        places += (spot.where for spot in self.evaluation.weak_spots)
+        places += self._found_places
         return (
             *map(self.words.called, self.card.per_class),
             *names_in(places),

@@ -8,6 +8,7 @@ from reporter.analysis.search.columns import FEWEST_ROWS, Scope
 from reporter.analysis.search.regressions import FoundRegression
 from reporter.analysis.search.spots import WeakSpot
 from reporter.measure.mistakes import Mistake
+from reporter.model.estimate import length_column
 from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table, count_cell
@@ -46,12 +47,20 @@ def spot_sentences(spots: Sequence[WeakSpot], scope: Scope | None, words: Words)
         yield words("search.no_spot", searched=searched_text(scope, words))
 
 
+def _kept_columns(scope: Scope) -> list[str]:
+    """Those that were searched. A text stands for its length too."""
+    lengths = set(map(length_column, scope.texts))
+    return list(dict.fromkeys((*(name for name in scope.columns if name not in lengths), *scope.texts)))
+
+
 def searched_text(scope: Scope, words: Words) -> str:
-    names = words("join.list").join(words.called(name, 24) for name in scope.columns)
+    parts = [words.called(name, 24) for name in scope.columns]
+    parts += (words("texts.words_of", column=words.called(name, 24)) for name in scope.texts)
+    names = words("join.list").join(parts)
     text = (
         names
-        if len(scope.columns) <= _NAMES_IN_A_SENTENCE
-        else words("search.columns", count=len(scope.columns))
+        if len(parts) <= _NAMES_IN_A_SENTENCE
+        else words("search.columns", count=len(_kept_columns(scope)))
     )
     if not scope.paired:
         return text
@@ -126,7 +135,8 @@ def scope_table(scope: Scope | None, findings: Sequence[WeakSpot | FoundRegressi
         )
 
     scope = scope or Scope()
-    lines = {words("search.searched", count=scope.places): scope.columns}
+    lines = {words("search.searched", count=scope.places): _kept_columns(scope)}
+    lines[words("texts.searched")] = scope.texts
     if scope.paired != scope.columns:
         lines[words("search.only_paired")] = scope.paired
     for name, reason in scope.left_out.items():

@@ -1,0 +1,58 @@
+"""A test set's runs after they were amended together, and the verdicts that this changed."""
+
+from reporter.analysis.judgement.conclusion import Conclusion
+from reporter.analysis.labels.verdicts import AmendedRuns
+from reporter.render.tables import Cell, Column, Table
+from reporter.render.text import shortened
+from reporter.render.views.base import Style
+from reporter.render.views.conclusion import verdict_cell
+from reporter.render.views.listing import ListingView
+
+
+class AmendedRunsView(ListingView):
+    kind = "amended"
+
+    def __init__(self, amended: AmendedRuns, style: Style) -> None:
+        super().__init__(amended, style)
+        self.amended = amended
+
+    @property
+    def heading(self) -> str:
+        words, amended = self.words, self.amended
+        if not amended.amended:
+            return words("rejudged.title_untouched")
+        runs = words("rejudged.runs", count=amended.amended)
+        if not amended.verdicts:
+            return runs
+        key = "rejudged.title" if amended.changed else "rejudged.title_unchanged"
+        return words(key, runs=runs, count=len(amended.changed))
+
+    @property
+    def lead(self) -> list[str]:
+        words, amended = self.words, self.amended
+        if not (amended.amended and amended.verdicts):
+            return []
+        sentences = [words("rejudged.pairs", count=len(amended.verdicts))]
+        if len(amended.verdicts) < amended.pairs:
+            sentences.append(words("rejudged.cut", count=amended.pairs - len(amended.verdicts)))
+        return [words.sentences(sentences)]
+
+    def main_tables(self) -> list[Table]:
+        return list(filter(None, [self._changed_table(), *super().main_tables()]))
+
+    def _changed_table(self) -> Table:
+        words = self.words
+        columns = [
+            Column(words("label.run"), "text"),
+            Column(words("rejudged.before"), "verdict"),
+            Column(words("rejudged.after"), "verdict"),
+        ]
+
+        def cell(conclusion: Conclusion) -> Cell:
+            return verdict_cell(conclusion, words.about(conclusion.candidate))
+
+        rows = [
+            [Cell(shortened(each.after.candidate.name, 44)), cell(each.before), cell(each.after)]
+            for each in self.amended.changed
+        ]
+        return Table(words("rejudged.changed"), columns, rows)
