@@ -26,4 +26,4 @@ def test_the_demo_writes_every_kind_of_report_and_can_be_run_again(cli, pdf_engi
 
     monkeypatch.setattr("reporter.render.pdf.render_pdf", lambda view: b"%PDF")  # only to save time
     cli("demo --dir out")
-    assert len(cli("list --archive out/demo.db --json").json["runs"]) == 18
+    assert len(cli("list --archive out/demo.db --json").json["runs"]) == 20

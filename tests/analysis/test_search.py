@@ -194,7 +194,7 @@ def test_a_found_regression_stops_the_shipping_everywhere():
     document = report.to_dict()
     (found,) = document["found_regressions"]
     assert (document["verdict"], document["regressions"], found["where"]) == ("better", [], HIDDEN)
-    assert document["ship"] == {"recommended": False, "blockers": ["regressions"]}
+    assert (document["ship"]["recommended"], document["ship"]["blockers"]) == (False, ["regressions"])
     was, now = ((own["label"] == own["prediction"])[hidden(frame)] for own in (before, after))
     assert (found["baseline"], found["candidate"]) == approx((was.mean(), now.mean()))
     assert (found["broken"], found["fixed"]) == ((was & ~now).sum(), (now & ~was).sum())
@@ -207,9 +207,8 @@ def test_a_found_regression_stops_the_shipping_everywhere():
     assert "1 regression" in archive.site("site").read_text()
     assert archive.rank("default", baseline="a").to_dict()["ship"] == document["ship"]
     assert archive.compare("a", "b", search=False).to_dict()["ship"]["recommended"]
-    assert (
-        archive.check("b", baseline="a").passed and not archive.check("b", baseline="a", search=True).passed
-    )
+    assert not archive.check("b", baseline="a").passed
+    assert archive.check("b", baseline="a", search=False).passed
 
 
 def test_a_change_in_one_place_alone_is_found():
@@ -262,7 +261,7 @@ def test_a_stream_is_searched_for_firings_an_hour_whatever_its_lengths():
     assert (spot["where"], spot["metric"]) == (
         HIDDEN,
         "fa_per_hour",
-    ) and "false accepts an hour, against" in said(report)
+    ) and "false alarms an hour, against" in said(report)
     archive = reporter.Archive()
     (rule,) = archive.check("b", require=f"fa_per_hour[{HIDDEN}] < 1").to_dict()["rules"]
     (found,) = archive.compare("a", "b").to_dict()["found_regressions"]
