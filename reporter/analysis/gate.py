@@ -17,7 +17,7 @@ from reporter.model.run import Run
 _ROUNDING = 1e-12
 # These have rules of their own, which are listed even when they are met. Any other blocker is its own rule.
 _WITH_OWN_RULES = {
-    *("targets_missed", "worse", "untested", "regressions", "unconfirmed_regressions"),
+    *("targets_missed", "worse", "unproven_loss", "untested", "regressions", "unconfirmed_regressions"),
     *("reported", "unpaired", "samples_differ"),
 }
 
@@ -96,6 +96,8 @@ def _verdict(rules: GateRules, comparison: Comparison, decision: ShipDecision) -
     nothing_broke = METRICS[key].of_decisions and comparison.broken is not None and not len(comparison.broken)
     if delta is None:
         reason = "not_measured"
+    elif "unproven_loss" in decision.blockers:
+        reason = "worse_but_untested"
     elif "untested" in decision.blockers and "worse" not in decision.blockers:
         is_lower = METRICS[key].gain(delta) < 0
         reason = "worse_but_untested" if is_lower else None if nothing_broke else "untested"

@@ -136,6 +136,17 @@ def test_a_gain_must_hold_under_each_runs_weights(team):
     assert team.blockers() == ["settings_decide"] and not team.gate()
 
 
+def test_trading_light_errors_for_heavy_ones_fails_the_gate_even_unproven(team):
+    labels = np.repeat([1, 0], 500)
+    a, b = labels.copy(), labels.copy()
+    a[:90], a[500:502], b[:40], b[502:508] = 0, 1, 0, 1
+    team.pair(
+        *(team.table(labels, prediction=each, w=np.where(labels, 1, 100)) for each in (a, b)), weight="w"
+    )
+    assert team.compare()["ship"]["blockers"] == ["unproven_loss", "inconclusive"]
+    assert not team.gate() and team.gate(tolerate={"f1": 0.5})
+
+
 @pytest.mark.parametrize("ids", ["kept", "renamed", "none"])
 @pytest.mark.parametrize("digits", [1, 6])
 def test_a_threshold_tuned_on_most_of_the_test_set_is_no_gain(team, ids, digits):

@@ -49,6 +49,7 @@ _DECLARED = (
     Blocker("missing_test_sets", "like_for_like"),
     Blocker("maybe_folds", "like_for_like"),
     Blocker("worse", "better", Case.is_worse),
+    Blocker("unproven_loss", "better", Case.unproven_loss),
     Blocker("untested", "better"),
     Blocker("inconclusive", "better", fails_gate=False),
     Blocker("lucky_try", "better", fails_gate=False),

@@ -30,6 +30,7 @@ Facts = dict[str, str | int | float]
 _PRICE_OF_TRIES = 1.25
 # Lengths that were counted in frames, or rounded, differ by less.
 _SAME_HOURS = 0.05
+_LARGE_LOSS = 0.1
 
 
 def level_for(tries: int) -> float:
@@ -207,6 +208,18 @@ class Case:
     def is_worse(self) -> bool:
         key = self.comparison.stand_in or self.comparison.primary
         return self.comparison.deltas[key].verdict == "worse"
+
+    def unproven_loss(self) -> bool:
+        """A large fall in the primary metric, between runs that a gain elsewhere shows not to be equal.
+
+        Where light errors were traded for a few heavy ones, no test can prove even that much.
+        """
+        metric, delta = (
+            METRICS[self.comparison.primary],
+            self.comparison.deltas[self.comparison.primary].delta,
+        )
+        is_large = metric.unit == "rate" and metric.gain(delta or 0) <= -_LARGE_LOSS
+        return is_large and self.gain.verdict == "inconclusive" and bool(self.comparison.improvements)
 
     def gains_by_spelling(self) -> bool:
         """Whether half of the gain is in answers that the baseline only wrote in another case or spacing."""

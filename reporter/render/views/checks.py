@@ -20,7 +20,11 @@ _FEW_SAMPLES = 1000  # gives a rate one decimal
 # From about here, tweaking the best so far defeats the allowance for tries.
 _TRIES_THAT_WEAR_A_TEST_OUT = 20
 # Each of these would only repeat what a more exact blocker says.
-_IMPLIED_BY = {"rules_differ": {"looser_budget", "tuned_on_test_set"}, "untested": {"worse"}}
+_IMPLIED_BY = {
+    "rules_differ": {"looser_budget", "tuned_on_test_set"},
+    "untested": {"worse"},
+    "inconclusive": {"unproven_loss"},
+}
 
 # Where just these stand in the way, there is more to say than no.
 _ADVICE = {
