@@ -24,7 +24,8 @@ _TIGHTENINGS = (
     "",
     ".page-one { font-size: 9pt !important }",
     ".page-one { font-size: 8pt !important }",
-    ".page-one { font-size: 7.4pt !important } .page-one .drawn { display: none !important }",
+    ".page-one { font-size: 8pt !important } .page-one .drawn { display: none !important }",
+    ".page-one { font-size: 7pt !important } .page-one .drawn { display: none !important }",
 )
 # WeasyPrint does not promise to be safe in threads, so they take turns.
 _ENGINE = threading.Lock()

@@ -10,6 +10,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 import reporter
+from reporter.model.notice import Notice
 from reporter.render.words import Words
 
 TYPED = re.compile(
@@ -143,3 +144,11 @@ def test_slices_have_false_accepts_an_hour_and_chinese_operating_points_have_wor
     slices, operating = Path("r.md").read_text().split("按 noise 分组的结果")[1].split("可选工作点")
     assert "每小时误报次数" in slices
     assert "误报率 ≤ 1%" in operating and not re.search("FAR|FRR", operating)
+
+
+def test_a_page_gives_a_problem_without_its_command():
+    notice = Notice(
+        "experiment_unread", {"experiment": "e", "problem": "It is damaged. See `reporter verify`."}
+    )
+    assert Words().notice(notice).endswith("It is damaged.")
+    assert Words().with_hints().notice(notice).endswith("See `reporter verify`.")

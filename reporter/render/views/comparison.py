@@ -191,7 +191,10 @@ class ComparisonView(View):
             for key in dict.fromkeys((comparison.primary, *usual))
             if key in comparison.deltas and key not in told
         ]
-        return [self._number(key) for key in keys[:_MOST_NUMBERS]]
+        in_both = [
+            key for key in keys if key == comparison.primary or comparison.deltas[key].delta is not None
+        ]
+        return [self._number(key) for key in in_both[:_MOST_NUMBERS]]
 
     def _number(self, key: str) -> Headline:
         words, delta = self.words, self.comparison.deltas[key]

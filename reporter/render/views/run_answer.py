@@ -4,6 +4,7 @@ from reporter.analysis.evaluation import Evaluation
 from reporter.model.doubts import doubts_among
 from reporter.model.estimate import Where
 from reporter.render import numbers
+from reporter.render.text import shortened
 from reporter.render.views.base import title_of
 from reporter.render.views.targets import TargetWording
 from reporter.render.views.tasks import presentation_of
@@ -39,7 +40,7 @@ class RunAnswer:
         saving = (card.no_model.cost - (card.metrics["cost"].value or 0)) if card.no_model else 0
         return words(
             f"run_answer.{self._state}",
-            run=name,
+            run=shortened(name),
             count=len(targets.worst),
             some=targets.count(self._state),
             saving=words.size("cost", float(f"{saving:.3g}"), 0),

@@ -76,13 +76,14 @@ class TargetWording:
             Column(words("label.result"), "word"),
             Column(words("target.target"), "text"),
             Column(words("check.found")),
-            Column(words("page_one.likely_range"), "word"),
+            Column(words("page_one.likely_range"), "text" if self.count("unknown") else "word"),
         ]
         return Table(words("target.title"), columns, list(map(self._row, self.worst))).without_empty_columns()
 
     def _row(self, outcome: Outcome) -> list[Cell]:
         words, state, key = self.words, state_of(outcome), outcome.metric or ""
-        text = capitalised(target_text(outcome, words))
+        text = target_text(outcome, words)
+        text = capitalised(text) if key in METRICS else text
         if "=*" in outcome.rule and outcome.value is not None:
             text = words("target.everywhere", target=text, place=words.place(outcome.where))
         elif outcome.where.label:
