@@ -10,12 +10,15 @@ from reporter.stats.operating import choose_point
 from reporter.stats.roc import Roc
 
 FOLDS = 5
+# The cost is flat around its least value, so among more thresholds than this every few will do.
+_MOST_CANDIDATES = 5000
 
 
 def held_out_decisions(truth: Flags, scores: Floats, roc: Roc, sampling: Sampling, pricing: Pricing) -> Flags:
     """Only a positive's score can be the cheapest threshold, so the rows are counted between those."""
     order = np.argsort(scores)[::-1]
     points = np.flatnonzero(np.diff(roc.rows.tp)) + 1
+    points = points[:: -(1 + len(points) // _MOST_CANDIDATES)][::-1]
     ends = roc.rows.tp[points] + roc.rows.fp[points]
     size = len(ends) + 1
     steps = np.repeat(np.arange(size), np.diff(ends, prepend=0, append=len(order)))
