@@ -32,6 +32,7 @@ def binary_reference(labels, scores):
     return {
         "accuracy": sk.accuracy_score(labels, accepted),
         "unanswered": 0,
+        "cost": None,
         "precision": precision[1] if accepted.any() else None,
         "recall": recall[1],
         "f1": f1[1],
@@ -64,6 +65,7 @@ def multiclass_reference(labels, probabilities):
     } | {
         "accuracy": sk.accuracy_score(labels, predicted),
         "unanswered": 0,
+        "cost": None,
         "balanced_accuracy": sk.balanced_accuracy_score(labels, predicted),
         "mcc": sk.matthews_corrcoef(labels, predicted) if np.ptp(predicted) else None,
         "kappa": sk.cohen_kappa_score(labels, predicted),
