@@ -210,7 +210,11 @@ class History:
             return "regression"
         if not every:
             return "first" if self.previous is None else "untested"
-        if every[0].decision.recommended and not any(other.is_troubled for other in self.elsewhere):
+        is_baseline_unmet = self.baseline not in (None, self.latest) and not any(
+            history.against_baseline for history in (self, *self.elsewhere)
+        )
+        is_held_back = is_baseline_unmet or any(other.is_troubled for other in self.elsewhere)
+        if every[0].decision.recommended and not is_held_back:
             return "better"
         return "doubtful" if every[0].verdict == "better" else every[0].standing
 
@@ -270,7 +274,7 @@ def build_history(
         fitting = context if _has_metric(others, context.metric) else replace(context, metric=None)
         history = _history(others, test_sets, baseline, fitting, since)
         if (history.previous or history.comparable_baseline) and not history.latest.run.is_reported:
-            elsewhere.append(history)
+            elsewhere.append(replace(history, baseline=history.comparable_baseline))
     return replace(_history(entries, test_sets, baseline, context, since), elsewhere=elsewhere)
 
 

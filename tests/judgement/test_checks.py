@@ -286,3 +286,33 @@ def test_a_site_keeps_no_answer_that_a_later_try_or_target_has_changed(team):
     Path("reporter.toml").unlink()
     team.record("c", tried(team, 50, 50))
     assert not answer()
+
+
+def test_the_search_finds_harm_that_lies_in_heavy_samples(team):
+    labels, (place, weight, luck, fresh) = np.arange(2000) % 2, team.random.random((4, 2000))
+    columns = {"noise": np.where(place < 0.2, "music", "quiet"), "w": np.where(weight < 0.3, 10, 1)}
+    wrong = luck < 0.3, np.where((place < 0.2) & (weight < 0.3), fresh < 0.9, luck < 0.03)
+    team.pair(*(team.table(labels, prediction=labels ^ each, **columns) for each in wrong), weight="w")
+    assert [each["where"] for each in team.compare()["found_regressions"]] == ["noise=music"]
+
+
+def test_correcting_its_disputes_gets_no_worse_model_through_the_gate(team):
+    labels = np.arange(2000) % 2
+    a, b = (labels ^ (team.random.random(2000) < rate) for rate in (0.1, 0.16))
+    team.pair(team.table(labels, prediction=a), team.table(labels, prediction=b))
+    team.archive.amend(["e/a", "e/b"], labels_file=team.table(b)[b != labels][:70])
+    assert "labels_decide" in team.compare()["ship"]["blockers"] and not team.gate()
+
+
+def test_equal_parameters_do_not_part_a_grown_test_set(team):
+    worse, better = team.detectors(1, 3)
+    team.pair(better[:600], worse, params={"model": "bert"})
+    assert team.archive.digest().to_dict()["experiments"][0]["status"] == "regression"
+
+
+def test_a_digest_says_better_only_of_a_run_that_met_the_marked_baseline(team):
+    (old,) = team.detectors(4)
+    team.record("old", old.assign(id="x" + old["id"]))
+    team.archive.edit("old", baseline=True)
+    team.pair(*team.detectors(2, 3))
+    assert team.archive.digest().to_dict()["experiments"][0]["status"] == "doubtful"

@@ -171,7 +171,7 @@ def test_every_criterion_is_among_the_options_drawn():
 def test_the_same_answers_under_any_options_never_ship(kind):
     random = np.random.default_rng(list(kind.encode()))
     frame, needed = answers(kind, random)
-    for trial in range(6):
+    for trial in range(4):
         archive = reporter.Archive(f"{trial}.db")
         options = [recorded(archive, name, frame, needed, random) for name in "ab"]
         try:

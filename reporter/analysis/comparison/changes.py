@@ -97,9 +97,12 @@ def find_changes(
             changes += _test_places(pair, rate, [OVERALL], [np.zeros(len(run), np.int8) for run in pair])
         if rate[0].classes is not None:
             changes += _test_places(pair, rate, *_by_class(pair, rate))
-    for events in () if settling else zip(*map(task.watched_events, pair), strict=True):
-        changes += _test_whole(task, pair, events)
-        rates.append(events)
+    if settling:
+        changes += _lost_classes(task, pair)
+    for events in zip(*map(task.watched_events, pair), strict=True):
+        if not settling or _come_in_longer_bursts(events):
+            changes += _test_whole(task, pair, events)
+            rates.append(events)
     told = {change.metric for change in changes if change.where == OVERALL}
     behind = {rate[1].metric: int(rate[1].among.sum()) for rate in rates}
     overall = [
@@ -121,6 +124,22 @@ def find_changes(
     tested = _corrected([*_without_repeats(changes), *overall])
     split = len(tested) - len(overall)
     return [*_worth_telling(tested[split:], tested[:split], worse_overall), *tested[:split]]
+
+
+def _lost_classes(task: Task[Any], pair: Pair[Any]) -> Iterator[Change]:
+    """Prices excuse giving up some of a class, but not a large part of it."""
+    for rate in zip(*map(task.watched_rates, pair), strict=True):
+        if rate[0].classes is not None:
+            changes = list(_test_places(pair, rate, *_by_class(pair, rate)))
+            for change in (each for each in changes if each.is_large_rise):
+                p = change.p and min(1.0, change.p * len(changes))  # the others were looked at too
+                yield replace(change, p=p, p_by_rows=min(1.0, change.p_by_rows * len(changes)))
+
+
+def _come_in_longer_bursts(rate: Sequence[WatchedEvents]) -> bool:
+    """A price counts the recordings that fire, and not how often each does."""
+    old, new = (each.events.counts[each.among & each.counted] for each in rate)
+    return len(new) > 0 and bool(new.mean() > _TIMES_AS_MANY * (old.mean() if len(old) else 1))
 
 
 def _watched_overall(pair: Pair[Any]) -> list[str]:
@@ -147,15 +166,13 @@ def _worth_telling(
 ) -> list[Change]:
     """Those that got worse, and say something that the verdict and the other findings do not."""
     if worse_overall:
-        overall = [
-            change for change in overall if change.metric in _ERROR_RATES and change.metric != worse_overall
-        ]
+        overall = [change for change in overall if change.metric not in (*_SUMMARIES, "eer", worse_overall)]
     harms = [each for each in (*others, *overall) if each.verdict == "worse" or each.unconfirmed]
     whole = [change for change in harms if change.where == OVERALL]
     return [
         change
         for change in whole
-        if change in overall and (change.metric in _ERROR_RATES or change is whole[0])
+        if change in overall and (change.metric not in (*_SUMMARIES, "eer") or change is whole[0])
     ]
 
 

@@ -184,7 +184,7 @@ class Case:
         if self.recorded is None or not self.is_paired:
             return None
         for run, baseline, candidate in alike.other_footings(*self.recorded, self.comparison):
-            other = compare_runs(*baseline, *candidate, self.comparison.primary)
+            other = compare_runs(*baseline, *candidate, self.comparison.primary, search=self.context.search)
             is_lost = self.gain.verdict == "better" and other.verdict != "better"
             if is_lost or (_has_worsened(other) and not _has_worsened(self.comparison)):
                 return {"run": run.name}
@@ -192,16 +192,17 @@ class Case:
 
     def needs_corrected_labels(self) -> bool:
         """Correcting only the labels that one model disputes lifts that model, whatever its worth."""
-        if self.gain.verdict != "better" or self.recorded is None or self.context.reader is None:
+        if self.gain.verdict in (None, "worse") or self.recorded is None or self.context.reader is None:
             return False
         earlier = alike.under_earlier_labels(*self.recorded, self.context.reader)
         if earlier is None:
             return False
         baseline, candidate, _ = alike.on_one_footing(*earlier)
         try:
-            return compare_runs(*baseline, *candidate, self.comparison.primary).verdict != "better"
+            before = compare_runs(*baseline, *candidate, self.comparison.primary).verdict
         except InputError:  # the metric has no value under those labels
-            return True
+            before = "inconclusive"
+        return before == "worse" or (self.gain.verdict == "better" and before != "better")
 
     # Is the candidate better?
 

@@ -8,7 +8,7 @@ from reporter.analysis.comparison.figures import compare_figures
 from reporter.analysis.comparison.pairing import check_comparable
 from reporter.analysis.comparison.seeds import differing_seeds
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.judgement.alike import on_one_footing
+from reporter.analysis.judgement.alike import on_one_footing, with_shared_criteria
 from reporter.analysis.judgement.blockers import Objection, objections_to
 from reporter.analysis.judgement.case import Case, doubts_about
 from reporter.analysis.judgement.conclusion import Conclusion
@@ -80,10 +80,12 @@ def judge(baseline: Judged, candidate: Judged, context: Context, detect: float |
 def _targets(
     baseline: Judged, candidate: Judged, comparison: Comparison, context: Context
 ) -> tuple[list[Outcome], list[Notice]]:
-    """On all the candidate's samples; by the baseline's weights, where it has that column and none named."""
+    """On all the candidate's samples, by the baseline's weights and prices where it names none itself."""
     if not context.targets:
         return [], []
     (run, samples), column, notices = candidate, baseline[0].criteria.weight, []
+    if samples is not None and baseline[1] is not None:
+        run = with_shared_criteria((baseline[0], run))[1]
     if samples is not None and column and run.criteria.weight is None:
         if match_column(column, column_names(run, samples)):
             run = replace(run, criteria=replace(run.criteria, weight=column))

@@ -163,8 +163,9 @@ class _Version:
     ) -> bool:
         if self.run.is_reported or earlier.run.is_reported or not may_be_one(earlier.run, self.run):
             return False
-        # Where every model was run on both, or they take turns, they are meant as two: a whole and its part.
-        if Counter(map(model_of, self.runs)) == Counter(map(model_of, earlier.runs)):
+        # They are meant as two, a whole and its part, if several models were run on both or they take turns.
+        models = Counter(map(model_of, self.runs))
+        if len(models) > 1 and models == Counter(map(model_of, earlier.runs)):
             return False
         overlap = self._overlap(earlier)
         take_turns = earlier.places[-1] > self.places[0]

@@ -3,14 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
 from reporter.analysis.comparison.changes import Change, judged
 from reporter.analysis.comparison.pairing import Pairing
+from reporter.analysis.comparison.priced import settled
 from reporter.analysis.comparison.sides import Recorded, Side, measure_sides
+from reporter.analysis.judgement.alike import stated_definitions
 from reporter.analysis.search.regressions import FoundRegression, find_regressions
-from reporter.measure.tasks import METRICS
+from reporter.measure.tasks import METRICS, task_of
 from reporter.model.criteria import Criteria
 from reporter.model.labels import natural_key
 from reporter.model.samples import Answers, Samples
@@ -67,7 +70,11 @@ def as_decided(side: Side) -> Recorded:
         for code, (has, given) in enumerate(flags):
             labels[has], predictions[given] = code, code
     kept = ("positive", "groups", "group_pattern", "no_group", "weight", "fold_labels", "multi_label")
-    run = replace(side.run, criteria=Criteria(**{name: getattr(own, name) for name in kept}))
+    definitions: dict[str, Any] = stated_definitions([side.run]) | {
+        "refractory": None
+    }  # the firings are decided too
+    criteria = Criteria(**{name: getattr(own, name) for name in kept})
+    run = replace(side.run, criteria=replace(criteria, **definitions))
     samples = replace(side.samples, scores=None, probabilities=None, frames=None)
     return run, replace(samples, classes=evidence.classes, labels=labels, predictions=predictions)
 
@@ -80,7 +87,11 @@ def search_folds(folds: Sequence[tuple[Recorded, Recorded]]) -> list[FoundRegres
         before, after = before.take(first), after.take(first)
     (baseline, _), (candidate, _) = folds[-1]
     old, new, _ = measure_sides((baseline, before), (candidate, after), Pairing("row", len(after)))
-    return find_regressions(old, new, ())[0]
+    found, settling = (
+        find_regressions(old, new, ())[0],
+        task_of(candidate).settling_metric(candidate.criteria),
+    )
+    return list(settled(found, settling, old, new)) if settling else found
 
 
 def _joined(folds: Sequence[Samples]) -> Samples:

@@ -154,6 +154,12 @@ def _contrasts(old: SearchedRate, new: SearchedRate, sampling: Sampling) -> Iter
     last_word = partial(_worsened_p, old, new, sampling)
     yield Contrast(new, broken | fixed, broken, last_word, fixed)
     yield Contrast(new, new.among, broken, last_word, fixed, _CONCENTRATED)
+    # Those count rows, among which many light fixes can hide a few heavy breaks.
+    weights = new.weighed(sampling)[1]
+    if sampling.weights is not None and new.sizes is None and weights.any():
+        heavy = weights >= weights @ weights / weights.sum() / 2
+        if 2 * heavy.sum() < new.among.sum():
+            yield Contrast(new, (broken | fixed) & heavy, broken & heavy, last_word, fixed & heavy)
 
 
 def _losses(old: SearchedRate, new: SearchedRate, sampling: Sampling, rows: Rows) -> tuple[float, float]:

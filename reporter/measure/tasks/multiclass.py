@@ -34,6 +34,7 @@ from reporter.measure.tasks.base import (
 )
 from reporter.measure.unanswered import unanswered_rows, with_one_column
 from reporter.model.answers import NO_ANSWER_NAME
+from reporter.model.costs import classes_of
 from reporter.model.criteria import ThresholdRule
 from reporter.model.notice import Notice
 from reporter.model.run import Run
@@ -109,6 +110,17 @@ class Multiclass(Task[MulticlassEvidence]):
         return Details(
             class_curves={name: roc.take(thinned_points(roc)) for name, roc in rocs.items() if roc}
         )
+
+    def converted_criteria(
+        self, recorded: tuple[Run, Samples], model: tuple[Run, Samples]
+    ) -> tuple[dict[str, Any], list[Notice]]:
+        """The prices, less those of a class that this run lacks. With none left, every error costs 1."""
+        classes, theirs = recorded[1].classes, model[1].classes
+        costs = model[0].criteria.costs
+        if not costs or set(theirs) <= set(classes) or len(classes) < 2:
+            return {}, []
+        kept = tuple(price for price in costs if set(classes_of(price[0], theirs)) <= set(classes))
+        return {"costs": kept or ((f"{classes[0]}:{classes[1]}", 1.0),)}, []
 
     def watched_rates(self, evidence: MulticlassEvidence) -> list[WatchedRate]:
         every = np.ones(len(evidence), bool)
