@@ -11,6 +11,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum, auto
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -92,6 +93,11 @@ def is_personal_column(samples: Samples, column: str) -> bool:
 
 
 def judged(name: str, values: Sequence[str]) -> Shown:
+    return _judged(name, tuple(values))
+
+
+@lru_cache(256)  # both runs of a comparison ask about the same columns, and so does its search
+def _judged(name: str, values: tuple[str, ...]) -> Shown:
     return (
         Shown.NEVER
         if is_personal(name, values)

@@ -35,6 +35,8 @@ MAY_HOLD_A_CONTACT = r"[@＠]|%40|(?:[0-9０-９][ ().-]{0,2}){7}"
 _MAY_HOLD_A_CONTACT = re.compile(MAY_HOLD_A_CONTACT)
 _IBAN = re.compile(r"[A-Z]{2}\d\d[A-Z0-9]{11,30}")
 _NUMERIC_CODE = re.compile(r"(?:\S*/)?[+-]?\d[\d :._/-]*(?:[eE][+-]?\d+|\.[A-Za-z]\w{1,3})?")
+# A number so short before its point is no phone, card or name, however many digits follow.
+_SMALL_NUMBERS = re.compile(r"(?:-?\d{1,6}(?:\.\d+)?(?:e[-+]?\d+)?\n)+")
 _FLAG = re.compile(r"true|false|yes|no|[yn01是否有无]|[01]\.0", re.IGNORECASE)
 _MISSING = {"", "na", "n/a", "nan", "none", "null", "unknown", "-", "未知"}
 
@@ -92,6 +94,8 @@ def masked_contacts(text: str) -> str:
 
 def holds_only_codes(values: Sequence[str]) -> bool:
     """Whether they are numbers, dates or numeric ids, of which a few look like phone numbers by chance."""
+    if _are_small_numbers(values):
+        return True
     values = _filled(values)
     return _share(values, _NUMERIC_CODE.fullmatch) >= 0.9 and _share(values, _CONTACT.search) < 0.8
 
@@ -99,7 +103,7 @@ def holds_only_codes(values: Sequence[str]) -> bool:
 def is_personal(name: str, values: Sequence[str]) -> bool:
     """Judges a column by its name and by some of its distinct values."""
     values = _filled(values)
-    if _share(values, _FLAG.fullmatch) == 1:
+    if all(map(_FLAG.fullmatch, values)):
         return False
     words = re.sub(r"\W+|(?<=[a-z])(?=[A-Z])", "_", unicodedata.normalize("NFKC", name)).lower().strip("_")
     return bool(
@@ -109,14 +113,18 @@ def is_personal(name: str, values: Sequence[str]) -> bool:
         or (_IF_NUMBERS.search(words) and _share(values, lambda text: _digits(text) >= 6) >= 0.5)
         or (_IF_SHORT.search(words) and _share(values, _is_prose) < 0.5)
         or (_IF_STREETS.search(words) and _share(values, _STREET.search) >= 0.5)
-        or _are_contacts(words, values)
-        or _are_names(words, values)
+        or (not _are_small_numbers(values) and (_are_contacts(words, values) or _are_names(words, values)))
     )
 
 
 def _are_numbered(values: Sequence[str]) -> bool:
     """Whether they differ only by a short number, as spk1 and spk2 do."""
     return len(values) > 1 and len({re.sub(r"\d{1,5}", "0", text) for text in values}) == 1
+
+
+def _are_small_numbers(values: Sequence[str]) -> bool:
+    """Most features are, and one match tells so far sooner than the tests for each kind of value."""
+    return bool(_SMALL_NUMBERS.fullmatch("\n".join([*values, ""])))
 
 
 def _are_contacts(words: str, values: Sequence[str]) -> bool:
