@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from reporter.analysis.amendments import about_amended_runs
+from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.history import ListedRun, Listing
 from reporter.errors import InputError, suggest
 from reporter.files import has_checksum
@@ -27,9 +28,11 @@ from reporter.model.checks import (
 from reporter.model.dates import parse_since
 from reporter.model.run import Delivery, Run
 from reporter.options import GATE, PER_CALL, RECORD, Moment, given, with_keywords
+from reporter.options.python_errors import methods_naming_keywords
+from reporter.options.typed import GateKeywords, JudgingKeywords, RecordKeywords
 from reporter.render.documents import Result, importation, verification
 from reporter.render.views.base import Wording
-from reporter.report import Report, rendition_of
+from reporter.report import Report, rendition_of, threshold_of
 from reporter.store.location import hide_password
 from reporter.store.store import Store
 from reporter.workflows.gating import check_against_rules
@@ -47,6 +50,7 @@ if TYPE_CHECKING:
 _LOG = logging.getLogger(__name__)
 
 
+@methods_naming_keywords
 class Archive:
     """Runs kept in a SQLite file or at a postgresql:// URL. The first `record` creates it.
 
@@ -63,30 +67,38 @@ class Archive:
         self,
         data: Data | Sequence[Data] | Report | None = None,
         *,
+        replace: bool | None = False,
+        threshold_from: str | Report | None = None,
         progress: Progress | None = None,
-        **options: Any,
+        **options: Unpack[RecordKeywords],
     ) -> Report:
         """Archive a file or DataFrame and return its report; or a list of them, and return their listing.
 
         A file that holds several models gives a listing too.
-        `data` may also be the report of `evaluate`. With no data, the run has only its `values`.
+        `data` may also be a report made without an archive. With no data, the run has only its `values`.
+        With `replace`, it takes the place of the run of its name, whose earlier version is kept.
         Keywords follow the options of `reporter record`. `progress` is told the bytes read and their total.
         """
         from reporter.workflows.archiving import archive_all
 
         many = isinstance(data, list | tuple)
         sources = [_source(each) for each in (data if isinstance(data, list | tuple) else [data])]
-        evaluations = archive_all(self._workspace, sources, options, progress)
+        evaluations = archive_all(
+            self._workspace,
+            sources,
+            options,
+            progress,
+            threshold_from=threshold_of(threshold_from)
+            if isinstance(threshold_from, Report)
+            else threshold_from,
+            replacing=bool(replace),
+        )
         if not many and len(evaluations) == 1:
             return self._report(evaluations[0], evaluations[0].run)
-        evaluations.sort(key=lambda each: (each.run.evaluated_at, each.run.key))
-        entries = [ListedRun(each.run, each.summary()) for each in evaluations]
-        notices = [replace(notice, run=each.run.path) for each in evaluations for notice in each.notices]
-        last = entries[-1].run
-        return self._report(Listing(entries, None, notices), last, f"{last.experiment}-runs")
+        return self._listing_of(evaluations)
 
     @with_keywords(PER_CALL)
-    def report(self, run: str, *, search: bool | None = None, **overrides: Any) -> Report:
+    def report(self, run: str, *, search: bool | None = None, **overrides: Unpack[JudgingKeywords]) -> Report:
         """One run's report. Options such as `threshold`, `slices` and `groups` hold for this call."""
         found = self._store().find(run)
         return self._report(self._workspace.results(overrides, search).evaluation(found), found)
@@ -100,7 +112,7 @@ class Archive:
         metric: str | None = None,
         detect: float | str | None = None,
         search: bool | None = None,
-        **overrides: Any,
+        **overrides: Unpack[JudgingKeywords],
     ) -> Report:
         """Whether the candidate is better than the baseline on `metric`, and where it is worse.
 
@@ -122,7 +134,7 @@ class Archive:
         since: Moment | None = None,
         tags: Names | None = None,
         search: bool | None = None,
-        **overrides: Any,
+        **overrides: Unpack[JudgingKeywords],
     ) -> Report:
         """The trend over an experiment's runs, and the verdicts on the latest."""
         runs, damaged = self._matching(experiment, tags, since, checked_count(last, "--last"))
@@ -156,7 +168,7 @@ class Archive:
         since: Moment | None = None,
         tags: Names | None = None,
         search: bool | None = None,
-        **overrides: Any,
+        **overrides: Unpack[JudgingKeywords],
     ) -> Report:
         """Which candidate is best, and which are tied with it.
 
@@ -179,10 +191,17 @@ class Archive:
         return self._report(ranking, ranking.leader.runs[-1], f"{experiment}-ranking")
 
     @with_keywords(GATE | PER_CALL)
-    def check(self, run: str, *, metric: str | None = None, **options: Any) -> Report:
+    def check(
+        self,
+        run: str,
+        *,
+        baseline: str | None = None,
+        metric: str | None = None,
+        **options: Unpack[GateKeywords],
+    ) -> Report:
         """Judge a run by these rules and those in reporter.toml. The report's `passed` has the outcome."""
         found = self._store().find(run)
-        check = check_against_rules(self._workspace, found, metric, options)
+        check = check_against_rules(self._workspace, found, metric, {**options, "baseline": baseline})
         return self._report(check, found, f"{found.experiment}-{found.name}-check")
 
     def labels(
@@ -272,7 +291,8 @@ class Archive:
         reason: str | None = None,
         undo: bool | None = None,
         unset: Names | None = None,
-        **options: Any,
+        threshold_from: str | None = None,
+        **keywords: Unpack[RecordKeywords],
     ) -> Report:
         """Judge a run anew and return its report; or a list of them, all or none, and return their listing.
 
@@ -281,6 +301,7 @@ class Archive:
         """
         from reporter.workflows.amending import Request, amend_all, undo_all
 
+        options: dict[str, Any] = {**keywords, "threshold_from": threshold_from}
         references: list[Any] = list(runs) if isinstance(runs, list | tuple) else [runs]
         if all:
             from reporter.workflows.labelling import amend_test_set
@@ -371,6 +392,13 @@ class Archive:
     def __repr__(self) -> str:
         return f"Archive({hide_password(self._workspace.location)!r})"
 
+    def _listing_of(self, evaluations: list[Evaluation]) -> Report:
+        evaluations.sort(key=lambda each: (each.run.evaluated_at, each.run.key))
+        entries = [ListedRun(each.run, each.summary()) for each in evaluations]
+        notices = [replace(notice, run=each.run.path) for each in evaluations for notice in each.notices]
+        last = entries[-1].run
+        return self._report(Listing(entries, None, notices), last, f"{last.experiment}-runs")
+
     def _matching(
         self, experiment: str, tags: Names | None, since: Moment | None, last: int | None = None
     ) -> tuple[list[Run], list[str]]:
@@ -405,6 +433,7 @@ def _source(data: Any) -> Any:
         return data
     if (arrays := rendition_of(data).origin.arrays) is None:
         raise InputError(
-            "Only the report of `reporter.evaluate` can be recorded. This one is from an archive."
+            "Only a report of `evaluate`, `evaluate_estimator` or `cross_validate` can be recorded. "
+            "This one is from an archive, or is about several runs."
         )
     return arrays

@@ -1,48 +1,37 @@
-"""A report straight from arrays, with no archive."""
+"""Reports straight from arrays, with no archive."""
 
-from collections.abc import Mapping, Sequence
-from copy import copy
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
-import numpy as np
-
-from reporter.analysis.evaluation import evaluate_run
 from reporter.errors import InputError
-from reporter.measure.disclosure import for_reports
-from reporter.options import FOR_ARRAYS, RecordOptions, given, with_keywords
-from reporter.readers.formats.frames import is_frame
-from reporter.readers.read import read_arrays
-from reporter.readers.table import free_name
-from reporter.report import Report
+from reporter.options import FOR_ARRAYS, PER_CALL, RecordOptions, given, with_keywords
+from reporter.options.python_errors import naming_keywords
+from reporter.options.typed import ArrayKeywords, JudgingKeywords
+from reporter.report import Report, arrays_of, rendition_of, threshold_of
 from reporter.settings import load_settings
-from reporter.workflows.recording import Arrays, criteria_of, new_run
+from reporter.workflows.arrays import Arrays, read_copies, with_columns
 from reporter.workflows.rendition import Origin, Rendition
+from reporter.workflows.tuning import TunedThreshold
+from reporter.workflows.unarchived import compare_arrays, evaluate_arrays
 
 
+@naming_keywords
 @with_keywords(FOR_ARRAYS)
 def evaluate(
     y_true: Any,
+    predictions: Any = None,
     *,
     scores: Any = None,
-    predictions: Any = None,
-    classes: Sequence[Any] | None = None,
+    classes: Any = None,
     ids: Any = None,
     durations: Any = None,
     frames: Any = None,
-    slices: Mapping[str, Any] | None = None,
+    slices: Any = None,
     groups: Any = None,
     sample_weight: Any = None,
-    positive: object = None,
-    lower_is_positive: bool = False,
-    threshold: str | float | None = None,
-    p_target: float | None = None,
-    negative_hours: float | None = None,
-    skip_invalid: bool = False,
-    fold_labels: bool = False,
-    name: str = "evaluation",
-    dataset: str | None = None,
-    **keywords: Any,
+    threshold_from: Report | None = None,
+    **keywords: Unpack[ArrayKeywords],
 ) -> Report:
     """Evaluate lists, NumPy arrays or Series, matched by position.
 
@@ -51,32 +40,13 @@ def evaluate(
     `frames` replaces `scores` in a stream: an array for each recording, with a score for each frame.
     `groups` has each sample's group, such as its speaker; for trials, it is a tuple of two such arrays.
     With `multi_label=True`, `y_true` and `predictions` are 0/1 matrices whose columns `classes` names,
-    or hold each sample's labels.
+    or hold each sample's labels. `threshold_from` is the report whose threshold decides these samples.
     """
-    if slices is not None and not (isinstance(slices, Mapping) or is_frame(slices)):
-        raise InputError("slices must map a name to a value for each sample, such as {'noise': noise}.")
-    columns = {} if slices is None else {str(column): values for column, values in slices.items()}
-    keywords |= {
-        "name": name,
-        "dataset": dataset,
-        "positive": positive,
-        "lower_is_positive": lower_is_positive,
-        "threshold": threshold,
-        "slices": tuple(columns),
-        "p_target": p_target,
-        "negative_hours": negative_hours,
-        "skip_invalid": skip_invalid,
-        "fold_labels": fold_labels,
-    }
-    options = RecordOptions(**given(keywords, FOR_ARRAYS))
-    if groups is not None:
-        is_two = isinstance(groups, tuple) and len(groups) == 2 and np.ndim(groups[0]) == 1
-        names = tuple(_keep(columns, "groups", side) for side in (groups if is_two else [groups]))
-        options = replace(options, groups=names)
-    if sample_weight is not None:
-        options = replace(options, weight=_keep(columns, "sample_weight", sample_weight))
-    reading = read_arrays(
+    options, tuned = options_of(given(keywords, FOR_ARRAYS), threshold_from)
+    options, columns = with_columns(options, slices, groups, sample_weight)
+    reading = read_copies(
         y_true,
+        options,
         scores=scores,
         predictions=predictions,
         classes=classes,
@@ -84,22 +54,44 @@ def evaluate(
         columns=columns,
         durations=durations,
         frames=frames,
-        options=options,
     )
-    # Numbers may be views of the caller's arrays, which could change before the report is archived.
-    own = reading.samples
-    reading = replace(reading, samples=replace(own, scores=copy(own.scores), durations=copy(own.durations)))
-    run = new_run(reading, options, criteria_of(options), None, name)
-    # A name that nobody chose may get a number in an archive.
-    arrays = Arrays(reading, replace(options, name=None) if name == "evaluation" else options)
-    origin = Origin(load_settings(), run.name, arrays=arrays)
-    evaluation = evaluate_run(run, for_reports(run, reading.samples), search=options.search is not False)
-    return Report(Rendition(evaluation, origin))
+    return report_of(Arrays.of(reading, options, tuned))
 
 
-def _keep(columns: dict[str, Any], argument: str, values: Any) -> str:
-    """Adds a column, named after its Series where it has a name, and returns the name."""
-    own = getattr(values, "name", None)
-    name = free_name(own if isinstance(own, str) and own else argument, columns)
-    columns[name] = values
-    return name
+@naming_keywords
+@with_keywords(PER_CALL)
+def compare(
+    baseline: Report,
+    candidate: Report,
+    *,
+    metric: str | None = None,
+    detect: float | str | None = None,
+    search: bool | None = None,
+    **overrides: Unpack[JudgingKeywords],
+) -> Report:
+    """As `Archive.compare`, for two reports of `evaluate` or `evaluate_estimator`.
+
+    It cannot know how many other candidates were tried on these samples, and so takes this for the first.
+    """
+    old, new = (arrays_of(each, "archive.compare(baseline, candidate)") for each in (baseline, candidate))
+    settings = rendition_of(candidate).origin.settings
+    judgement = compare_arrays(old, new, settings, overrides, metric=metric, detect=detect, search=search)
+    name = f"{judgement.comparison.candidate.run.name}-vs-{judgement.comparison.baseline.run.name}"
+    return Report(Rendition(judgement, Origin(settings, name)))
+
+
+def options_of(
+    asked: Mapping[str, Any], threshold_from: Report | None
+) -> tuple[RecordOptions, TunedThreshold | None]:
+    options = RecordOptions(**asked)
+    if threshold_from is None:
+        return options, None
+    if options.threshold is not None:
+        raise InputError("Give --threshold or --threshold-from, not both.")
+    tuned = threshold_of(threshold_from)
+    return tuned.completed(replace(options, threshold_from=tuned.run.path)), tuned
+
+
+def report_of(arrays: Arrays) -> Report:
+    evaluation = evaluate_arrays(arrays)
+    return Report(Rendition(evaluation, Origin(load_settings(), evaluation.run.name, arrays=arrays)))

@@ -26,15 +26,18 @@ def test_the_public_surface_is_deliberate():
         return {name for name in dir(kind) if not name.startswith("_")}
 
     errors = {"ReporterError", "InputError", "ArchiveError", "OutputError", "DeliveryError"}
-    assert set(reporter.__all__) == {"Archive", "Report", "evaluate", *errors}
+    functions = {"evaluate", "evaluate_estimator", "cross_validate", "compare"}
+    assert set(reporter.__all__) == {"Archive", "Report", *functions, *errors}
     assert all(issubclass(getattr(reporter, name), reporter.ReporterError) for name in errors)
     assert public(reporter.Archive) == {
         *("record", "report", "compare", "history", "check", "runs", "samples"),
         *("export", "edit", "delete", "digest", "copy", "verify", "site"),
-        *("amend", "rank", "import_mlflow"),
+        *("amend", "rank", "import_mlflow", "labels"),
     }
     assert public(reporter.Report) == {
-        *("save", "save_changed", "email", "worded", "to_dict", "to_frame", "figure", "warnings", "passed")
+        *("save", "save_changed", "email", "worded", "to_dict", "to_frame", "figure", "warnings", "passed"),
+        *("check", "out_of_fold", "metrics", "threshold", "verdict", "deltas", "ship"),
+        *("candidates", "leader", "winner"),
     }
 
 

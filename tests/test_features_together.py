@@ -153,7 +153,7 @@ def test_a_threshold_kept_from_the_baseline_does_not_block(runs):
 def test_a_threshold_for_logits_is_not_applied_to_probabilities(runs):
     labels, logits = np.arange(200) % 2, runs.random.normal(size=200)
     runs.add("dev", {"label": labels, "score": logits + labels}, logits=True, threshold="far=5%")
-    with pytest.raises(reporter.InputError, match="only dev has --logits"):
+    with pytest.raises(reporter.InputError, match="only dev has logits=True"):
         runs.add("test", {"label": labels, "score": 1 / (1 + np.exp(-logits))}, threshold_from="dev")
 
 

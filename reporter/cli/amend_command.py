@@ -40,4 +40,5 @@ def amend(runs: Sequence[str], params: Sequence[str] | None, archive: str | None
     destinations = Destinations.taken_from(options)
     destinations.refuse_to_overwrite(options["labels_file"], options["model"])
     named = runs[0] if len(runs) == 1 else runs
-    destinations.deliver(Archive(archive).amend(named, params=params and parsed_params(params), **options))
+    parsed = parsed_params(params) if params else None
+    destinations.deliver(Archive(archive).amend(named, params=parsed, **options))

@@ -18,6 +18,7 @@ from reporter.options import RECORD, as_typed, as_word
 @click.command(cls=WithHeadings)
 @click.argument("files", metavar="[FILE...]", nargs=-1, type=click.Path(readable=False))
 @shared.declared(RECORD)
+@shared.flag("--replace", "Take the place of the run of this name. Its earlier version is kept.")
 @destination_options()
 @shared.archive
 def record(files: Sequence[str], params: Sequence[str] | None, archive: str | None, **options: Any) -> None:

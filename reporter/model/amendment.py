@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 Setting = str | int | float | bool | None
+# The alteration by which another recording took the run's place.
+REPLACED = "replaced"
 
 
 @dataclass(frozen=True)

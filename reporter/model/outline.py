@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 
 class RunOutline(NamedTuple):
-    """`model` is the same for runs that have the same answers and decide them by the same threshold."""
+    """`model` is the same for runs that have the same answers and decide them by the same threshold.
+
+    A version that another recording `replaced` has its run's key, and its place among the amendments, from 1.
+    """
 
     key: int
     evaluated_at: datetime
@@ -13,3 +16,4 @@ class RunOutline(NamedTuple):
     test_set: str
     sample_count: int
     model: str
+    replaced: int = 0

@@ -14,11 +14,17 @@ from reporter.model.checks import (
 from reporter.model.criteria import Criteria
 from reporter.model.run import Run
 from reporter.options.declaring import Option
-from reporter.options.record import PER_CALL, RECORD
+from reporter.options.record import FOR_ARRAYS, PER_CALL, RECORD
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # Options that repeat are plural in Python. These read better as verbs, so both spellings work.
-_PLURALS = {"drops": "drop", "ignore_labels": "ignore_label", "requires": "require", "tolerates": "tolerate"}
+PLURALS = {"drops": "drop", "ignore_labels": "ignore_label", "requires": "require", "tolerates": "tolerate"}
+# The others are settled by the estimator, or are parameters of the functions that take one.
+_NOT_FOR_ESTIMATORS = (
+    *("name", "values", "slices", "multi_label", "lower_is_positive", "logits"),
+    *("refractory", "group_pattern", "negative_hours"),
+)
+FOR_ESTIMATORS = {name: option for name, option in FOR_ARRAYS.items() if name not in _NOT_FOR_ESTIMATORS}
 
 
 def converted(values: Mapping[str, Any], known: Mapping[str, Option]) -> dict[str, Any]:
@@ -32,7 +38,7 @@ def converted(values: Mapping[str, Any], known: Mapping[str, Option]) -> dict[st
 
 def given(keywords: Mapping[str, Any], known: Mapping[str, Option]) -> dict[str, Any]:
     """The keywords converted, if each is known and none contradicts another."""
-    named = {_PLURALS.get(name, name): value for name, value in keywords.items()}
+    named = {PLURALS.get(name, name): value for name, value in keywords.items()}
     for name in named.keys() - known.keys():
         raise InputError(f"There is no option {name!r}. {suggest(name, known)}")
     asked = converted(named, known)

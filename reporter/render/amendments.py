@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from reporter.model.amendment import Alteration, Amendment, Setting
+from reporter.model.amendment import REPLACED, Alteration, Amendment, Setting
 from reporter.render.text import shortened
 
 if TYPE_CHECKING:
@@ -26,6 +26,8 @@ def amendment_fields(amendment: Amendment, words: "Words") -> dict[str, str]:
 
 
 def _alteration(each: Alteration, words: "Words") -> str:
+    if each.what == REPLACED:
+        return words("amendment.replaced")
     before, after = _quoted(each.before), _quoted(each.after)
     is_told_in_full = each.samples is not None or each.before is not None or each.after is not None
     if is_told_in_full and f"amendment.samples.{each.what}" in words.entries:

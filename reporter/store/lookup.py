@@ -165,7 +165,7 @@ def place(connection: Connection, run: Run, *, rename: bool) -> tuple[str, int |
         if not rename:
             raise InputError(
                 f"The run {run.path} already exists, with other data or settings. Give another --name, "
-                f"or first remove it with `reporter delete {run.path}`. To see it with another --slice or "
+                "or --replace to put this one in its place. To see it with another --slice or "
                 "--threshold, give that option to `reporter report`; to correct it, use `reporter amend`."
             )
         name = f"{run.name}-{next(numbers)}"

@@ -215,7 +215,7 @@ def _amended(
         # Left alone by a new name or note, whatever the recording took into account.
         if (identity := identity_of(new, judged or samples)) != identity_of(run, samples):
             new = replace(new, identity=identity)
-    changed += alterations(_settings(run), _settings(new))
+    changed += alterations(settings_of(run), settings_of(new))
     if not changed and judged is samples:
         return run, samples
     amendment = Amendment(request.at, request.reason, tuple(changed or [Alteration("samples")]))
@@ -320,7 +320,7 @@ def _options(criteria: Criteria) -> RecordOptions:
     return RecordOptions(**{name: getattr(criteria, name) for name in RECORD if name in _CRITERIA})
 
 
-def _settings(run: Run) -> dict[str, Setting]:
+def settings_of(run: Run) -> dict[str, Setting]:
     """All that an amendment can change apart from the samples, as a report will quote it."""
     described = {name: getattr(run, name) for name in ("experiment", "name", "dataset", "note", "tags")}
     criteria = {name: getattr(run.criteria, name) for name in RECORD if name in _CRITERIA}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,6 +24,7 @@ from reporter.options import DESCRIBING, RECORD, RecordOptions, given
 from reporter.readers.read import Reading, read_models
 from reporter.readers.several_models import Model
 from reporter.settings import Settings, naming_the_file
+from reporter.workflows.arrays import Arrays
 from reporter.workflows.figures import beside_samples, reported_run
 from reporter.workflows.provenance import provenance_here
 from reporter.workflows.tuning import TunedThreshold, with_tuning_checked
@@ -43,18 +44,6 @@ class Prepared:
     samples: Samples | None
     evaluation: Evaluation
     named: bool
-
-
-@dataclass(frozen=True)
-class Arrays:
-    """What `evaluate` read and was told, which is all that it takes to archive its report."""
-
-    reading: Reading
-    options: RecordOptions
-
-    def with_options(self, asked: Mapping[str, Any]) -> RecordOptions:
-        options = replace(self.options, **asked)
-        return replace(options, values=(self.options.values or {}) | (options.values or {}))
 
 
 def with_defaults(keywords: Mapping[str, Any], settings: Settings) -> RecordOptions:
@@ -83,6 +72,11 @@ def options_for(
         for name in set(others) - {"threshold_from"}:
             raise InputError(
                 f"A report is recorded with the settings that `evaluate` had, so {name}= has no effect."
+            )
+        for name in {"name", "threshold_from"} & asked.keys() if first.out_of_fold else ():
+            raise InputError(
+                "The runs of a cross-validation keep their models' names and thresholds, "
+                f"so it takes no {name}=. To keep two apart, give each an experiment."
             )
         return first.with_options({name: asked[name] for name in asked if name in (*DESCRIBING, *others)})
     if first is None and others and asked.get("values"):
@@ -125,23 +119,43 @@ def prepare_all(
             run = replace(reported_run(options, moment), provenance=provenance)
             prepared.append(Prepared(None, evaluate_run(run, None), options.name is not None))
             continue
-        if isinstance(source, Arrays):
-            models = [(Model(options), source.reading)]
-        else:
-            models = read_models(source, options, progress)
+        models = source.models if isinstance(source, Arrays) else read_models(source, options, progress)
         if len(models) > 1 and (options.values or options.model):
             raise InputError("--value and --model describe one run. Add them to each with `reporter amend`.")
         # Several runs give a listing, which shows no weak spots.
         search = options.search is not False and len(sources) == len(models) == 1
+        # A second "forest-fold1" under another name would pass for another seed of that model.
+        is_named = options.name is not None or (isinstance(source, Arrays) and bool(source.out_of_fold))
         for model, reading in models:
             name = _run_name(options.name, _default_name(source), model, is_only_file=len(sources) == 1)
-            described = replace(options, name=name, params=(options.params or {}) | model.params)
-            run = replace(new_run(reading, described, criteria, moment, name), provenance=provenance)
-            if tuned is not None:
-                run = with_tuning_checked(run, reading.samples, tuned)
+            run = replace(
+                _run_of(model, reading, name, options, criteria, moment, tuned), provenance=provenance
+            )
             evaluation = evaluate_run(run, for_reports(run, reading.samples), search=search)
-            prepared.append(Prepared(reading.samples, evaluation, options.name is not None))
+            prepared.append(Prepared(reading.samples, evaluation, is_named))
     return prepared
+
+
+def runs_of(arrays: Arrays, options: RecordOptions) -> Iterator[tuple[Run, Samples]]:
+    """As they would be recorded now."""
+    criteria = criteria_of(options, arrays.tuned)
+    for model, reading in arrays.models:
+        name = _run_name(options.name, _default_name(arrays), model, is_only_file=True)
+        yield _run_of(model, reading, name, options, criteria, None, arrays.tuned), reading.samples
+
+
+def _run_of(
+    model: Model,
+    reading: Reading,
+    name: str,
+    options: RecordOptions,
+    criteria: Criteria,
+    evaluated_at: datetime | None,
+    tuned: TunedThreshold | None,
+) -> Run:
+    described = replace(options, name=name, params=(options.params or {}) | model.params)
+    run = new_run(reading, described, criteria, evaluated_at, name)
+    return run if tuned is None else with_tuning_checked(run, reading.samples, tuned)
 
 
 def _run_name(given: str | None, of_file: str, model: Model, *, is_only_file: bool) -> str:

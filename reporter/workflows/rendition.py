@@ -18,7 +18,11 @@ from reporter.settings import Settings
 
 if TYPE_CHECKING:
     from reporter.mail.message import Letter
-    from reporter.workflows.recording import Arrays
+    from reporter.workflows.arrays import Arrays
+
+
+def unlogged(deliveries: Sequence[Delivery]) -> None:
+    """A result that is in no archive has nowhere to record its mail."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Origin:
     settings: Settings
     name: str
     experiment: str | None = None
-    log: Callable[[Sequence[Delivery]], None] = field(default=lambda deliveries: None)
+    log: Callable[[Sequence[Delivery]], None] = unlogged
     arrays: Arrays | None = None
 
 

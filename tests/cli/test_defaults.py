@@ -351,7 +351,7 @@ def test_scores_that_do_not_fit_are_set_aside_and_can_be_taken_back():
     found = recorded(table(pred=SAID, score=OTHER))
     assert (value(found, "accuracy"), value(found, "auc"), doubts("run")) == (ACCURACY, None, [])
     archive = reporter.Archive()
-    with pytest.raises(reporter.InputError, match="--as-is scores_unrelated"):
+    with pytest.raises(reporter.InputError, match="as_is='scores_unrelated'"):
         archive.amend("run", score="score")
     amended = archive.amend("run", score="score", as_is="scores_unrelated").to_dict()
     assert value(amended, "auc") == approx(metrics.roc_auc_score(TRUTH, OTHER))
@@ -490,7 +490,7 @@ def test_one_model_under_several_conditions_is_one_run():
 
 def test_ids_that_repeat_for_no_visible_reason():
     frame = pd.concat([table(id=IDS), table(id=IDS, score=OTHER)])
-    with pytest.raises(reporter.InputError, match=r"duplicate id.*--group id.*--split-by"):
+    with pytest.raises(reporter.InputError, match=r"duplicate id.*groups='id'.*split_by="):
         recorded(frame)
     assert recorded(frame, groups="id")["sampling"]["groups"] == ROWS
 
@@ -580,15 +580,15 @@ def test_several_labels_are_read_or_the_option_is_named(written):
     try:
         found = recorded(frame)
     except reporter.InputError as error:
-        assert "--multi-label" in str(error)
+        assert "multi_label=True" in str(error)
         found = recorded(frame, multi_label=True)
     assert value(found, "macro_f1") == approx(MACRO_F1)
 
 
 def test_columns_of_several_labels_name_the_option():
-    with pytest.raises(reporter.InputError, match="--multi-label"):
+    with pytest.raises(reporter.InputError, match="multi_label=True"):
         recorded(pd.DataFrame(flags("label_", 1 * HAS) | flags("pred_", 1 * GOT)))
-    with pytest.raises(reporter.InputError, match="--multi-label"):
+    with pytest.raises(reporter.InputError, match="multi_label=True"):
         recorded(pd.DataFrame(flags("", GOT * 0.8)), labels_file=pd.DataFrame(flags("", 1 * HAS)))
 
 

@@ -10,6 +10,7 @@ from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.comparison.sides import Recorded
 from reporter.analysis.judgement.context import SampleReader
 from reporter.measure.tasks import task_of
+from reporter.model.amendment import REPLACED
 from reporter.model.criteria import Criteria, Reconciled, criteria_reconciled
 from reporter.model.notice import Notice
 from reporter.model.run import Run
@@ -118,7 +119,9 @@ def _before_corrections(run: Run, reader: SampleReader) -> Samples | None:
     first = None
     for place, amendment in reversed(list(enumerate(run.amendments))):
         changed = sum(each.samples or 0 for each in amendment.changed if each.what in ("labels", "left_out"))
-        if changed > _MOST_CORRECTED * run.sample_count or amendment.alters("class_names"):
+        if changed > _MOST_CORRECTED * run.sample_count or any(
+            map(amendment.alters, ("class_names", REPLACED))
+        ):
             break
         if changed and not (amendment.alters("predictions") or amendment.alters("fold_labels")):
             first = place

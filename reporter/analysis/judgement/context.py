@@ -35,6 +35,10 @@ class Context:
     origins: Mapping[str, Run] = field(default_factory=dict)
     reader: SampleReader | None = field(default=None, repr=False, compare=False)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A pickled result is complete, and has no tie to the archive."""
+        return vars(self) | {"reader": None}
+
     def origin_of(self, run: Run) -> Run | None:
         return self.origins.get(run.criteria.threshold_from or "")
 
@@ -48,9 +52,12 @@ class Context:
         """How many different models on this test set have had the chance to beat the baseline."""
 
         def model(outline: RunOutline) -> str:
-            return self.recipes.get(outline.key, outline.model)
+            recipe = self.recipes.get(outline.key)
+            return outline.model if recipe is None else f"{outline.replaced} {recipe}"
 
-        in_use = {model(outline) for outline in self.runs if outline.key == baseline.key}
+        in_use = {
+            model(outline) for outline in self.runs if outline.key == baseline.key and not outline.replaced
+        }
         return max(1, len(set(map(model, self._tried(baseline, candidate))) - in_use))
 
     def of_pair(self, baseline: Run, candidate: Run) -> "Context":

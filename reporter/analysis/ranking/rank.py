@@ -299,7 +299,10 @@ class RankingBuilder:
         )
 
     def _finalists(self) -> list[str]:
-        """The leader, the baseline, those that lead where it is behind, and those tied with it."""
+        """The leader, the baseline, those that lead where it is behind, and those tied with it.
+
+        A cross-validation is usually of a few models, and shows as many of the others as there is room for.
+        """
         leader, *others = (each for each in self._placed if each.overall.standing)
         lost = (name for name, own in leader.test_sets.items() if own.standing == "behind")
         victors = {next(iter(self._tables[self._bases[name]])) for name in lost}
@@ -307,7 +310,7 @@ class RankingBuilder:
             [each for each in others if each.name == self.baseline]
             + [each for each in others if each.name in victors]
             + [each for each in others if each.overall.standing == "tied"]
-            + others[:1]
+            + (others if self.folds else others[:1])
         )
         chosen = list(dict.fromkeys(each.name for each in needed))[: _FINALISTS - 1]
         return [leader.name, *(each.name for each in others if each.name in chosen)]

@@ -7,6 +7,7 @@ from typing import Literal
 
 from reporter.analysis.comparison.changes import Change
 from reporter.analysis.judgement.decision import ShipDecision
+from reporter.measure.confusion import Confusion
 from reporter.measure.curves import Curve
 from reporter.measure.sampling import Groups
 from reporter.measure.tasks import METRICS
@@ -94,11 +95,16 @@ class LeaderComparison:
 
 @dataclass(frozen=True)
 class Closeup:
-    """The first few candidates on one test set: each one's middle curve, and its mean in each place."""
+    """The first few candidates on one test set: each one's middle curve, and its mean in each place.
+
+    Over folds, each has the sum of their `confusions`, and a curve of all their scores if it `is_pooled`.
+    """
 
     test_set: str
     curves: dict[str, Curve]
     places: dict[tuple[Where, str], dict[str, float]]
+    confusions: dict[str, Confusion] = field(default_factory=dict)
+    is_pooled: bool = False
 
 
 @dataclass(frozen=True)

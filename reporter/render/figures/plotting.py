@@ -1,6 +1,7 @@
 """Figures as matplotlib objects, for notebooks and slides."""
 
 from functools import cache
+from io import BytesIO
 
 from matplotlib import font_manager
 from matplotlib.axes import Axes
@@ -22,9 +23,18 @@ _CHINESE_FACES = (
 _MARKERS = {"dot": ("o", 7), "ring": ("o", 10), "square": ("s", 7), "small": ("o", 3)}
 
 
+class NotebookFigure(Figure):
+    """Shows as a picture in a notebook, which a plain figure does only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        picture = BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
+
+
 def to_matplotlib(figure: Chart | HeatMap, accent: str) -> Figure:
     wide = isinstance(figure, Chart) and figure.size == "wide"
-    drawing = Figure(figsize=(8, 3.8) if wide else (5.4, 4.4), layout="constrained")
+    drawing = NotebookFigure(figsize=(8, 3.8) if wide else (5.4, 4.4), layout="constrained")
     axes = drawing.add_subplot()
     axes.set_title(figure.title, loc="left")
     if isinstance(figure, Chart):

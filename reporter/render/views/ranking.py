@@ -357,7 +357,8 @@ class RankingView(View):
     @property
     def curves_note(self) -> str:
         words, ranking = self.words, self.ranking
-        notes = [words(f"rank.curves_{ranking.repeats}")]
+        is_pooled = any(each.is_pooled for each in ranking.closeups)
+        notes = [words("rank.curves_pooled" if is_pooled else f"rank.curves_{ranking.repeats}")]
         if len(self._counted) > 1:
             notes.append(words("rank.curves_trade_off"))
         if len(self._counted) > len(ranking.closeups):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from reporter.analysis.ranking.result import Candidate, Closeup, Placing, Ranking
 from reporter.measure.tasks import METRICS
+from reporter.model.answers import NO_ANSWER_NAME
 from reporter.model.criteria import parse_number
 from reporter.model.estimate import Estimate, Where
 from reporter.model.run import ParamValue
@@ -14,6 +15,7 @@ from reporter.render.figures.chart import Chart
 from reporter.render.tables import Bar, Cell, Column, Table, count_cell
 from reporter.render.text import shortened, told_apart
 from reporter.render.views.base import param_text
+from reporter.render.views.grids import MOST_CLASSES_IN_A_GRID, Grid, class_label, grid_cells
 from reporter.render.views.listing import own_keys
 from reporter.render.views.tasks import presentation_of
 from reporter.render.views.values import UNKNOWN_SIZE
@@ -250,6 +252,22 @@ class RankingTables:
             for where, own in closeup.places
             if own == key and (where.class_name is not None) == (by == "classes")
         ]
+
+    def confusion_grids(self) -> Iterator[Grid]:
+        """Of the first few, over all folds."""
+        words, positive = self.words, self.ranking.leader.runs[0].criteria.positive
+        for closeup in self.ranking.closeups:
+            for candidate, confusion in closeup.confusions.items():
+                names, cells = confusion.classes[:: 1 if positive is None else -1], confusion.cells()
+                if len(names) > MOST_CLASSES_IN_A_GRID:
+                    continue
+                actual = (name for name in names if name != NO_ANSWER_NAME)
+                counts = [[cells.get((true, predicted), 0) for predicted in names] for true in actual]
+                title = self.label(candidate, 30)
+                if len(self.ranking.test_sets) > 1:
+                    title = words("join.labelled", label=self.set_label(closeup.test_set), text=title)
+                labels = [class_label(name, positive, words) for name in names]
+                yield Grid(title, labels, grid_cells(counts, counts, self.task.cells))
 
     def by_place(self) -> Iterator[Table]:
         """For each test set, the classes and slices in which the first few differ most."""
