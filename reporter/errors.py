@@ -28,7 +28,7 @@ def _mask_causes(error: BaseException | None) -> None:
         error = error.__context__
 
 
-class InputError(ReporterError):
+class InputError(ReporterError, ValueError):
     """A file, option or name given by the user cannot be used."""
 
 

@@ -40,6 +40,8 @@ def parse_date(value: str | date | datetime, option: str = "--date") -> datetime
         if isinstance(moment, datetime):
             return moment.astimezone(UTC)
         return datetime.combine(moment, time(), UTC)
+    except InputError:
+        raise
     except (ValueError, OverflowError, OSError) as error:
         raise InputError(
             f"{option} {str(value)!r} is not a date. Write it like 2026-03-04, 2026-03-04T15:30, "

@@ -28,7 +28,7 @@ class TunedThreshold:
         if not criteria:
             raise InputError(
                 f"--threshold-from: {run.path} has no threshold to give. "
-                "Record it with a --threshold that it can meet."
+                "Give it a --threshold that it can meet."
             )
         return cls(run, samples, criteria)
 

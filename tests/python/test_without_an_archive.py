@@ -59,7 +59,7 @@ def test_errors_name_keywords_in_python_and_flags_on_the_command_line(cli):
         ({"scores": [0.1, 0.9]}, r"with positive=\."),
         ({"scores": [0.1, 0.9], "positive": "c"}, "^positive='c' occurs nowhere"),
     ]:
-        with pytest.raises(reporter.InputError, match=message):
+        with pytest.raises(ValueError, match=message):
             reporter.evaluate(["a", "b"], **keywords)
     assert "--threshold" in cli("record inputs/wake-v1.csv --threshold best", status=2).err
 

@@ -24,7 +24,7 @@ def read_parquet(content: Content, progress: Progress) -> RawTable:
         )
         table = _read_columns(name, file, lambda share: progress(int(size * share), size))
         columns = _range_index(table) + list(zip(table.column_names, table.columns, strict=True))
-    except MemoryError:
+    except (MemoryError, InputError):
         raise
     except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(

@@ -121,6 +121,8 @@ def _opened(content: Content) -> Iterator[CalamineWorkbook]:
     damaged = f"{content.name} is not a whole xlsx workbook ({{}}). Save or copy it again."
     try:
         _check_sizes(content)
+    except InputError:
+        raise
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError) as error:
         raise InputError(damaged.format(error)) from error
     content.stream.seek(0)
