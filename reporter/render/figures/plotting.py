@@ -1,6 +1,6 @@
 """Figures as matplotlib objects, for notebooks and slides."""
 
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 
 from matplotlib import font_manager
@@ -23,18 +23,9 @@ _CHINESE_FACES = (
 _MARKERS = {"dot": ("o", 7), "ring": ("o", 10), "square": ("s", 7), "small": ("o", 3)}
 
 
-class NotebookFigure(Figure):
-    """Shows as a picture in a notebook, which a plain figure does only once pyplot has been used."""
-
-    def _repr_png_(self) -> bytes:
-        picture = BytesIO()
-        self.savefig(picture, format="png")
-        return picture.getvalue()
-
-
 def to_matplotlib(figure: Chart | HeatMap, accent: str) -> Figure:
     wide = isinstance(figure, Chart) and figure.size == "wide"
-    drawing = NotebookFigure(figsize=(8, 3.8) if wide else (5.4, 4.4), layout="constrained")
+    drawing = Figure(figsize=(8, 3.8) if wide else (5.4, 4.4), layout="constrained")
     axes = drawing.add_subplot()
     axes.set_title(figure.title, loc="left")
     if isinstance(figure, Chart):
@@ -49,7 +40,15 @@ def to_matplotlib(figure: Chart | HeatMap, accent: str) -> Figure:
     for text in drawing.findobj(Text):
         text.set_parse_math(False)  # a class may be called $5
         text.set_fontfamily(_families())
+    # A notebook shows a figure by itself only once pyplot has been used.
+    vars(drawing)["_repr_png_"] = partial(_as_png, drawing)
     return drawing
+
+
+def _as_png(drawing: Figure) -> bytes:
+    picture = BytesIO()
+    drawing.savefig(picture, format="png")
+    return picture.getvalue()
 
 
 def _draw_axes(axes: Axes, chart: Chart) -> None:
