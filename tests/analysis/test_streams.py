@@ -67,6 +67,7 @@ def test_every_threshold_that_a_report_names_gives_the_plain_loops_count(seed):
         frames=[sign * own for own in recordings],
         durations=seconds,
         sample_weight=weights,
+        as_is="duration_unit",
         refractory=window,
         lower_is_positive=sign < 0,
         threshold=f"fa_per_hour={budget}",

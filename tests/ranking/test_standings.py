@@ -149,7 +149,7 @@ def test_folds_that_are_not_called_so_win_nothing(sweep, dataset):
 def test_numbered_folds_are_told_apart_though_their_labels_are_the_same(sweep):
     for fold in range(3):
         for model, skill in {"a": 4, "b": 1}.items():
-            sweep.add(model, sweep.frame(skill, 100).drop(columns="id"), fold=fold)
+            sweep.add(model, sweep.frame(skill, 100).drop(columns="id"), fold=fold, label="label")
     assert sweep.rank(folds=True)["test_sets"]["folds"]["samples"] == 300
 
 
