@@ -3,11 +3,11 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.speed import causes, commands, serving
+from benchmarks.speed import causes, commands, cross_validation, serving
 from benchmarks.speed.bench import Bench, plain, record
 from benchmarks.speed.timing import in_turn
 
-CASES = {**commands.CASES, **serving.CASES, **causes.CASES}
+CASES = {**commands.CASES, **serving.CASES, **causes.CASES, **cross_validation.CASES}
 
 
 def main() -> None:

@@ -46,8 +46,13 @@ def compare_leader(
     by_test_set: list[list[ShipDecision]] = []
     for name, folds in test_sets.items():
         pools = context.search and len(folds) > 1
+        # The search of all folds together finds what most of them would. Only a stream's firings escape it.
+        is_searched_whole = pools and all(
+            aligned.is_paired and aligned.latest.run.criteria.refractory is None for aligned in folds
+        )
+        of_pair = replace(context, search=False) if is_searched_whole else context
         pairs = [
-            [_JudgedPair.of(each, pools) for each in _judgements(aligned, leader, rival, context)]
+            [_JudgedPair.of(each, pools) for each in _judgements(aligned, leader, rival, of_pair)]
             for aligned in folds
             if {leader, rival} <= aligned.entries.keys()
         ]
