@@ -1,7 +1,11 @@
 from pathlib import Path
 
+from reporter.demo.tour import run_demo
+
 
 def test_the_demo_writes_every_kind_of_report_and_can_be_run_again(cli, pdf_engine, monkeypatch):
+    # Other tests print PDFs, and CI runs the whole demo from the wheel.
+    monkeypatch.setattr("reporter.render.pdf.render_pdf", lambda view: b"%PDF")
     Path("reporter.toml").write_text('[experiments.wake]\nthreshold = "eer"\nlabel = "mine"\n')
     printed = [Path(line) for line in cli("demo --dir out").out.splitlines() if not line.startswith(" ")]
     assert all(path.exists() for path in printed) and not Path("reporter.db").exists()
@@ -24,6 +28,5 @@ def test_the_demo_writes_every_kind_of_report_and_can_be_run_again(cli, pdf_engi
     hidden = cli("compare commands/v1 commands/v2 --archive out/demo.db --json").json
     assert [change["where"] for change in hidden["found_regressions"]] == ["device=watch, accent=south"]
 
-    monkeypatch.setattr("reporter.render.pdf.render_pdf", lambda view: b"%PDF")  # only to save time
-    cli("demo --dir out")
+    next(run_demo(Path("out")))  # as far as recording
     assert len(cli("list --archive out/demo.db --json").json["runs"]) == 20

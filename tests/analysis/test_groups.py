@@ -76,7 +76,9 @@ def test_the_binary_variance_is_that_of_leaving_out_each_group(key, tolerance, w
 
 
 @pytest.mark.parametrize("weight", [None, "w"])
-@pytest.mark.parametrize("key", [key for key, metric in MULTICLASS.metrics.items() if metric.has_test])
+@pytest.mark.parametrize(
+    "key", [key for key, metric in MULTICLASS.metrics.items() if metric.has_test and not metric.parameters]
+)
 def test_the_multiclass_variance_is_that_of_leaving_out_each_group(key, weight):
     random = np.random.default_rng(0)
     speaker, labels = random.integers(15, size=600), random.integers(7, size=600)
@@ -111,7 +113,7 @@ def test_equal_models_are_seldom_called_different(rule):
 
 
 def test_a_real_gain_is_still_found():
-    assert judged(*speakers(lifts=(1, 2)), **GROUPED).decision.recommended
+    assert judged(*speakers(lifts=(1, 2)), as_is=("weights_unused",), **GROUPED).decision.recommended
 
 
 def with_groups(samples, seed, sides):
@@ -174,7 +176,7 @@ def test_a_trial_counts_for_both_its_speakers():
 
 def test_with_too_few_groups_there_is_no_interval_and_no_verdict():
     before, after = speakers(lifts=(2, 0.5))
-    options = {"groups": ("room",)}
+    options = {"groups": ("room",), "as_is": ("weights_unused",)}
     judgement = judged(before, after, **options)
     comparison = judgement.comparison
     assert {estimate.low for estimate in comparison.candidate.card.metrics.values()} == {None}

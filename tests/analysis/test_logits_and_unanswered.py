@@ -62,7 +62,7 @@ def test_percentages_and_log_probabilities_keep_their_own_units(form, threshold)
 def test_probabilities_that_are_called_logits_are_read_as_probabilities():
     found, right = (reporter.evaluate(TRUTH, scores=softmax(LOGITS, 1), logits=on) for on in (True, False))
     assert found.to_dict()["metrics"] == right.to_dict()["metrics"]
-    assert "despite --logits" in found.warnings[0]
+    assert "not as logits" in found.warnings[0]
 
 
 ANSWERS = "label,prediction\nspam,spam\nspam,Sure!\nham,ham\nham,ham\nham,I cannot tell\n"

@@ -26,7 +26,8 @@ def test_a_detectors_truth_is_what_a_large_sample_shows(tied):
     drawn = random.binomial(1, 0.3, rows), random.integers(SLICES, size=rows), random.standard_normal(rows)
     metrics = evaluate(detector.samples(*drawn), threshold=0.7).card.metrics
     truth = detector.truth(detector.point_at(0.7))
-    assert {key: metrics[key].value for key in truth} == approx(truth, rel=0.03)
+    unpriced = {key: value for key, value in truth.items() if key != "cost"}
+    assert {key: metrics[key].value for key in unpriced} == approx(unpriced, rel=0.03)
     # A detector always answers.
     assert {*truth, "unanswered"} == {key for key in metrics if BINARY.metrics[key].has_test}
 

@@ -109,7 +109,7 @@ def test_as_is_is_a_setting_and_is_set_and_unset_by_amend(cli):
     table(score=1 - SCORE).to_csv("turned.csv", index=False)
     cli("record turned.csv")
     assert doubts("turned") == ["low_auc"]
-    assert "(--as-is): low_auc" in cli("amend turned --as-is low_auc").err
+    assert "despite these doubts: low_auc" in cli("amend turned --as-is low_auc").err
     assert doubts("turned") == []
     assert "taken_as_is" not in codes(cli("amend turned --unset as-is --json").json)
     assert doubts("turned") == ["low_auc"]

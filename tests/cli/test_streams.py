@@ -171,5 +171,5 @@ def test_longer_hours_for_the_same_recordings_are_no_gain():
     assert "8.33 hours for right and 83.33" in " ".join(str(compared).split())
     ranked = archive.rank("e")
     assert "hours_differ" in ranked.to_dict()["ship"]["blockers"]
-    assert "时长不一致" in str(ranked.worded(lang="zh"))
+    assert "每小时的次数无法对比" in str(ranked.worded(lang="zh"))
     assert archive.digest().to_dict()["experiments"][0]["status"] == "doubtful"

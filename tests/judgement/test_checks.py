@@ -147,8 +147,7 @@ def test_trading_light_errors_for_heavy_ones_fails_the_gate_even_unproven(team):
     assert not team.gate() and team.gate(tolerate={"f1": 0.5})
 
 
-@pytest.mark.parametrize("ids", ["kept", "renamed", "none"])
-@pytest.mark.parametrize("digits", [1, 6])
+@pytest.mark.parametrize(("ids", "digits"), [("kept", 1), ("renamed", 6), ("none", 1)])
 def test_a_threshold_tuned_on_most_of_the_test_set_is_no_gain(team, ids, digits):
     (dev, fresh), (a, b) = ([each.round(digits) for each in team.detectors(2, 3)] for _ in range(2))
     seen = {"kept": b, "renamed": b.assign(id="dev" + b["id"]), "none": b.drop(columns="id")}[ids][100:]

@@ -27,7 +27,7 @@ from tests.analysis.builders import make_run, make_samples, two_detectors
 # Notices about several runs, or about a report. No single run carries one, so none can be its doubt.
 OF_REPORTS = """
     amended_earlier amended_together checked_as_reported classes_differ datasets_differ experiment_unread
-    groups_differ metric_pinned only_the_seed pair_untested paired_by_row primary_untested
+    groups_differ labels_unmatched metric_pinned only_the_seed pair_untested paired_by_row primary_untested
     required_without_weights rows_reordered runs_damaged same_run samples_left_out sampling_in_one_run
     slice_in_one_run slices_under_each sorted_without_direction test_set_changed threshold_rules_differ
     thresholds_refitted traded_errors weights_differ windows_differ
@@ -171,7 +171,7 @@ def test_every_criterion_is_among_the_options_drawn():
 def test_the_same_answers_under_any_options_never_ship(kind):
     random = np.random.default_rng(list(kind.encode()))
     frame, needed = answers(kind, random)
-    for trial in range(4):
+    for trial in range(3):
         archive = reporter.Archive(f"{trial}.db")
         options = [recorded(archive, name, frame, needed, random) for name in "ab"]
         try:

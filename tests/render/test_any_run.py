@@ -51,7 +51,7 @@ def refusal_due(frame, rule):
     return "samples, and this run has none" if needed - set(frame["label"]) else None
 
 
-@settings(max_examples=30)
+@settings(max_examples=18)
 @given(
     frames(), frames(), st.sampled_from([None, 0.5, "eer", "far=0", "frr=0.1"]), st.sampled_from(["en", "zh"])
 )

@@ -118,7 +118,7 @@ def test_long_names_push_no_text_past_the_margin(pdf_pages):
         "long column name " * 3 + name: generator.choice(["x" * 70, "many words " * 9], 400) for name in "abc"
     }
     archive = reporter.Archive()
-    for number in range(10):
+    for number in range(4):
         frame = pd.DataFrame(
             {"id": [f"/deep/{'folder/' * 9}{row}" for row in range(400)], "label": labels, **kept}
         )

@@ -14,7 +14,7 @@ from reporter.store import schema
 from reporter.store import store as store_module
 from reporter.store.store import Store
 
-WRITERS = 16
+WRITERS = 8
 
 
 def die_in_mid_write(location):

@@ -95,7 +95,7 @@ def test_a_manager_gets_the_verdict_and_takes_it_away(tab, width):
     page.get_by_role("link", name="v0").first.click()
     expect_page(page, "wake v0")
     page.get_by_role("link", name="历史").click()
-    expect_page(page, "3 次")
+    expect_page(page, "wake：v2")
 
 
 @pytest.mark.parametrize("width", [375, 1280])
@@ -103,7 +103,7 @@ def test_an_engineer_follows_a_regression_to_its_clips(tab, width):
     page = tab(width)
     page.get_by_role("link", name="v2 against v1").click()
     page.get_by_text("Adjust the report").click()
-    page.get_by_label("Threshold", exact=True).select_option(label="FAR ≤ 1%")
+    page.get_by_label("Threshold", exact=True).select_option(value="far=1%")
     page.get_by_role("button", name="Apply").click()
     page.wait_for_url(re.compile("threshold=far%3D1%25"))
     page.get_by_role("link", name="noise = music").first.click()

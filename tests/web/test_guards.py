@@ -77,7 +77,7 @@ def test_only_its_own_names_are_answered(site):
     ):
         for path in ("/", "/script.js", "/nothing"):
             page = local(path, 400, environ_overrides={"HTTP_HOST": host})
-            assert "--allow-host" in page.text and "Acme" not in page.html
+            assert "allow this name" in page.text and "Acme" not in page.html
     for host, status in {"reports.example.com": 200, "192.0.2.7:8000": 200, "other.example": 400}.items():
         shared("/", status, headers={"Host": host})
 
