@@ -27,7 +27,7 @@ from reporter.options import GATE, PER_CALL, RECORD, given, with_keywords
 from reporter.options.python_errors import methods_naming_keywords
 from reporter.options.typed import GateKeywords
 from reporter.outcomes import Candidate, Ship
-from reporter.render.views.check import CheckView
+from reporter.render.views.comparison.check import CheckView
 from reporter.workflows.rendition import Rendition, unlogged
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from reporter.render.text import printable
-from reporter.render.views.check import CheckView
+from reporter.render.views.comparison.check import CheckView
 
 
 def render_junit(view: CheckView) -> bytes:

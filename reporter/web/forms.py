@@ -10,7 +10,7 @@ from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
 from reporter.render.text import capitalised, shortened
 from reporter.render.views.base import day
-from reporter.render.views.run_tables import rule_label
+from reporter.render.views.run.tables import rule_label
 from reporter.render.words import Words, languages
 from reporter.web.addresses import Address
 from reporter.web.visit import Visit

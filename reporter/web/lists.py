@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from flask import Response
 
 from reporter.errors import GoneError, InputError, NoArchiveError
-from reporter.render.views.browsing import Card, card_of, card_of_trouble, runs_table
-from reporter.render.views.listing import headline_keys, own_keys
+from reporter.render.views.archive.listing import headline_keys, own_keys
+from reporter.render.views.served.browsing import Card, card_of, card_of_trouble, runs_table
 from reporter.render.words import Words
 from reporter.store.database import DamageError
 from reporter.web.forms import Field, Fields, Form

@@ -13,7 +13,7 @@ from reporter.model.review import CORRECTED, NO_LABELS, TEST_SET
 from reporter.model.samples import LABEL_SEPARATOR
 from reporter.render.review_sheet import review_frame
 from reporter.render.text import is_prose, shortened
-from reporter.render.views.labels import LabelsView, sample_name
+from reporter.render.views.archive.labels import LabelsView, sample_name
 from reporter.render.words import Words
 from reporter.web.downloads import table_file
 from reporter.web.media import Medium

@@ -12,8 +12,8 @@ from reporter.model.run import Run
 from reporter.render.frames import selected_frame
 from reporter.render.targets import RunPair, SamplesOf
 from reporter.render.text import shortened
-from reporter.render.views.grids import class_label
-from reporter.render.views.samples import SamplesView
+from reporter.render.views.parts.grids import class_label
+from reporter.render.views.served.samples import SamplesView
 from reporter.render.words import Words
 from reporter.web.downloads import table_file
 from reporter.web.forms import Field, Fields, Form

@@ -10,7 +10,7 @@ from reporter.analysis.evaluation import Evaluation, evaluate_run
 from reporter.errors import InputError, quoted_list
 from reporter.measure.disclosure import for_reports
 from reporter.model.run import Run
-from reporter.render.views.provenance import columns_text
+from reporter.render.views.parts.provenance import columns_text
 from reporter.render.words import Words
 from reporter.store.database import one_by_one
 from reporter.store.store import Store

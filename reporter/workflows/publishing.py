@@ -21,10 +21,10 @@ from reporter.model.run import Run
 from reporter.render.pages import SiteLinks, logo_url, render_html, template_folders
 from reporter.render.site_folder import Content, Page, SiteUpdate, update_folder
 from reporter.render.text import shortened
+from reporter.render.views.archive.listing import ExperimentLinks, IndexView
 from reporter.render.views.base import Style, Wording
 from reporter.render.views.choose import view_of
-from reporter.render.views.history import HistoryView, RunLinks
-from reporter.render.views.listing import ExperimentLinks, IndexView
+from reporter.render.views.history.view import HistoryView, RunLinks
 from reporter.settings import Settings
 from reporter.store.database import DamageError
 from reporter.version import __version__

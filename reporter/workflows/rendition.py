@@ -12,8 +12,8 @@ from reporter.files import file_stem
 from reporter.model.run import Delivery
 from reporter.render.documents import Result
 from reporter.render.views.base import View, Wording
-from reporter.render.views.check import CheckView
 from reporter.render.views.choose import view_of
+from reporter.render.views.comparison.check import CheckView
 from reporter.settings import Settings
 
 if TYPE_CHECKING:

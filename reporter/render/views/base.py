@@ -13,8 +13,8 @@ from reporter.render.documents import Document, Result, document
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
 from reporter.render.text import contained
-from reporter.render.views.checks import Advice, CheckLine
-from reporter.render.views.page_one import PageOne
+from reporter.render.views.parts.checks import Advice, CheckLine
+from reporter.render.views.parts.page_one import PageOne
 from reporter.render.words import UNDEFINED, Words
 from reporter.settings import Settings, naming_the_file
 

@@ -9,16 +9,16 @@ from reporter.analysis.labels.review import LabelReview
 from reporter.analysis.labels.verdicts import AmendedRuns
 from reporter.analysis.ranking.result import Ranking
 from reporter.render.documents import Result
-from reporter.render.views.amended_runs import AmendedRunsView
+from reporter.render.views.archive.amended_runs import AmendedRunsView
+from reporter.render.views.archive.labels import LabelsView
+from reporter.render.views.archive.listing import ListingView
 from reporter.render.views.base import Style, View
-from reporter.render.views.check import CheckView
-from reporter.render.views.comparison import ComparisonView
-from reporter.render.views.digest import DigestView
-from reporter.render.views.history import HistoryView
-from reporter.render.views.labels import LabelsView
-from reporter.render.views.listing import ListingView
-from reporter.render.views.ranking import RankingView
-from reporter.render.views.run import RunView
+from reporter.render.views.comparison.check import CheckView
+from reporter.render.views.comparison.view import ComparisonView
+from reporter.render.views.history.digest import DigestView
+from reporter.render.views.history.view import HistoryView
+from reporter.render.views.ranking.view import RankingView
+from reporter.render.views.run.view import RunView
 
 
 def view_of(result: Result, style: Style) -> View:

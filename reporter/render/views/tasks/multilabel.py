@@ -6,7 +6,7 @@ from reporter.measure.scorecard import Scorecard
 from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.tables import Table
-from reporter.render.views import label_tables
+from reporter.render.views.tasks import label_tables
 from reporter.render.views.tasks.base import Keys, Presentation
 from reporter.render.words import Words
 

@@ -14,7 +14,7 @@ from reporter.render.tables import Bar, BarAxis, Cell, Column, Table, count_cell
 from reporter.render.targets import SamplesOf
 from reporter.render.text import shortened
 from reporter.render.views.base import day, param_text
-from reporter.render.views.run_tables import MOST_ROWS, metric_label
+from reporter.render.views.run.tables import MOST_ROWS, metric_label
 from reporter.render.words import Words
 
 _MOST_FINDINGS = 10

@@ -9,10 +9,10 @@ from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, title_of
-from reporter.render.views.checks import Advice, CheckLine, DecisionWording, found_text, outcome_value
-from reporter.render.views.comparison import ComparisonView
-from reporter.render.views.conclusion import change_clause, unconfirmed_sentence
-from reporter.render.views.run import RunView
+from reporter.render.views.comparison.view import ComparisonView
+from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording, found_text, outcome_value
+from reporter.render.views.parts.conclusion import change_clause, unconfirmed_sentence
+from reporter.render.views.run.view import RunView
 
 _MOST_RULES = 60
 _FAILURES_IN_WORDS = 3

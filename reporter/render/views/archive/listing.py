@@ -11,8 +11,8 @@ from reporter.model.run import Run
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.text import capitalised, contained, shortened
 from reporter.render.views.base import Style, View, day
-from reporter.render.views.conclusion import verdict_cell
-from reporter.render.views.standing import primary_text
+from reporter.render.views.history.standing import primary_text
+from reporter.render.views.parts.conclusion import verdict_cell
 from reporter.render.words import UNDEFINED, Words
 
 USUAL_KEYS = ("cost", "accuracy", "f1", "macro_f1", "far", "frr", "eer")

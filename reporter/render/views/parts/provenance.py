@@ -9,7 +9,7 @@ from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import minute, param_text
-from reporter.render.views.run_tables import rule_label
+from reporter.render.views.run.tables import rule_label
 from reporter.render.words import Words
 
 _MOST_PARAMS = 60

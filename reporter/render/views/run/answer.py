@@ -6,7 +6,7 @@ from reporter.model.estimate import Where
 from reporter.render import numbers
 from reporter.render.text import shortened
 from reporter.render.views.base import title_of
-from reporter.render.views.targets import TargetWording
+from reporter.render.views.parts.targets import TargetWording
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import Words
 

@@ -4,9 +4,9 @@ from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.analysis.labels.verdicts import AmendedRuns
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
+from reporter.render.views.archive.listing import ListingView
 from reporter.render.views.base import Style
-from reporter.render.views.conclusion import verdict_cell
-from reporter.render.views.listing import ListingView
+from reporter.render.views.parts.conclusion import verdict_cell
 
 
 class AmendedRunsView(ListingView):

@@ -12,7 +12,7 @@ from reporter.model.estimate import Estimate
 from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
-from reporter.render.views.grids import class_label
+from reporter.render.views.parts.grids import class_label
 from reporter.render.words import CASES, Words
 
 _PRICES_IN_WORDS = 3

@@ -9,8 +9,8 @@ from reporter.measure.curves import Curve
 from reporter.render import numbers
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.figures.drawing import offset
-from reporter.render.views.grids import grid_cells
-from reporter.render.views.run_tables import rule_label
+from reporter.render.views.parts.grids import grid_cells
+from reporter.render.views.run.tables import rule_label
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import Words
 

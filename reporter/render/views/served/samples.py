@@ -9,8 +9,8 @@ from reporter.model.checks import several
 from reporter.model.run import Run
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
-from reporter.render.views.grids import class_label
-from reporter.render.views.run_tables import score_cell
+from reporter.render.views.parts.grids import class_label
+from reporter.render.views.run.tables import score_cell
 from reporter.render.words import Words
 
 _COLUMNS_ALONE = 3

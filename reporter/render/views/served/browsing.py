@@ -9,10 +9,10 @@ from reporter.render.figures.trend import spark_chart
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.targets import RunPair, Target
 from reporter.render.text import shortened
+from reporter.render.views.archive.listing import date_cell, marks_of, metric_cell, samples_cell
 from reporter.render.views.base import day, param_text
-from reporter.render.views.digest import TONES
-from reporter.render.views.listing import date_cell, marks_of, metric_cell, samples_cell
-from reporter.render.views.standing import against_others, latest_text, on_other_test_sets
+from reporter.render.views.history.digest import TONES
+from reporter.render.views.history.standing import against_others, latest_text, on_other_test_sets
 from reporter.render.words import Words
 
 _MOST_PARAMS = 4

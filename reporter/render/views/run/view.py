@@ -18,18 +18,19 @@ from reporter.render.figures.costs import cost_chart
 from reporter.render.tables import Table
 from reporter.render.targets import SamplesOf
 from reporter.render.text import excerpt, shortened
-from reporter.render.views import bars, costs, run_tables, sampling, search
 from reporter.render.views.base import Style, View, day, names_in
-from reporter.render.views.error_sources import columns_named, source_sentence, sources_table
-from reporter.render.views.false_wakes import false_wakes_table
-from reporter.render.views.grids import Grid, commonest_mistakes_table, confusion_grid
-from reporter.render.views.page_one import Headline, PageOne, Section, for_one_decimal
-from reporter.render.views.provenance import decision_text, methods_text, provenance, provenance_table
-from reporter.render.views.run_answer import RunAnswer
-from reporter.render.views.slider import slider_data, slider_readout
-from reporter.render.views.targets import TargetWording
+from reporter.render.views.parts import bars, costs, sampling, search
+from reporter.render.views.parts.error_sources import columns_named, source_sentence, sources_table
+from reporter.render.views.parts.grids import Grid, commonest_mistakes_table, confusion_grid
+from reporter.render.views.parts.page_one import Headline, PageOne, Section, for_one_decimal
+from reporter.render.views.parts.provenance import decision_text, methods_text, provenance, provenance_table
+from reporter.render.views.parts.targets import TargetWording
+from reporter.render.views.parts.values import first_figures, values_table
+from reporter.render.views.run import tables as run_tables
+from reporter.render.views.run.answer import RunAnswer
+from reporter.render.views.run.false_wakes import false_wakes_table
+from reporter.render.views.run.slider import slider_data, slider_readout
 from reporter.render.views.tasks import presentation_of
-from reporter.render.views.values import first_figures, values_table
 
 _MOST_CLASSES_IN_A_BRIEF_GRID = 6
 _MOST_TARGETS_ON_PAGE_ONE = 6

@@ -11,7 +11,7 @@ from reporter.render.figures.trend import spark_chart
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, day, minute
-from reporter.render.views.standing import against_others, latest_text, on_other_test_sets
+from reporter.render.views.history.standing import against_others, latest_text, on_other_test_sets
 
 TONES = {"regression": "worse", "doubtful": "mixed", "better": "better"}
 _MOST_NAMES = 12

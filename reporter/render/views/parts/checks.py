@@ -10,7 +10,7 @@ from reporter.analysis.rules import Outcome
 from reporter.measure.tasks import METRICS
 from reporter.render import numbers
 from reporter.render.text import shortened
-from reporter.render.views.targets import TargetWording, target_text
+from reporter.render.views.parts.targets import TargetWording, target_text
 from reporter.render.words import Words
 from reporter.stats.intervals import Z
 

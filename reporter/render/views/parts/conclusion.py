@@ -8,9 +8,9 @@ from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.analysis.judgement.decision import ShipDecision
 from reporter.render.tables import Cell
 from reporter.render.text import capitalised, shortened
-from reporter.render.views import values
 from reporter.render.views.base import names_in
-from reporter.render.views.checks import DecisionWording
+from reporter.render.views.parts import values
+from reporter.render.views.parts.checks import DecisionWording
 from reporter.render.words import Words
 
 REGRESSIONS_IN_WORDS = 2

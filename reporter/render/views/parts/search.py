@@ -14,7 +14,7 @@ from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.targets import SamplesOf
 from reporter.render.text import capitalised, shortened
-from reporter.render.views.comparison_tables import samples_behind
+from reporter.render.views.comparison.tables import samples_behind
 from reporter.render.words import Words
 
 _MOST_NAMES = 12

@@ -15,11 +15,11 @@ from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.figures.costs import cost_chart
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.text import excerpt, shortened
-from reporter.render.views import bars, costs, sampling, search, values
-from reporter.render.views import comparison_tables as tables
 from reporter.render.views.base import Style, View, names_in, title_of
-from reporter.render.views.checks import Advice, CheckLine, DecisionWording
-from reporter.render.views.conclusion import (
+from reporter.render.views.comparison import tables
+from reporter.render.views.parts import bars, costs, sampling, search, values
+from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording
+from reporter.render.views.parts.conclusion import (
     movement,
     regression_sentences,
     regressions_sentence,
@@ -27,12 +27,12 @@ from reporter.render.views.conclusion import (
     tone_of,
     unconfirmed_sentence,
 )
-from reporter.render.views.error_sources import columns_named
-from reporter.render.views.grids import Grid, confusion_grid, difference_grid
-from reporter.render.views.page_one import Headline, PageOne, Section, for_one_decimal
-from reporter.render.views.provenance import brief_provenance, decision_text, methods_text
-from reporter.render.views.run_tables import mistakes_table, rule_label
-from reporter.render.views.targets import TargetWording
+from reporter.render.views.parts.error_sources import columns_named
+from reporter.render.views.parts.grids import Grid, confusion_grid, difference_grid
+from reporter.render.views.parts.page_one import Headline, PageOne, Section, for_one_decimal
+from reporter.render.views.parts.provenance import brief_provenance, decision_text, methods_text
+from reporter.render.views.parts.targets import TargetWording
+from reporter.render.views.run.tables import mistakes_table, rule_label
 from reporter.render.views.tasks import presentation_of
 
 _STILL_PLACES_IN_WORDS = 2

@@ -6,7 +6,7 @@ from dataclasses import replace
 from reporter.analysis.history import History, ListedRun
 from reporter.measure.tasks import METRICS
 from reporter.render.text import shortened
-from reporter.render.views.conclusion import verdict_sentences
+from reporter.render.views.parts.conclusion import verdict_sentences
 from reporter.render.words import Words
 
 _MOST_OTHER_TEST_SETS = 3

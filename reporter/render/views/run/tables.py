@@ -20,7 +20,7 @@ from reporter.render.tables import BarAxis, Cell, Column, Table, count_cell
 from reporter.render.targets import SamplesOf
 from reporter.render.text import excerpt, is_prose, shortened
 from reporter.render.views.base import minute
-from reporter.render.views.grids import MOST_CLASSES_IN_A_GRID, class_label
+from reporter.render.views.parts.grids import MOST_CLASSES_IN_A_GRID, class_label
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import UNDEFINED, Words
 

@@ -14,9 +14,24 @@ from reporter.render.figures.trend import trend_chart
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.targets import RunPair
 from reporter.render.text import capitalised, shortened
+from reporter.render.views.archive.listing import (
+    date_cell,
+    headline_keys,
+    marks_of,
+    metric_cell,
+    own_keys,
+    samples_cell,
+)
 from reporter.render.views.base import Style, View, day, names_in, param_text
-from reporter.render.views.checks import Advice, CheckLine, DecisionWording
-from reporter.render.views.conclusion import (
+from reporter.render.views.history.heat_tables import heat_table
+from reporter.render.views.history.standing import (
+    about_best,
+    against_others,
+    on_other_test_sets,
+    primary_text,
+)
+from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording
+from reporter.render.views.parts.conclusion import (
     about_seeds,
     harm_sentences,
     names_of,
@@ -25,17 +40,7 @@ from reporter.render.views.conclusion import (
     verdict_cell,
     verdict_sentences,
 )
-from reporter.render.views.heat_tables import heat_table
-from reporter.render.views.listing import (
-    date_cell,
-    headline_keys,
-    marks_of,
-    metric_cell,
-    own_keys,
-    samples_cell,
-)
-from reporter.render.views.page_one import Headline, PageOne, Section
-from reporter.render.views.standing import about_best, against_others, on_other_test_sets, primary_text
+from reporter.render.views.parts.page_one import Headline, PageOne, Section
 from reporter.render.views.tasks import presentation_of
 
 _MOST_RUNS_IN_BRIEF = 20

@@ -12,13 +12,13 @@ from reporter.render.figures import detection
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
 from reporter.render.text import capitalised, shortened
-from reporter.render.views import sampling
 from reporter.render.views.base import Style, View, names_in
-from reporter.render.views.checks import Advice, CheckLine, DecisionWording
-from reporter.render.views.conclusion import change_clause, tone_of
-from reporter.render.views.page_one import PageOne, Section
-from reporter.render.views.ranking_tables import RankingTables
-from reporter.render.views.run_tables import rule_label
+from reporter.render.views.parts import sampling
+from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording
+from reporter.render.views.parts.conclusion import change_clause, tone_of
+from reporter.render.views.parts.page_one import PageOne, Section
+from reporter.render.views.ranking.tables import RankingTables
+from reporter.render.views.run.tables import rule_label
 
 _NAMED_IN_WORDS = 4
 _REGRESSIONS_IN_WORDS = 2

@@ -14,11 +14,11 @@ from reporter.render.figures.axes import Axis, metric_axis
 from reporter.render.figures.chart import Chart
 from reporter.render.tables import Bar, Cell, Column, Table, count_cell
 from reporter.render.text import shortened, told_apart
+from reporter.render.views.archive.listing import own_keys
 from reporter.render.views.base import param_text
-from reporter.render.views.grids import MOST_CLASSES_IN_A_GRID, Grid, class_label, grid_cells
-from reporter.render.views.listing import own_keys
+from reporter.render.views.parts.grids import MOST_CLASSES_IN_A_GRID, Grid, class_label, grid_cells
+from reporter.render.views.parts.values import UNKNOWN_SIZE
 from reporter.render.views.tasks import presentation_of
-from reporter.render.views.values import UNKNOWN_SIZE
 from reporter.render.words import UNDEFINED, Words
 
 _MOST_CANDIDATES = 500

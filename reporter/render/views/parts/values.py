@@ -6,7 +6,7 @@ from reporter.analysis.comparison.deltas import Delta
 from reporter.measure.tasks import METRICS
 from reporter.model.run import Run
 from reporter.render.tables import Cell, Column, Table
-from reporter.render.views.comparison_tables import run_columns
+from reporter.render.views.comparison.tables import run_columns
 from reporter.render.words import Words
 
 _MOST_ROWS = 60

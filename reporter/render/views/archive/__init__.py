@@ -1,0 +1,1 @@
+"""Lists of runs, and the reports about correcting their labels."""

@@ -1,0 +1,1 @@
+"""The reports about a pair of runs: a comparison, and the gate's check."""

@@ -1,0 +1,1 @@
+"""The reports that follow experiments over time: a history, and the digest."""

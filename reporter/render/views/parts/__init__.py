@@ -1,0 +1,1 @@
+"""Sentences, tables and charts that several kinds of report share."""

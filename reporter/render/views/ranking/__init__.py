@@ -1,0 +1,1 @@
+"""A ranking's report."""
