@@ -409,7 +409,8 @@ class Archive:
             raise only_damaged(damaged)
         if not runs:
             raise InputError(
-                f"No run of {experiment} matches. Widen --since or --tag, or see `reporter list`."
+                f"No run of {experiment} matches. Widen --since or --tag, or see `reporter list`.",
+                code="no_match",
             )
         return runs, damaged
 

@@ -29,7 +29,15 @@ def _mask_causes(error: BaseException | None) -> None:
 
 
 class InputError(ReporterError, ValueError):
-    """A file, option or name given by the user cannot be used."""
+    """A file, option or name given by the user cannot be used.
+
+    `code` is the kind of mistake, `option` the flag at fault and `value` the text at fault, where known.
+    With them a form can mark its field, and explain the mistake in its reader's language.
+    """
+
+    def __init__(self, message: str = "", *, code: str = "value", option: str = "", value: str = "") -> None:
+        super().__init__(message)
+        self.code, self.option, self.value = code, option, value
 
 
 class GoneError(InputError):

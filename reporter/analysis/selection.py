@@ -92,7 +92,9 @@ def select_changed(baseline: Recorded, candidate: Recorded, selection: Selection
     check_comparable(baseline[0], candidate[0])
     pairing = pair(*baseline, *candidate)
     if not pairing.is_paired:
-        raise InputError(f"The samples of {baseline[0].path} and {candidate[0].path} cannot be matched.")
+        raise InputError(
+            f"The samples of {baseline[0].path} and {candidate[0].path} cannot be matched.", code="unmatched"
+        )
     old, new, _ = measure_sides(baseline, candidate, pairing)
     own = new.samples.columns
     samples = replace(new.samples, columns=own | old.samples.columns | own)
@@ -111,13 +113,21 @@ def refuse_withheld(run: Run, samples: Samples, selection: Selection) -> None:
     """For a reader who may see only what reports show."""
     for condition in _conditions(selection.where, column_names(run, samples)):
         if is_withheld(run, samples, condition):
-            raise InputError(f"Personal values of {condition[0]!r} are not shown, and cannot be filtered by.")
+            raise InputError(
+                f"Personal values of {condition[0]!r} are not shown, and cannot be filtered by.",
+                code="personal",
+                option="--where",
+            )
 
 
 def _chosen(run: Run, samples: Samples, selection: Selection, evidence: Evidence, wrong: Evidence) -> Flags:
     for name in (selection.actual, selection.predicted, selection.missed, selection.added):
         if name not in (None, *evidence.classes, *wrong.classes):
-            raise InputError(f"{run.name} has no class {name!r}. {suggest(str(name), evidence.classes)}")
+            raise InputError(
+                f"{run.name} has no class {name!r}. {suggest(str(name), evidence.classes)}",
+                code="no_class",
+                value=str(name),
+            )
     chosen = _meeting(run, samples, _conditions(selection.where, column_names(run, samples)))
     for side, name in enumerate((selection.actual, selection.predicted)):
         if name is not None:

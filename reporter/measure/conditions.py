@@ -38,7 +38,9 @@ def parse_conditions(text: str, known: Sequence[str], option: str) -> list[Condi
         if not (sign and part[: sign.start()].strip()):
             raise InputError(
                 f"{option} {part!r} must be COLUMN=VALUE or COLUMN~WORD, such as device=watch, snr=<5 or "
-                "text~refund."
+                "text~refund.",
+                code="condition",
+                option=option,
             )
         conditions.append((part[: sign.start()].strip(), part[sign.end() :].strip()))
     return conditions
@@ -91,10 +93,18 @@ def _numbered(texts: "pa.Array", first: int, last: int) -> Flags:
 def no_such_value(run: Run, samples: Samples, condition: Condition, option: str) -> InputError:
     column, cells = _column(run, samples, condition[0], option)
     if word := word_of(condition[1]):
-        return InputError(f"{option}: no sample of {run.name} has the word {word!r} in {column}.")
+        return InputError(
+            f"{option}: no sample of {run.name} has the word {word!r} in {column}.",
+            code="no_value",
+            option=option,
+        )
     way, values = how_shown(samples, column), cells[:_ROWS_FOR_ADVICE].unique().to_pylist()
     advice = "" if way is Shown.NEVER else suggest(condition[1], list(map(way.text, values)))
-    return InputError(f"{option}: no sample of {run.name} has {column} = {condition[1]!r}. {advice}".strip())
+    return InputError(
+        f"{option}: no sample of {run.name} has {column} = {condition[1]!r}. {advice}".strip(),
+        code="no_value",
+        option=option,
+    )
 
 
 def is_withheld(run: Run, samples: Samples, condition: Condition) -> bool:

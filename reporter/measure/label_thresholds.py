@@ -59,7 +59,9 @@ class LabelScores:
         """A label that lacks the samples to fit the rule is decided at even odds, or else never given."""
         if rule.kind == "fa_per_hour":
             raise InputError(
-                f"--threshold {rule} is for binary runs. Try f1, far=0.01, frr=0.05 or a number."
+                f"--threshold {rule} is for binary runs. Try f1, far=0.01, frr=0.05 or a number.",
+                code="unfit_threshold",
+                option="--threshold",
             )
         if not rule.is_fitted:
             return [_fixed(rule.value)] * self.truth.shape[1], None

@@ -170,13 +170,16 @@ def weights_of(run: Run, samples: Samples) -> Sampling:
     (column,) = resolve_columns([run.criteria.weight], list(samples.columns), run.name, "--weight")
     weights = _numbers(samples.columns[column])
     if weights is None:
-        raise InputError(f"--weight {column}: in {run.name}, the column holds text that is not a number.")
+        raise InputError(
+            f"--weight {column}: in {run.name}, the column holds text that is not a number.",
+            option="--weight",
+        )
     _refuse(
         run, f"--weight {column} is missing, negative or infinite", ~(np.isfinite(weights) & (weights >= 0))
     )
     heaviest = weights.max()
     if heaviest == 0:
-        raise InputError(f"--weight {column}: in {run.name}, every weight is 0.")
+        raise InputError(f"--weight {column}: in {run.name}, every weight is 0.", option="--weight")
     # Only their proportions matter, and products of sums must stay within a float's range.
     weights = np.where(weights < 1e-30 * heaviest, 0, weights)
     return Sampling(

@@ -106,7 +106,11 @@ def resolve_columns(
     for name in names:
         column = match_column(name, known)
         if column is None:
-            raise InputError(f"{option}: {owner} has no column {name!r}. {suggest(name, known)}")
+            raise InputError(
+                f"{option}: {owner} has no column {name!r}. {suggest(name, known)}",
+                code="no_column",
+                option=option,
+            )
         columns.append(column)
     return tuple(dict.fromkeys(columns))
 
@@ -128,7 +132,9 @@ def slice_together(
     elif len(distinct) > MOST_VALUES:
         raise InputError(
             f"--slice {column}: the column has {len(distinct):,} different values, and the limit is "
-            f"{MOST_VALUES:,}. Slice by a column that groups the samples."
+            f"{MOST_VALUES:,}. Slice by a column that groups the samples.",
+            code="many_values",
+            option="--slice",
         )
     else:
         alike = _lookalikes(distinct.to_pylist(), sources[0][0].classes)

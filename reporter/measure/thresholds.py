@@ -46,7 +46,9 @@ def find_threshold(
     if rule.kind == "cost" and not (pricing and pricing.prices):
         raise InputError(
             "--threshold cost needs a binary run and the cost of each error, "
-            "such as --cost miss=50 --cost false_accept=1."
+            "such as --cost miss=50 --cost false_accept=1.",
+            code="needs_costs",
+            option="--threshold",
         )
     _check_fittable(rule, roc, hours)
     point = int(choose_point(rule, roc.tp, roc.fp, hours, pricing))
@@ -103,12 +105,16 @@ def _check_fittable(rule: ThresholdRule, roc: Roc, hours: float | None) -> None:
     if lacking:
         raise InputError(
             f"The threshold rule {rule} needs {lacking} samples, and this run has none. "
-            "Give a number with --threshold, or take another run's with --threshold-from."
+            "Give a number with --threshold, or take another run's with --threshold-from.",
+            code="unfit_threshold",
+            option="--threshold",
         )
     if rule.kind == "fa_per_hour" and not hours:
         raise InputError(
             f"The threshold rule {rule} needs the length of the negative audio. "
-            "Record the run with --duration COLUMN or --negative-hours H."
+            "Record the run with --duration COLUMN or --negative-hours H.",
+            code="unfit_threshold",
+            option="--threshold",
         )
 
 

@@ -36,7 +36,7 @@ def checked_count(count: object, option: str) -> int | None:
     if count is None:
         return None
     if not isinstance(count, Integral) or int(count) < 1:
-        raise InputError(f"{option} must be a whole number, 1 or more.")
+        raise InputError(f"{option} must be a whole number, 1 or more.", code="count", option=option)
     return int(count)
 
 
@@ -45,7 +45,7 @@ def checked_amount(amount: object, option: str) -> float | None:
         return None
     number = parse_number(str(amount))
     if number is None or number < 1e-9:
-        raise InputError(f"{option} {amount} must be a number above 0, such as 0.01 or 1%.")
+        raise InputError(f"{option} {amount} must be a number above 0, such as 0.01 or 1%.", option=option)
     return number
 
 

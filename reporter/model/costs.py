@@ -21,17 +21,35 @@ def checked_costs(given: Any, flag: str) -> Costs:
     for error, text in _pairs(given, flag):
         amount = None if "%" in text else parse_number(text)
         if amount is None or amount < 0:
-            raise InputError(f"{flag} {error}={text}: a cost is a number of 0 or more, such as {error}=50.")
+            raise InputError(
+                f"{flag} {error}={text}: a cost is a number of 0 or more, such as {error}=50.",
+                code="cost",
+                option=flag,
+            )
         if amount and not _SMALLEST <= amount <= _LARGEST:
-            raise InputError(f"{flag} {error}={text} is out of range. Give the costs in another unit.")
+            raise InputError(
+                f"{flag} {error}={text} is out of range. Give the costs in another unit.",
+                code="cost",
+                option=flag,
+            )
         if costs.setdefault(_error_named(error, flag), amount) != amount:
-            raise InputError(f"{flag} {error} is given twice, with different amounts.")
+            raise InputError(
+                f"{flag} {error} is given twice, with different amounts.", code="cost", option=flag
+            )
     if costs.keys() & _BINARY_ERRORS.keys():
         if costs.keys() - _BINARY_ERRORS.keys():
-            raise InputError(f"{flag} takes miss and false_accept, or TRUE:PREDICTED, but not both kinds.")
+            raise InputError(
+                f"{flag} takes miss and false_accept, or TRUE:PREDICTED, but not both kinds.",
+                code="cost",
+                option=flag,
+            )
         costs = {MISS: 1.0, FALSE_ACCEPT: 1.0} | costs
         if not any(costs.values()):
-            raise InputError(f"{flag}: if no error costs anything, every model is as good as any other.")
+            raise InputError(
+                f"{flag}: if no error costs anything, every model is as good as any other.",
+                code="cost",
+                option=flag,
+            )
     return tuple(sorted(costs.items()))
 
 
@@ -46,7 +64,11 @@ def _pairs(given: Any, flag: str) -> list[tuple[str, str]]:
         )
         error = ":".join(map(str, error)) if isinstance(error, tuple) else str(error).strip()
         if not error:
-            raise InputError(f"{flag} {entry!r} must be ERROR=AMOUNT, such as miss=50 or cat:dog=5.")
+            raise InputError(
+                f"{flag} {entry!r} must be ERROR=AMOUNT, such as miss=50 or cat:dog=5.",
+                code="cost",
+                option=flag,
+            )
         pairs.append((error, str(amount).strip()))
     return pairs
 
@@ -56,7 +78,9 @@ def _error_named(error: str, flag: str) -> str:
         return error
     if metric_key(error) not in _BINARY_ERRORS:
         raise InputError(
-            f"{flag} {error}: the errors are miss and false_accept, or TRUE:PREDICTED among several classes."
+            f"{flag} {error}: the errors are miss and false_accept, or TRUE:PREDICTED among several classes.",
+            code="cost",
+            option=flag,
         )
     return _BINARY_ERRORS[metric_key(error)]
 
@@ -66,14 +90,24 @@ def classes_of(error: str, classes: Sequence[str]) -> tuple[str, str]:
     splits = [(error[:at].strip(), error[at + 1 :].strip()) for at, sign in enumerate(error) if sign == ":"]
     if not splits:
         raise InputError(
-            f"--cost {error} is for a binary run. Give --positive CLASS, or --cost TRUE:PREDICTED=AMOUNT."
+            f"--cost {error} is for a binary run. Give --positive CLASS, or --cost TRUE:PREDICTED=AMOUNT.",
+            code="cost",
+            option="--cost",
         )
     true, predicted = max(splits, key=lambda split: sum(name in classes for name in split))
     for name in (true, predicted):
         if name not in classes:
-            raise InputError(f"--cost {error}: there is no class {name!r}. {suggest(name, classes)}")
+            raise InputError(
+                f"--cost {error}: there is no class {name!r}. {suggest(name, classes)}",
+                code="cost",
+                option="--cost",
+            )
     if true == predicted:
-        raise InputError(f"--cost {error}: that is a right answer, and only errors have a cost.")
+        raise InputError(
+            f"--cost {error}: that is a right answer, and only errors have a cost.",
+            code="cost",
+            option="--cost",
+        )
     return true, predicted
 
 
@@ -85,5 +119,9 @@ def apart_from_metrics(by_name: Mapping[str, T]) -> dict[str, T]:
 def checked_prevalence(given: Any, flag: str) -> float:
     share = parse_number(str(given))
     if share is None or not _SMALLEST <= share < 1:
-        raise InputError(f"{flag} {given} must be a share above 0 and under 100%, such as 0.5% or 0.005.")
+        raise InputError(
+            f"{flag} {given} must be a share above 0 and under 100%, such as 0.5% or 0.005.",
+            code="share",
+            option=flag,
+        )
     return share

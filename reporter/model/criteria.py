@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from decimal import Decimal, InvalidOperation
@@ -37,7 +38,7 @@ class ThresholdRule:
 
     @classmethod
     def parse(cls, rule: str | float) -> "ThresholdRule":
-        text = str(rule).strip().lower()
+        text = unicodedata.normalize("NFKC", str(rule)).strip().lower()
         if (number := parse_number(text)) is not None:
             return cls("fixed", number)
         if text == "eer":
@@ -46,21 +47,33 @@ class ThresholdRule:
             return cls("f1")
         if text == "cost":
             return cls("cost")
-        name, _, amount = text.partition("=")
+        # Reports write a budget as "FAR ≤ 2%", and a precision as "precision ≥ 80%".
+        bound = "≥|>=" if text.startswith("precision") else "≤|<="
+        name, _, amount = re.sub(bound, "=", text).partition("=")
         budget = parse_number(amount)
         if name.strip() == "precision" and budget is not None:
             if not 0 < budget <= 1:
-                raise InputError(f"--threshold {rule}: the precision is out of range. Try precision=80%.")
+                raise InputError(
+                    f"--threshold {rule}: the precision is out of range. Try precision=80%.",
+                    code="threshold",
+                    option="--threshold",
+                )
             return cls("precision", budget)
         for kind in _BUDGETS:
             if kind == name.strip().replace("-", "_") and budget is not None:
                 if budget < 0 or (kind != "fa_per_hour" and budget > 1):
                     example = "0.5" if kind == "fa_per_hour" else f"0.01 or {kind}=1%"
-                    raise InputError(f"--threshold {rule}: the budget is out of range. Try {kind}={example}.")
+                    raise InputError(
+                        f"--threshold {rule}: the budget is out of range. Try {kind}={example}.",
+                        code="threshold",
+                        option="--threshold",
+                    )
                 return cls(kind, budget)
         raise InputError(
             f"--threshold {rule!r} is not a rule. Give a number, eer, f1, cost, far=0.01, frr=0.05, "
-            "precision=0.8 or fa_per_hour=0.5."
+            "precision=0.8 or fa_per_hour=0.5.",
+            code="threshold",
+            option="--threshold",
         )
 
     @property
@@ -135,15 +148,23 @@ class Criteria:
 
     def __post_init__(self) -> None:
         if not 0 < self.p_target < 1:
-            raise InputError(f"--p-target {self.p_target} must lie between 0 and 1, such as 0.01.")
+            raise InputError(
+                f"--p-target {self.p_target} must lie between 0 and 1, such as 0.01.",
+                code="share",
+                option="--p-target",
+            )
         if self.negative_hours is not None and not 0 < self.negative_hours < math.inf:
             raise InputError(f"--negative-hours {self.negative_hours} must be a number above 0.")
         if self.refractory is not None and not 1 <= self.refractory <= 10**9:
             raise InputError(
-                f"--refractory {self.refractory} must be a number of frames from 1 up, such as 50."
+                f"--refractory {self.refractory} must be a number of frames from 1 up, such as 50.",
+                code="count",
+                option="--refractory",
             )
         if len(self.groups) > 2:
-            raise InputError("--group is given once, or twice for trials, which have two sides.")
+            raise InputError(
+                "--group is given once, or twice for trials, which have two sides.", option="--group"
+            )
         if self.group_pattern is not None:
             first_match(self.group_pattern, ())
 

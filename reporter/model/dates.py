@@ -30,7 +30,11 @@ def parse_since(value: str | date | datetime) -> datetime:
     try:
         return datetime.now(UTC) - int(ago[1]) * _SPANS[ago[2][0]]
     except (ValueError, OverflowError):
-        raise InputError(f"--since {value} reaches back too far. Give a date, or leave it out.") from None
+        raise InputError(
+            f"--since {value} reaches back too far. Give a date, or leave it out.",
+            code="date",
+            option="--since",
+        ) from None
 
 
 def parse_date(value: str | date | datetime, option: str = "--date") -> datetime:
@@ -45,7 +49,9 @@ def parse_date(value: str | date | datetime, option: str = "--date") -> datetime
     except (ValueError, OverflowError, OSError) as error:
         raise InputError(
             f"{option} {str(value)!r} is not a date. Write it like 2026-03-04, 2026-03-04T15:30, "
-            "2026年3月4日 or 4 Mar 2026." + " Or count back from now: 12h, 7d or 2w." * (option == "--since")
+            "2026年3月4日 or 4 Mar 2026." + " Or count back from now: 12h, 7d or 2w." * (option == "--since"),
+            code="date",
+            option=option,
         ) from error
 
 
@@ -74,7 +80,9 @@ def _day(text: str, typed: str, option: str) -> date:
         if low != high and high <= 12:
             raise InputError(
                 f"{option} {typed} is ambiguous: the day or the month may come first. "
-                f"Write {date(year, second, first)} or {date(year, first, second)}."
+                f"Write {date(year, second, first)} or {date(year, first, second)}.",
+                code="date_ambiguous",
+                option=option,
             )
         return date(year, low, high)
     for pattern in _NAMED_MONTH:

@@ -40,16 +40,26 @@ def _amounts(amounts: object, flag: str) -> tuple[str, ...]:
 
 def _whole(number: Any, flag: str) -> int:
     if not str(number).strip().removesuffix(".0").removeprefix("-").isdecimal():
-        raise InputError(f"{flag} {number} must be a whole number.")
+        raise InputError(f"{flag} {number} must be a whole number.", code="count", option=flag)
     return int(float(number))
 
 
 def _rule(given: Any, flag: str) -> ThresholdRule:
     rule = ThresholdRule.parse(given)
+    if not rule.is_fitted and (share := str(given).strip()).endswith(("%", "％")):
+        raise InputError(
+            f"{flag} {share} could be a score or a budget. Write {rule.value:g} for the score, "
+            f"or far={share} or frr={share} for a budget.",
+            code="threshold_ambiguous",
+            option=flag,
+            value=share,
+        )
     if rule.kind in ("far", "frr") and rule.value == 1:
         raise InputError(
             f"{flag} {given} allows an error rate of 100%, which any threshold meets. "
-            f"For one in a hundred, write {rule.kind}=1%."
+            f"For one in a hundred, write {rule.kind}=1%.",
+            code="threshold",
+            option=flag,
         )
     return rule
 

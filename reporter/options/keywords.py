@@ -45,7 +45,10 @@ def given(keywords: Mapping[str, Any], known: Mapping[str, Option]) -> dict[str,
     for name, value in asked.items():
         rival = known[name].replaces
         if rival and value and asked.get(rival):
-            raise InputError(f"Give {' or '.join(sorted((known[name].flag, known[rival].flag)))}, not both.")
+            raise InputError(
+                f"Give {' or '.join(sorted((known[name].flag, known[rival].flag)))}, not both.",
+                option=known[name].flag,
+            )
     return asked
 
 
@@ -57,7 +60,10 @@ def overridden(run: Run, overrides: Mapping[str, Any]) -> Run:
     if asked["slices"] != run.criteria.slices and "slice_values_alike" not in run.criteria.as_is:
         asked.setdefault("fold_labels", True)
     if "refractory" in asked and run.criteria.refractory is None:
-        raise InputError(f"--refractory counts frames, and {run.path} was not recorded with --frames.")
+        raise InputError(
+            f"--refractory counts frames, and {run.path} was not recorded with --frames.",
+            option="--refractory",
+        )
     if asked.get("groups") or asked.get("no_group"):
         asked.setdefault("group_pattern", None)
     for each in fields(Criteria):

@@ -100,7 +100,11 @@ def resolve(connection: Connection, reference: object) -> int:
     if not matches:
         raise _unknown_run(connection, reference)
     if len(matches) > 1:
-        raise InputError(f"Several runs are named {name!r}. Say which: {quoted_list(sorted(matches))}.")
+        raise InputError(
+            f"Several runs are named {name!r}. Say which: {quoted_list(sorted(matches))}.",
+            code="which_run",
+            value=reference,
+        )
     return matches.popitem()[1]
 
 
@@ -174,7 +178,9 @@ def place(connection: Connection, run: Run, *, rename: bool) -> tuple[str, int |
 
 def _resolve_alias(connection: Connection, experiment: str | None, alias: str) -> int:
     if alias not in _ALIASES:
-        raise InputError(f"{alias!r} does not name a run. {suggest(alias, _ALIASES)}")
+        raise InputError(
+            f"{alias!r} does not name a run. {suggest(alias, _ALIASES)}", code="no_run", value=alias
+        )
     if experiment is None:
         experiment = _only_experiment(connection, alias)
     newest = select_keys(connection, RunFilter(experiment), 2)
@@ -182,12 +188,18 @@ def _resolve_alias(connection: Connection, experiment: str | None, alias: str) -
         if (key := baseline_key(connection, experiment)) is None:
             raise GoneError(
                 f"The experiment {experiment!r} has no baseline. "
-                f"Mark one with `reporter edit {experiment}/NAME --baseline`."
+                f"Mark one with `reporter edit {experiment}/NAME --baseline`.",
+                code="no_run",
+                value="@baseline",
             )
         return key
     steps_back = 1 if alias == "@latest" else 2
     if len(newest) < steps_back:
-        raise GoneError(f"The experiment {experiment!r} has too few runs for {alias}: only {len(newest)}.")
+        raise GoneError(
+            f"The experiment {experiment!r} has too few runs for {alias}: only {len(newest)}.",
+            code="no_run",
+            value=alias,
+        )
     return newest[-steps_back]
 
 
@@ -198,14 +210,20 @@ def _only_experiment(connection: Connection, alias: str) -> str:
     if len(names) > 1:
         choices = quoted_list(f"{name}/{alias}" for name in names)
         raise InputError(
-            f"The archive has several experiments, so {alias} is ambiguous. Say which: {choices}."
+            f"The archive has several experiments, so {alias} is ambiguous. Say which: {choices}.",
+            code="which_run",
+            value=alias,
         )
     return names[0]
 
 
 def _known_experiment(connection: Connection, name: str) -> int:
     if (key := experiment_key(connection, name)) is None:
-        raise GoneError(f"There is no experiment {name!r}. {suggest(name, experiment_names(connection))}")
+        raise GoneError(
+            f"There is no experiment {name!r}. {suggest(name, experiment_names(connection))}",
+            code="no_experiment",
+            value=name,
+        )
     return key
 
 
@@ -219,4 +237,4 @@ def _unknown_run(connection: Connection, reference: str) -> InputError:
         advice = suggest(reference, known)
     else:
         advice = suggest(reference, dict.fromkeys(path.rpartition("/")[2] for path in known))
-    return GoneError(f"There is no run {reference!r}. {advice}")
+    return GoneError(f"There is no run {reference!r}. {advice}", code="no_run", value=reference)

@@ -123,7 +123,8 @@ class Store:
         if run.is_reported:
             raise InputError(
                 f"{run.path} has only figures, and this needs samples. Record the run from a file that has "
-                "a row for each sample."
+                "a row for each sample.",
+                code="no_samples",
             )
         with self._naming(run.path), transaction(self._database, "read") as connection:
             key = self._key(connection, run)

@@ -24,11 +24,15 @@ def runs_on_test_set(results: Results, runs: Sequence[Run], dataset: str | None)
     experiment = runs[-1].experiment
     runs = [run for run in runs if not run.is_reported and run.source.format != "confusion"]
     if not runs:
-        raise InputError(f"No run of {experiment} has samples, so there are no labels to look at.")
+        raise InputError(
+            f"No run of {experiment} has samples, so there are no labels to look at.", code="no_samples"
+        )
     named = [run for run in runs if dataset is None or folded(run.dataset or "") == folded(dataset)]
     if not named:
         advice = suggest(str(dataset), several(run.dataset for run in runs if run.dataset))
-        raise InputError(f"--dataset: no run of {experiment} is on {dataset!r}. {advice}".strip())
+        raise InputError(
+            f"--dataset: no run of {experiment} is on {dataset!r}. {advice}".strip(), option="--dataset"
+        )
     numbers = results.test_sets(runs)
     return [run for run in runs if numbers[run.name] == numbers[named[-1].name]]
 

@@ -59,7 +59,9 @@ def rank_runs(
     if baseline not in (None, *names) and figures_only:
         needed = [run for run in figures_only if candidate_names([run], by) == [baseline]] or figures_only
         raise InputError(
-            f"--baseline needs samples to be tested against, and {needed[0].path} has only figures."
+            f"--baseline needs samples to be tested against, and {needed[0].path} has only figures.",
+            code="only_figures",
+            option="--baseline",
         )
     context = results.context(runs, metric)
     if by:
@@ -143,5 +145,7 @@ def _run_named(
             raise
     raise InputError(
         f"--baseline: {experiment} has no candidate or run {reference!r}. "
-        f"{suggest(reference, dict.fromkeys(candidates.values()))}"
+        f"{suggest(reference, dict.fromkeys(candidates.values()))}",
+        code="no_run",
+        option="--baseline",
     )

@@ -86,7 +86,9 @@ class Results:
             for name, value in given(self.overrides, PER_CALL).items():
                 if value:
                     raise InputError(
-                        f"{PER_CALL[name].flag} needs samples, and {runs[-1].path} has only figures."
+                        f"{PER_CALL[name].flag} needs samples, and {runs[-1].path} has only figures.",
+                        code="only_figures",
+                        option=PER_CALL[name].flag,
                     )
 
     def evaluation(self, run: Run) -> Evaluation:
@@ -104,7 +106,11 @@ class Results:
     ) -> Judgement:
         for run in (candidate, baseline):
             if run.is_reported and detect is not None:
-                raise InputError(f"--detect needs samples, and {run.path} has only figures.")
+                raise InputError(
+                    f"--detect needs samples, and {run.path} has only figures.",
+                    code="only_figures",
+                    option="--detect",
+                )
         self.refuse_overrides(baseline, candidate)
         return judge(self.read(baseline), self.read(candidate), context, detect)
 

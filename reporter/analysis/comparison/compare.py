@@ -153,7 +153,8 @@ def compare_runs(
     _check_primary(primary, primary == asked, deltas)
     if detect is not None and detect >= 1 and METRICS[primary].unit == "rate":
         raise InputError(
-            f"--detect {detect:g}: {primary} lies between 0 and 1. For points, write {detect:g}%."
+            f"--detect {detect:g}: {primary} lies between 0 and 1. For points, write {detect:g}%.",
+            option="--detect",
         )
     slicings, slice_notices = _slicings(old, new, paired)
     notices = [
@@ -200,12 +201,22 @@ def _check_primary(key: str, is_asked: bool, deltas: dict[str, Delta]) -> None:
     if key not in deltas and not is_asked:
         raise InputError(
             f"Under this threshold rule the verdict rests on {key}, and neither run has it. "
-            f"Give --metric one of {', '.join(deltas)}."
+            f"Give --metric one of {', '.join(deltas)}.",
+            code="unfit_metric",
+            option="--metric",
         )
     if key not in deltas:
-        raise InputError(f"--metric {key}: neither run has it. Choose from {testable}.")
+        raise InputError(
+            f"--metric {key}: neither run has it. Choose from {testable}.",
+            code="unfit_metric",
+            option="--metric",
+        )
     if key in METRICS and not METRICS[key].has_test:
-        raise InputError(f"--metric {key} has no sound test to base a verdict on. Choose from {testable}.")
+        raise InputError(
+            f"--metric {key} has no sound test to base a verdict on. Choose from {testable}.",
+            code="unfit_metric",
+            option="--metric",
+        )
 
 
 def _on_new_samples(candidate: Run, samples: Samples, pairing: Pairing) -> PartMetrics | None:

@@ -50,13 +50,17 @@ def check_comparable(baseline: Run, candidate: Run) -> None:
         raise InputError(
             f"{baseline.path} is {old.wording} and {candidate.path} is {new.wording}, so they cannot be "
             "compared. Record them again in the same way: --positive CLASS makes a run binary, --frames "
-            "COLUMN a stream, and --multi-label multi-label."
+            "COLUMN a stream, and --multi-label multi-label.",
+            code="kinds",
+            value=candidate.path,
         )
     if baseline.criteria.positive != candidate.criteria.positive:
         raise InputError(
             f"The positive class is {baseline.criteria.positive!r} in {baseline.path} and "
             f"{candidate.criteria.positive!r} in {candidate.path}, so they cannot be compared. "
-            "Record both with the same --positive."
+            "Record both with the same --positive.",
+            code="positive",
+            value=candidate.path,
         )
 
 

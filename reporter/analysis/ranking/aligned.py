@@ -166,7 +166,8 @@ def align_test_sets(entries_of: Mapping[str, Sequence[Entry]], *, folds: bool) -
     if (count := len(set(versions))) > MOST_TEST_SETS:
         raise InputError(
             f"These runs are on {count:,} test sets or folds, and the limit is {MOST_TEST_SETS}. "
-            "Choose among them with --tag or --since."
+            "Choose among them with --tag or --since.",
+            code="too_many_test_sets",
         )
 
     def grouped(numbers: Sequence[int]) -> list[AlignedTestSet]:
@@ -200,12 +201,16 @@ def _check_folds(aligned_sets: Sequence[AlignedTestSet]) -> None:
             if others and aligned.fold is None and "id" not in first.run.source.columns:
                 raise InputError(
                     f"--folds: {first.run.path} and {others[0].run.path} have the same labels and no ids, so "
-                    "they may be one fold or two. Record each run with --id COLUMN or --param fold=NUMBER."
+                    "they may be one fold or two. Record each run with --id COLUMN or --param fold=NUMBER.",
+                    code="folds",
+                    option="--folds",
                 )
     if max(Counter(name for aligned in aligned_sets for name in aligned.entries).values()) < 2:
         raise InputError(
             "--folds: no candidate has runs on two different sets of samples. "
-            "For seeds on one test set, leave --folds out."
+            "For seeds on one test set, leave --folds out.",
+            code="folds",
+            option="--folds",
         )
 
 

@@ -39,7 +39,11 @@ def resolve_params(names: Sequence[str], runs: Sequence[Run]) -> tuple[str, ...]
     found = {name: match_column(name, known) for name in names}
     for name in (name for name, match in found.items() if match is None):
         advice = suggest(name, known) if known else f"Record the runs with --param {name}=VALUE."
-        raise InputError(f"--by: no run of {runs[0].experiment} has a parameter {name!r}. {advice}")
+        raise InputError(
+            f"--by: no run of {runs[0].experiment} has a parameter {name!r}. {advice}",
+            code="no_parameter",
+            option="--by",
+        )
     return tuple(dict.fromkeys(filter(None, found.values())))
 
 

@@ -42,7 +42,11 @@ def order_by_figure(
     values = {name: value for name, own in placings.items() if (value := own.value(key)) is not None}
     having = sum(any(entry.value(key) is not None for entry in its) for its in entries_of.values())
     if having < 2:
-        raise InputError(f"A ranking takes two candidates, and {having or 'none'} of these has {key}.")
+        raise InputError(
+            f"A ranking takes two candidates, and {having or 'none'} of these has {key}.",
+            code="unfit_metric",
+            option="--metric",
+        )
     leader, *others = sorted(values, key=lambda name: (-primary.gain(values[name]), name != baseline))
     placings[leader] = replace(placings[leader], standing="leader", obstacle=None)
     for name in others:

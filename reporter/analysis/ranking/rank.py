@@ -57,7 +57,11 @@ class RankingBuilder:
     def __post_init__(self) -> None:
         latest = self.entries[-1].run
         if self.folds and not self.by:
-            raise InputError("--folds needs --by PARAM, to say which runs are the folds of one candidate.")
+            raise InputError(
+                "--folds needs --by PARAM, to say which runs are the folds of one candidate.",
+                code="folds",
+                option="--folds",
+            )
         if len(self.entries) > MOST_RUNS:
             raise InputError(
                 f"{latest.experiment} has {len(self.entries):,} runs, and the limit is {MOST_RUNS:,}. "
@@ -66,12 +70,14 @@ class RankingBuilder:
         for entry in self.entries:
             check_comparable(entry.run, latest)
         if len(self._entries_of) < 2:
-            cause = (
-                f"all its runs have the same {' and '.join(self.by)}"
-                if len(self.entries) > 1
-                else "it has only one run to rank"
+            lone = f"A ranking takes two candidates, and {latest.experiment} has one"
+            if len(self.entries) == 1:
+                raise InputError(f"{lone}: it has only one run to rank.", code="one_run")
+            raise InputError(
+                f"{lone}: all its runs have the same {' and '.join(self.by)}.",
+                code="one_candidate",
+                option="--by",
             )
-            raise InputError(f"A ranking takes two candidates, and {latest.experiment} has one: {cause}.")
 
     @cached_property
     def _entries_of(self) -> dict[str, list[Entry]]:
@@ -141,7 +147,9 @@ class RankingBuilder:
             )
             raise InputError(
                 f"No candidate has {self._primary.key} in all its runs. "
-                f"Give --metric one of {', '.join(usable)}."
+                f"Give --metric one of {', '.join(usable)}.",
+                code="unfit_metric",
+                option="--metric",
             )
         candidates = []
         for name, overall in table.items():

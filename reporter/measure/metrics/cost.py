@@ -32,7 +32,9 @@ def pricing_of(criteria: Criteria) -> Pricing:
     if costs and MISS not in costs:
         raise InputError(
             f"--cost {criteria.costs[0][0]} is for several classes, and this run is binary. "
-            "Give --cost miss=AMOUNT and --cost false_accept=AMOUNT."
+            "Give --cost miss=AMOUNT and --cost false_accept=AMOUNT.",
+            code="cost",
+            option="--cost",
         )
     return Pricing((costs[MISS], costs[FALSE_ACCEPT]) if costs else None, criteria.prevalence)
 
@@ -40,11 +42,19 @@ def pricing_of(criteria: Criteria) -> Pricing:
 def class_prices(criteria: Criteria, classes: Sequence[str]) -> dict[tuple[int, int], float]:
     """For a multi-class run, by the places of the true and the predicted class."""
     if criteria.prevalence is not None:
-        raise InputError("--prevalence is the share of one positive class. Name that with --positive CLASS.")
+        raise InputError(
+            "--prevalence is the share of one positive class. Name that with --positive CLASS.",
+            code="binary_only",
+            option="--prevalence",
+        )
     named = ((classes_of(error, classes), amount) for error, amount in criteria.costs)
     prices = {(classes.index(true), classes.index(predicted)): amount for (true, predicted), amount in named}
     if prices and len(prices) == len(classes) * (len(classes) - 1) and not any(prices.values()):
-        raise InputError("--cost: if no error costs anything, every model is as good as any other.")
+        raise InputError(
+            "--cost: if no error costs anything, every model is as good as any other.",
+            code="cost",
+            option="--cost",
+        )
     return prices
 
 

@@ -60,7 +60,11 @@ def metric_named(name: str, runs: Sequence[Run] = ()) -> Metric[Any]:
     for known in (name.strip(), *own):
         if known in own and metric_key(known) == key:
             return OwnValue.among(runs, known)
-    raise InputError(f"There is no metric {name!r}. {suggest(name, dict.fromkeys((*own, *METRICS)))}")
+    raise InputError(
+        f"There is no metric {name!r}. {suggest(name, dict.fromkeys((*own, *METRICS)))}",
+        code="no_metric",
+        value=name,
+    )
 
 
 def metric_among(runs: Sequence[Run], key: str) -> Metric[Any]:
@@ -78,7 +82,11 @@ def metric_of(run: Run, name: str, others: Sequence[Run] = ()) -> Metric[Any]:
     if run.is_reported or key not in METRICS:
         return metric
     if key not in task.metrics:
-        raise InputError(f"A {task.wording} run has no overall {key}. {suggest(key, task.metrics)}")
+        raise InputError(
+            f"A {task.wording} run has no overall {key}. {suggest(key, task.metrics)}",
+            code="unfit_metric",
+            option="--metric",
+        )
     return task.metrics[key]
 
 
@@ -87,6 +95,8 @@ def with_direction(metric: Metric[Any], usage: str) -> Metric[Any]:
     if not metric.has_direction:
         raise InputError(
             f"{usage}: nothing says whether a higher or a lower {metric.key} is better. "
-            f'Under [values] in reporter.toml, write "{metric.key}" = "lower" or "higher".'
+            f'Under [values] in reporter.toml, write "{metric.key}" = "lower" or "higher".',
+            code="direction",
+            value=metric.key,
         )
     return metric

@@ -88,7 +88,9 @@ class Binary(Task[BinaryEvidence]):
         elif scores is None or roc is None:
             raise InputError(
                 f"{run.name} has predictions but no scores, so no threshold applies. "
-                "Leave --threshold out, or record the run with --score COLUMN."
+                "Leave --threshold out, or record the run with --score COLUMN.",
+                code="no_threshold",
+                option="--threshold",
             )
         else:
             threshold = find_threshold(rule, roc, sign, weighted_hours, pricing_of(criteria))

@@ -55,7 +55,9 @@ class Multiclass(Task[MulticlassEvidence]):
             option = "--negative-hours" if run.criteria.threshold is None else "--threshold"
             raise InputError(
                 f"{run.name} is a multi-class run, and {option} is for binary ones. "
-                f"Leave {option} out, or record the run with --positive CLASS."
+                f"Leave {option} out, or record the run with --positive CLASS.",
+                code="no_threshold",
+                option=option,
             )
         sign = -1 if run.criteria.lower_is_positive else 1
         scores = log_odds = class_log_odds(run, samples, sign)

@@ -68,7 +68,9 @@ class Multilabel(Task[MultilabelEvidence]):
         criteria, matrix = run.criteria, samples.probabilities
         if criteria.costs or criteria.prevalence is not None:
             raise InputError(
-                f"{run.name} is a multi-label run, and --cost and --prevalence are for one answer a sample."
+                f"{run.name} is a multi-label run, and --cost and --prevalence are for one answer a sample.",
+                code="binary_only",
+                option="--cost" if run.criteria.costs else "--prevalence",
             )
         sign, rule = -1 if criteria.lower_is_positive else 1, criteria.threshold
         is_tuned = bool(criteria.threshold_from and criteria.label_thresholds)
@@ -84,7 +86,9 @@ class Multilabel(Task[MultilabelEvidence]):
             if rule is not None or is_tuned:
                 raise InputError(
                     f"{run.name} has predictions but no scores, so no threshold applies. "
-                    "Leave the threshold out, or record the run with a score for each label."
+                    "Leave the threshold out, or record the run with a score for each label.",
+                    code="no_threshold",
+                    option="--threshold",
                 )
             return evidence
         even = 0.0 if criteria.logits else 0.5 if within_unit(matrix) else None
