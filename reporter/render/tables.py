@@ -25,7 +25,11 @@ class Bar:
 
 @dataclass(frozen=True)
 class Cell:
-    """`tone` is better, worse or muted. `order` is what the column sorts by, where that is not the text."""
+    """One cell of a table.
+
+    `tone` is better, worse or muted. `order` is what the column sorts by, where that is not the text.
+    `full_text` is what a shortened text stands for, which a page shows under the pointer.
+    """
 
     text: str = ""
     detail: str = ""
@@ -35,16 +39,22 @@ class Cell:
     style: str | None = None
     link: str | None = None
     target: Target | None = None
+    full_text: str = ""
 
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` is text, word, prose, verdict, formula, number, heat or bar. A bar has `ends`, for pages."""
+    """A column's heading, and how its cells are set.
+
+    `kind` is text, word, prose, verdict, formula, number, heat or bar. A bar has `ends`, for pages.
+    `full_title` is what a shortened title stands for.
+    """
 
     title: str
     kind: str = "number"
     ends: tuple[str, str] = ("", "")
     minor: bool = False
+    full_title: str = ""
 
     def least_width(self, cells: Iterable[Cell]) -> int:
         """In letters. Running text needs room to be read, and a number or a word never wraps."""

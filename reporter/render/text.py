@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 # Control characters, what XML cannot hold, and the marks that turn the direction of the text around them.
 _UNPRINTABLE = re.compile(
@@ -28,8 +30,16 @@ def contained(text: str) -> str:
 
 
 def shortened(text: str, most: int = 60) -> str:
-    """The start and the end, as ids and paths differ at either."""
-    return contained(text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2 - 1) :]}")
+    """The start and the end of a text, within a display width. Names shown together take `short_names`."""
+    if width(text) > most:
+        start = start_of(text, most // 2)
+        text = f"{start}…{start_of(text[::-1], most - width(start) - 1)[::-1]}"
+    return contained(text)
+
+
+def start_of(text: str, most: int) -> str:
+    """As many of its first characters as fit in a display width."""
+    return text[: bisect_right(list(accumulate(map(width, text[:most]))), most)]
 
 
 def is_prose(text: str) -> bool:
