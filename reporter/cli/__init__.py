@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import os
 import sys
 from collections.abc import Sequence
 
@@ -18,6 +17,7 @@ from reporter.cli import (
     serve_command,
 )
 from reporter.cli.console import LogPrinter, complain, masking_secrets
+from reporter.cli.start_up import prepare_process
 from reporter.errors import InputError, ReporterError
 from reporter.version import __version__
 
@@ -98,7 +98,7 @@ for _command in (
 
 
 @masking_secrets()
-def main(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str], *, owns_process: bool = False) -> int:
     """Run one command line. Status 1 is kept for the gate's verdict, whatever else goes wrong."""
     logger, printer = logging.getLogger("reporter"), LogPrinter()
     level = logger.level
@@ -106,6 +106,8 @@ def main(arguments: Sequence[str]) -> int:
     logger.setLevel(logging.INFO)
     try:
         given = [argument for argument in arguments if argument != "--debug"]
+        if owns_process:
+            prepare_process(given)
         return int(app.main(given, prog_name="reporter", standalone_mode=False) or 0)
     except click.ClickException as error:
         error.show()
@@ -123,11 +125,8 @@ def main(arguments: Sequence[str]) -> int:
         if _is_lack_of_memory(error):
             complain("Error", _OUT_OF_MEMORY)
             return InputError.exit_status
-        ours = not isinstance(error, OSError)
-        complain(
-            "Error",
-            f"{type(error).__name__}: {error}." + " This is a fault in reporter; --debug shows where." * ours,
-        )
+        blame = "" if isinstance(error, OSError) else " This is a fault in reporter; --debug shows where."
+        complain("Error", f"{type(error).__name__}: {error}.{blame}")
         return 3
     finally:
         logger.removeHandler(printer)
@@ -142,21 +141,6 @@ def _is_lack_of_memory(error: Exception) -> bool:
 
 def run() -> None:
     """The `reporter` program."""
-    # Imports and page layout make many objects that live on, and scanning them again and again is slow.
-    gc.set_threshold(500_000)
-    # Nothing here gains from OpenBLAS's threads, and it ends the program when it finds no memory for them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.platform == "linux" and any(word.lower().endswith(".pdf") for word in sys.argv):
-        _skip_search_for_pango()
-    status = main(sys.argv[1:])
-    gc.freeze()
+    status = main(sys.argv[1:], owns_process=True)
+    gc.freeze()  # nothing needs collecting on the way out
     sys.exit(status)
-
-
-def _skip_search_for_pango() -> None:
-    """WeasyPrint tries other systems' names for its libraries first, and each would run ldconfig and gcc."""
-    import ctypes.util
-
-    search = ctypes.util.find_library
-    libraries = ("gobject", "pango", "harfbuzz", "fontconfig")
-    ctypes.util.find_library = lambda name: None if any(each in name for each in libraries) else search(name)

@@ -50,7 +50,7 @@ def repeated_samples(columns: Mapping[str, pa.ChunkedArray], labels: Answers) ->
         is_content = bool(_CONTENT.fullmatch(name_key(name)))
         if not (is_content or numbers_samples(name) or _holds_sentences(column)):
             continue
-        if not _may_repeat(column):
+        if not may_repeat(column):
             continue
         codes = codes_with_empty_apart(column)[1]
         sizes = np.bincount(codes)
@@ -98,8 +98,8 @@ def _holds_sentences(column: pa.ChunkedArray) -> bool:
     return 2 * sum(bool(_SENTENCE.search(cell[:200])) for cell in top) > len(top)
 
 
-def _may_repeat(column: pa.ChunkedArray) -> bool:
-    """By a draw of rows that is large enough to hold about twenty pairs, if enough samples are repeated."""
+def may_repeat(column: pa.ChunkedArray) -> bool:
+    """Whether a draw of rows has a value twice. It would have about twenty, if many samples were repeated."""
     size = 12 * math.isqrt(len(column))
     if size < len(column):
         column = column.take(np.sort(np.random.default_rng(0).choice(len(column), size, replace=False)))

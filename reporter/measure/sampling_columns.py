@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from reporter.errors import InputError
 from reporter.measure.disclosure import for_reports, how_shown
+from reporter.measure.group_patterns import matched
 from reporter.measure.repeats import codes_with_empty_apart, repeated_samples
 from reporter.measure.sampling import Groups, Sampling, kish_size, sums
 from reporter.measure.slices import column_names, resolve_columns
 from reporter.measure.text_columns import as_numbers, column_of, encode_together
-from reporter.model.criteria import first_match
 from reporter.model.doubts import is_harmless
 from reporter.model.labels import name_key
 from reporter.model.notice import Notice
@@ -150,12 +150,10 @@ def group_kind(column: str) -> str | None:
 
 def _groups(run: Run, samples: Samples, columns: tuple[str, ...], pattern: str | None, kind: str) -> Groups:
     ids = run.source.columns.get("id")
-    cells, codes = encode_together(
-        [samples.ids if (name,) == ids else column_of(samples, name) for name in columns]
-    )
-    names = cells if pattern is None else pa.array(first_match(pattern, cells.to_pylist()), pa.large_string())
+    cells = [samples.ids if (name,) == ids else column_of(samples, name) for name in columns]
+    names, codes = encode_together(cells if pattern is None else [matched(each, pattern) for each in cells])
     # In order, so that no result depends on the order of the rows.
-    ordered = pc.unique(names).sort()
+    ordered = names.sort()
     codes = pc.index_in(names, ordered).to_numpy()[codes].reshape(len(columns), -1)
     if ordered[0].as_py() == "":
         fault = "is empty" if pattern is None else f"has no match for --group-pattern {pattern}"

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from reporter.model.samples import Answers, Samples
@@ -28,7 +29,7 @@ def fingerprint_test_set(samples: Samples) -> str:
         if samples.ids is None:
             places = np.arange(start, start + len(labels), dtype=np.uint64)
         else:
-            places = _text_hashes(samples.ids.slice(start, _BLOCK_ROWS))
+            places = text_hashes(samples.ids.slice(start, _BLOCK_ROWS))
         total += int(_mixed(_mixed(places) ^ labels).sum())
     return hashlib.sha256(f"{len(samples)}:{total % 2**64}".encode()).hexdigest()[:12]
 
@@ -53,11 +54,16 @@ def content_hash(samples: Samples, settings: object) -> str:
             digest.update(block)
     for column in (samples.ids, *(samples.columns[name] for name in sorted(samples.columns))):
         digest.update(b"|")
-        for start in range(0, 0 if column is None else len(column), _BLOCK_ROWS):
-            assert column is not None
-            for part in _offsets_and_bytes(column.slice(start, _BLOCK_ROWS)):
-                digest.update(part.data)
+        for block in text_blocks(column):
+            digest.update(block)
     return digest.hexdigest()
+
+
+def text_blocks(column: pa.ChunkedArray | None) -> Iterator[memoryview]:
+    """The column as bytes to hash. They are the same however it is stored."""
+    if column is not None:
+        for start in range(0, len(column), _BLOCK_ROWS):
+            yield from (part.data for part in _offsets_and_bytes(column.slice(start, _BLOCK_ROWS)))
 
 
 def _blocks(array: NDArray[Any] | None) -> Iterator[memoryview]:
@@ -74,14 +80,19 @@ def _offsets_and_bytes(column: pa.ChunkedArray) -> tuple[NDArray[np.int64], NDAr
     return offsets - offsets[0], np.frombuffer(byte_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
 
 
-def _text_hashes(column: pa.ChunkedArray) -> _Words:
+def text_hashes(column: pa.ChunkedArray) -> _Words:
     """Each text's bytes, weighted by their position in it and summed."""
-    offsets, data = _offsets_and_bytes(column)
-    lengths = np.diff(offsets)
-    weights = _mixed(np.arange(1, lengths.max() + 1, dtype=np.uint64))
-    sums = np.zeros(len(data) + 1, np.uint64)
-    np.cumsum(weights[np.arange(len(data)) - np.repeat(offsets[:-1], lengths)] * data, out=sums[1:])
-    return np.diff(sums[offsets])
+    hashes = np.zeros(len(column), np.uint64)
+    for start in range(0, len(column), _BLOCK_ROWS):
+        offsets, data = _offsets_and_bytes(column.slice(start, _BLOCK_ROWS))
+        lengths = np.diff(offsets)
+        weights = _mixed(np.arange(1, lengths.max() + 1, dtype=np.uint64))
+        # The texts of one length make a matrix of bytes.
+        for length in np.flatnonzero(np.bincount(lengths)).tolist():
+            rows = np.flatnonzero(lengths == length)
+            matrix = sliding_window_view(data, length)[offsets[rows]]
+            hashes[start + rows] = np.einsum("ij,j->i", matrix, weights[:length])
+    return hashes
 
 
 def _mixed(words: _Words) -> _Words:

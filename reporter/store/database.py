@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from sqlalchemy import Connection, Engine, Table, func, select
+from sqlalchemy import Connection, Table, func, select
 from sqlalchemy.exc import SQLAlchemyError, StatementError
 
 from reporter.errors import ArchiveError, InputError, NoArchiveError, ReporterError, quoted_list
@@ -21,7 +21,7 @@ FailureKind = Literal["damaged", "read-only", "full", "busy", "foreign", "bad-va
 
 
 class _ProblemError(ArchiveError):
-    """`problem` says what is wrong, without naming the run or the archive."""
+    """A failure of the archive. `problem` says what is wrong, without naming the run or the archive."""
 
     def __init__(self, problem: str, message: str | None = None) -> None:
         super().__init__(message or problem)
@@ -73,7 +73,7 @@ class Database(ABC):
     def transaction(self, access: Access) -> Iterator[Connection]:
         """A reader sees one state of the archive throughout. Writers take turns."""
         try:
-            with self._engine(access).begin() as connection:
+            with self._open(access) as connection, connection.begin():
                 self._begin(connection, access)
                 yield connection
         except (SQLAlchemyError, self.driver_error, OSError, UnicodeError) as error:
@@ -166,7 +166,7 @@ class Database(ABC):
         """What the database finds wrong with its own structure."""
 
     @abstractmethod
-    def _engine(self, access: Access) -> Engine: ...
+    def _open(self, access: Access) -> Connection: ...
 
     @abstractmethod
     def _begin(self, connection: Connection, access: Access) -> None: ...

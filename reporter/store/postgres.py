@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from sqlalchemy import Connection, Engine, NullPool, Table, column, create_engine, func, select, sql
+from sqlalchemy import Connection, NullPool, Table, column, create_engine, func, select, sql
 
 from reporter.errors import ArchiveError
 from reporter.store.database import LOCK_WAIT_SECONDS, Access, Database, FailureKind
@@ -121,8 +121,8 @@ class PostgresDatabase(Database):
         """The server has no such check for an ordinary user; it reports a bad page when one is read."""
         return []
 
-    def _engine(self, access: Access) -> Engine:
-        return self._server
+    def _open(self, access: Access) -> Connection:
+        return self._server.connect()
 
     def _begin(self, connection: Connection, access: Access) -> None:
         is_reading = access in ("probe", "read")

@@ -1,4 +1,4 @@
-"""Recognising, creating and upgrading an archive. Alembic is imported only for the last two."""
+"""Recognising, creating and upgrading an archive. Alembic is imported only for the last."""
 
 import logging
 import threading
@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, insert, select, update
 
 from reporter.errors import ArchiveError, ReporterError
 from reporter.store.database import Access, Database, ReadOnlyError
-from reporter.store.tables import VERSION
+from reporter.store.tables import METADATA, VERSION
 
 # Every revision in migrations/versions, oldest first.
 REVISIONS: tuple[str, ...] = ("0001", "0002")
@@ -66,6 +66,12 @@ def transaction(database: Database, access: Access) -> Iterator[Connection]:
         yield connection
 
 
+def create_tables(connection: Connection) -> None:
+    """Make an empty database an archive of the current revision. A test holds this to the migrations."""
+    METADATA.create_all(connection, checkfirst=False)
+    connection.execute(insert(VERSION).values(version_num=REVISIONS[-1]))
+
+
 def migrate(connection: Connection, revision: str) -> None:
     """Apply the revisions up to this one, inside the connection's transaction."""
     from alembic import command
@@ -109,7 +115,7 @@ def _create_or_upgrade(database: Database) -> None:
         if found == REVISIONS[-1]:
             return
         if found is None:
-            migrate(connection, REVISIONS[-1])
+            create_tables(connection)
             return
         # A write that changes nothing, so that no backup is made of what cannot be upgraded.
         connection.execute(update(VERSION).values(version_num=found))

@@ -5,12 +5,13 @@ import re
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import Connection, Engine, NullPool, Table, create_engine, select
+from sqlalchemy import Connection, NullPool, Table, create_engine, select
 from sqlalchemy.exc import OperationalError
 
 from reporter.errors import ArchiveError, InputError, ReporterError
@@ -40,6 +41,9 @@ _FAILURES: dict[int, FailureKind] = {
     sqlite3.SQLITE_READONLY: "read-only",
     sqlite3.SQLITE_TOOBIG: "bad-value",
 }
+# An engine keeps the statements that it has compiled, so all files share one. This tells it which to open.
+_CONNECT: ContextVar[Callable[[], sqlite3.Connection]] = ContextVar("connect")
+_ENGINE = create_engine("sqlite://", creator=lambda: _CONNECT.get()(), poolclass=NullPool)
 
 
 class SqliteDatabase(Database):
@@ -51,10 +55,6 @@ class SqliteDatabase(Database):
         self._path = path
         self.is_backup = bool(_BACKUP_SUFFIX.search(path.name))
         self._lost_tables: list[str] = []
-        self._engines = {
-            mode: create_engine("sqlite://", creator=partial(self._connect, mode), poolclass=NullPool)
-            for mode in ("ro", "rw")
-        }
 
     def prepare(self, *, create: bool) -> None:
         try:
@@ -167,11 +167,12 @@ class SqliteDatabase(Database):
         connection.text_factory = partial(str, encoding="utf-8", errors="replace")
         return connection
 
-    def _engine(self, access: Access) -> Engine:
+    def _open(self, access: Access) -> Connection:
         # Readers open for writing too, to roll back what a killed writer left. But such a connection
         # would also merge another program's write-ahead log into that program's file.
         has_log = access == "probe" and Path(f"{self._path}-wal").exists()
-        return self._engines["ro" if has_log else "rw"]
+        _CONNECT.set(partial(self._connect, "ro" if has_log else "rw"))
+        return _ENGINE.connect()
 
     def _begin(self, connection: Connection, access: Access) -> None:
         # Off for `define`: Alembic rebuilds a table by dropping it, which would cascade to its children.

@@ -75,14 +75,14 @@ def test_models_and_migrations_agree(store, location, backend, new_location):
     with engine(location).connect() as connection:
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, METADATA) == []
-    modelled = new_location(backend)
-    with engine(modelled).begin() as connection:
-        METADATA.create_all(connection)
+    migrated = new_location(backend)
+    with engine(migrated).begin() as connection:
+        schema.migrate(connection, CURRENT)
     if backend == "postgresql":
         # A column's default names the schema of its sequence.
-        assert str(structure(modelled)).replace(modelled[-8:], location[-8:]) == str(structure(location))
+        assert str(structure(migrated)).replace(migrated[-8:], location[-8:]) == str(structure(location))
     else:
-        assert structure(modelled) == structure(location)
+        assert structure(migrated) == structure(location)
 
 
 @pytest.mark.parametrize("revision", schema.REVISIONS)

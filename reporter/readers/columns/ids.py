@@ -5,14 +5,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.util import hash_array
 
 from reporter.errors import InputError
+from reporter.model.fingerprint import text_hashes
 from reporter.readers.cells import is_empty, to_text
 from reporter.readers.columns.faults import shown
 from reporter.readers.table import RawTable
-
-_BLOCK_ROWS = 2**16
 
 
 class RepeatedIdsError(InputError):
@@ -40,7 +38,7 @@ def make_ids(table: RawTable, columns: Sequence[str]) -> pa.ChunkedArray:
 def refuse_duplicates(
     ids: pa.ChunkedArray, where: Callable[[int], str], advice: str, table: RawTable, columns: Sequence[str]
 ) -> None:
-    """Empty ids are no duplicates: those rows are invalid for another reason."""
+    """Refuses ids that occur twice. Empty ones pass, as their rows are invalid for another reason."""
     if _all_differ(ids):
         return
     codes = np.concatenate([chunk.indices for chunk in pc.dictionary_encode(ids).chunks])
@@ -56,10 +54,7 @@ def refuse_duplicates(
 
 
 def _all_differ(ids: pa.ChunkedArray) -> bool:
-    """Sorting hashes takes a fifth of the memory that a table of the ids would."""
-    hashes = np.empty(len(ids), np.uint64)
-    for start in range(0, len(ids), _BLOCK_ROWS):
-        block = ids.slice(start, _BLOCK_ROWS).to_numpy()
-        hashes[start : start + _BLOCK_ROWS] = hash_array(block, categorize=False)
+    """Whether their hashes do. Sorting those takes a fifth of the memory that a table of the ids would."""
+    hashes = text_hashes(ids)
     hashes.sort()
     return bool((hashes[1:] != hashes[:-1]).all())

@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from reporter.errors import InputError
-from reporter.model.criteria import first_match
+from reporter.measure.group_patterns import matched
 from reporter.options import RecordOptions
-from reporter.readers.cells import to_text
+from reporter.readers.cells import is_empty, to_text
 from reporter.readers.columns.faults import Faults, shown
 from reporter.readers.columns.roles import columns_like, named_column
 from reporter.readers.table import RawTable
@@ -35,12 +33,10 @@ def with_sampling_checked(table: RawTable, options: RecordOptions, faults: Fault
 
 def _check_groups(table: RawTable, column: str, pattern: str | None, faults: Faults) -> None:
     cells = to_text(table.columns[column])
-    faults.add(np.array(pc.equal(cells, "")), column, lambda _: "the group is empty")
+    faults.add(is_empty(cells), column, lambda _: "the group is empty")
     if pattern is not None:
-        distinct = pc.unique(cells)
-        unmatched = distinct.filter([not name for name in first_match(pattern, distinct.to_pylist())])
         faults.add(
-            np.array(pc.is_in(cells, unmatched)),
+            is_empty(matched(cells, pattern)),
             column,
             lambda value: f"{shown(value)} has no match for --group-pattern {pattern}",
         )
