@@ -1,10 +1,13 @@
 """The manual's commands run, its links lead somewhere, and nothing is left out of it."""
 
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import click
@@ -12,83 +15,101 @@ import pytest
 
 import reporter
 from reporter import settings
-from reporter.cli import app
+from reporter.cli import app, main
+from reporter.demo import simulate
 from reporter.demo.messages import message_versions
-from reporter.demo.simulate import command_versions, ticket_versions, wake_word_versions
 from reporter.measure.tasks import METRICS
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
     path.relative_to(ROOT).as_posix(): path.read_text()
-    for path in (*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md"))
+    for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))
 }
+# Other files run these pages' examples: tests/python/test_walk_through.py and test_ci_recipes.py.
+RUN_ELSEWHERE = {"docs/scikit-learn.md", "docs/ci.md"}
+FIRST_PAGES = ("README.md", "README.zh.md", "docs/guide.md")
+EXAMPLE = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def run_command(line):
+    """What a line of shell prints. `reporter` runs in this process, with the shell's wildcards."""
+    program, *words = shlex.split(line)
+    if program != "reporter":
+        return subprocess.run(line, shell=True, check=True, capture_output=True, text=True).stdout
+    arguments = [
+        match for word in words for match in (sorted(map(str, Path().glob(word))) if "?" in word else [word])
+    ]
+    with redirect_stdout(StringIO()) as printed:
+        assert main(arguments) == 0, line
+    return printed.getvalue()
+
+
+def run_examples(text, commands=("",)):
+    """What a page's examples print. Of shell lines, it runs those that start as one of `commands`."""
+    printed = []
+    for language, code in EXAMPLE.findall(text):
+        if language == "toml":
+            before = settings.load_settings()
+            with Path("reporter.toml").open("a", encoding="utf-8") as file:
+                file.write(code)
+            assert settings.load_settings() != before
+        elif language == "sh":
+            printed += [run_command(line) for line in code.splitlines() if line.startswith(commands)]
+        elif "" in commands:
+            exec(code, {})
+    return "".join(printed)
+
+
+def assert_quotes_are_printed(text, printed):
+    """Each quoted paragraph and `text` block is real output, however its lines are broken."""
+    quotes = re.findall(r"(?:^> .*\n)+|(?<=^```text\n)[^`]*", text, re.MULTILINE)
+    for quote in quotes:
+        assert "".join(re.sub("(?m)^> ", "", quote).split()) in "".join(printed.split())
+
+
+@pytest.fixture(scope="module")
+def demo_folder(tmp_path_factory):
+    """The files that `reporter demo` writes, without its reports."""
+    folder = tmp_path_factory.mktemp("demo")
+    (folder / "reports/demo/data").mkdir(parents=True)
+    for experiment, versions in {
+        "wake": simulate.wake_word_versions(),
+        "fraud": simulate.fraud_versions(),
+        "tickets": simulate.ticket_versions(),
+        "commands": simulate.command_versions(),
+        "messages": message_versions(),
+    }.items():
+        for version in versions:
+            version.frame.to_csv(folder / f"reports/demo/data/{experiment}-{version.name}.csv", index=False)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def guide_folder(demo_folder, tmp_path_factory):
+    """The runs and settings that the guide leaves, from which the other pages go on."""
+    folder = shutil.copytree(demo_folder, tmp_path_factory.mktemp("guide"), dirs_exist_ok=True)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.delenv("REPORTER_ARCHIVE", raising=False)
+        run_examples(PAGES["docs/guide.md"], commands=("cp ", "reporter record", "reporter edit"))
+    return folder
 
 
 @pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "README.zh.md",
-        *(
-            f"docs/{name}.md"
-            for name in (
-                "getting-started",
-                "amending",
-                "comparing",
-                "ranking",
-                "following",
-                "weak-spots",
-                "labels",
-                "sampling",
-                "streams",
-                "thresholds",
-                "python",
-                "settings",
-                "values",
-            )
-        ),
-    ],
+    "page", sorted(page for page, text in PAGES.items() if EXAMPLE.search(text) and page not in RUN_ELSEWHERE)
 )
-def test_the_examples_run_as_written(cli, inputs, page, request):
+def test_the_examples_run_as_written(page, request):
     text = PAGES[page]
     if re.search(r"^reporter .*\.pdf", text, re.MULTILINE):
         request.getfixturevalue("pdf_engine")
-    Path("reports/demo/data").mkdir(parents=True)
-    for version in wake_word_versions():
-        version.frame.to_csv(f"reports/demo/data/wake-{version.name}.csv", index=False)
-    for version in ticket_versions():
-        version.frame.to_csv(f"reports/demo/data/tickets-{version.name}.csv", index=False)
-    for version in command_versions() if page == "docs/weak-spots.md" else ():
-        version.frame.to_csv(f"reports/demo/data/commands-{version.name}.csv", index=False)
-    for version in message_versions() if page == "docs/labels.md" else ():
-        version.frame.to_csv(f"reports/demo/data/messages-{version.name}.csv", index=False)
-    for name in ("scores", "baseline", "dev", "jan"):
-        shutil.copy(inputs / "wake-v1.csv", f"{name}.csv")
-    for name in ("scores-v2", "test", "feb"):
-        shutil.copy(inputs / "wake-v2.csv", f"{name}.csv")
-    for name in ("speakers.csv", "down-sampled.csv"):
-        shutil.copy(inputs / name, name)
-    for name in ("score.txt", "score-v2.txt", "data.list"):
-        shutil.copy(inputs / f"wekws-{name.replace('-v2', '')}", name)
-    if page in ("docs/amending.md", "docs/comparing.md", "docs/following.md", "docs/thresholds.md"):
-        request.getfixturevalue("wake")
+    folder = request.getfixturevalue("demo_folder" if page in FIRST_PAGES else "guide_folder")
+    shutil.copytree(folder, ".", dirs_exist_ok=True)
+    assert_quotes_are_printed(text, run_examples(text))
 
-    printed = []
-    blocks = re.findall(r"^```(sh|python|toml)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    for language, code in blocks:
-        if language == "toml":
-            Path("reporter.toml").write_text(code)
-            assert settings.load_settings() != settings.Settings()
-        elif language == "python":
-            exec(code, {})
-        for line in code.splitlines() if language == "sh" else ():
-            if line.startswith("reporter "):
-                printed.append(cli(line.removeprefix("reporter ")).out)
-            else:
-                subprocess.run(line, shell=True, check=True)
-    assert blocks
-    quoted = " ".join(re.findall(r"^> (.*)", text, re.MULTILINE))
-    assert quoted in " ".join(" ".join(printed).split())
+
+def test_both_readmes_list_every_page():
+    for readme in ("README.md", "README.zh.md"):
+        assert [page for page in PAGES if page.startswith("docs/") and f"({page})" not in PAGES[readme]] == []
 
 
 def test_every_command_and_option_is_documented_and_has_an_example():
