@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from reporter.model.amendment import Amendment
-from reporter.model.criteria import Criteria
+from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.notice import Notice
 from reporter.model.provenance import Provenance
 
@@ -46,7 +46,7 @@ class Run:
     `test_set` is the same for runs on the same labelled samples. `identity` is the same for two recordings
     of the same data and settings. `key` is the run's row in the archive that it was read from.
     `values` were measured elsewhere. `directions` says which way each is better; that is a setting, and is
-    not stored.
+    not stored. Nor is `recorded_rule`, which chose its threshold before a report was asked for another.
     """
 
     experiment: str
@@ -68,6 +68,7 @@ class Run:
     values: dict[str, float] = field(default_factory=dict)
     directions: dict[str, Direction] = field(default_factory=dict, compare=False)
     provenance: Provenance = field(default_factory=Provenance)
+    recorded_rule: ThresholdRule | None = field(default=None, compare=False)
 
     @property
     def is_reported(self) -> bool:

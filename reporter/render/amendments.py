@@ -1,23 +1,19 @@
 """An amendment in words."""
 
-from typing import TYPE_CHECKING
-
 from reporter.model.amendment import REPLACED, Alteration, Amendment, Setting
+from reporter.render.catalogue import Catalogue
 from reporter.render.text import shortened
-
-if TYPE_CHECKING:
-    from reporter.render.words import Words
 
 _MOST_ALTERATIONS = 8
 
 
-def amendment_fields(amendment: Amendment, words: "Words") -> dict[str, str]:
-    """When, what and why."""
+def amendment_fields(amendment: Amendment, words: Catalogue) -> dict[str, str]:
+    """The fields of an amendment's notice: when, what and why."""
     told = [_alteration(each, words) for each in amendment.changed]
     if len(told) > _MOST_ALTERATIONS:
         told[_MOST_ALTERATIONS:] = [words("label.more", count=len(told) - _MOST_ALTERATIONS)]
     reason = shortened(" ".join((amendment.reason or "").split()), 400)
-    stop = "" if reason.endswith((*".!?。！？",)) else words("join.stop")
+    stop = "" if reason.endswith(tuple(".!?。！？")) else words("join.stop")
     return {
         "date": amendment.at.strftime("%Y-%m-%d"),
         "changes": words("join.clauses").join(told),
@@ -25,7 +21,7 @@ def amendment_fields(amendment: Amendment, words: "Words") -> dict[str, str]:
     }
 
 
-def _alteration(each: Alteration, words: "Words") -> str:
+def _alteration(each: Alteration, words: Catalogue) -> str:
     if each.what == REPLACED:
         return words("amendment.replaced")
     before, after = _quoted(each.before), _quoted(each.after)
@@ -42,7 +38,7 @@ def _alteration(each: Alteration, words: "Words") -> str:
     return words(f"amendment.{form}", what=_name(each.what, words), before=before, after=after)
 
 
-def _name(what: str, words: "Words") -> str:
+def _name(what: str, words: Catalogue) -> str:
     family, _, name = what.partition(".")
     if family in ("param", "value"):
         return words(f"amendment.what.{family}", name=shortened(name))

@@ -1,8 +1,16 @@
-"""How numbers are written."""
+"""How numbers are written.
+
+A metric has the digits that its number of samples supports, and a column of rates has the same all the way
+down. There are more only where a value would otherwise read as 0 or 100, or as on the other side of a limit.
+"""
 
 import math
+from collections.abc import Collection, Sequence
+
+from reporter.render.limits import Limit
 
 MINUS = "−"
+_MOST_DIGITS = 12
 
 
 def decimals_for(samples: float) -> int:
@@ -10,18 +18,56 @@ def decimals_for(samples: float) -> int:
     return 0 if samples < 100 else 1 if samples < 10_000 else 2
 
 
-def percent(rate: float, samples: float) -> str:
-    """Only a true 0 or 100 prints as such, and a rare rate keeps two digits."""
-    if rate in (0, 1):
-        return f"{rate:.0%}"
-    if not samples:  # as it was reported
-        return percent(rate, 10_000).removesuffix("%").rstrip("0").rstrip(".") + "%"
-    decimals = decimals_for(samples)
-    nearest_end = 100 * min(rate, 1 - rate)
-    least = 10 if samples * min(rate, 1 - rate) >= 10 and nearest_end < 0.1 else 1
-    while round(nearest_end * 10**decimals) < least and decimals < 10:
+def percentages(rates: Sequence[float], samples: float, limits: Collection[Limit] = ()) -> list[str]:
+    """Rates with the same decimals. With no `samples` they were reported, and lose their last zeros."""
+    decimals = max((_decimals_of_rate(rate, samples or 10_000) for rate in rates), default=0)
+    decimals = _decimals_within(limits, rates, decimals)
+    texts = (f"{rate * 100:.{0 if rate in (0, 1) else decimals}f}" for rate in rates)
+    return [f"{text if samples or '.' not in text else text.rstrip('0').rstrip('.')}%" for text in texts]
+
+
+def percent(rate: float, samples: float, limits: Collection[Limit] = ()) -> str:
+    return percentages([rate], samples, limits)[0]
+
+
+def points(delta: float, samples: float, limits: Collection[Limit] = ()) -> str:
+    """The size of a change in percentage points."""
+    decimals = max(1, decimals_for(samples))
+    while delta and round(abs(delta) * 100, decimals) == 0 and decimals < 4:
         decimals += 1
-    return f"{rate * 100:.{decimals}f}%"
+    return f"{abs(delta) * 100:.{_decimals_within(limits, [abs(delta)], decimals)}f}"
+
+
+def _decimals_of_rate(rate: float, samples: float) -> int:
+    """Enough that only a true 0 or 100 reads so, and that a rare rate of many events keeps two digits."""
+    decimals, nearest_end = decimals_for(samples), min(rate, 1 - rate)
+    least = 10 if samples * nearest_end >= 10 and nearest_end < 0.001 else 1
+    while nearest_end and round(100 * nearest_end * 10**decimals) < least and decimals < 10:
+        decimals += 1
+    return decimals
+
+
+def _decimals_within(limits: Collection[Limit], rates: Sequence[float], least: int) -> int:
+    """The fewest decimals, from `least` up, at which no percentage crosses a limit."""
+    for decimals in range(least, _MOST_DIGITS):
+        if not any(_crosses(limits, rate, round(rate * 100, decimals) / 100) for rate in rates):
+            return decimals
+    return _MOST_DIGITS
+
+
+def _crosses(limits: Collection[Limit], value: float, shown: float) -> bool:
+    return any(limit.is_met_by(shown) != limit.is_met_by(value) for limit in limits)
+
+
+def within(limits: Collection[Limit], text: str, value: float, scale: float = 1) -> str:
+    """`text`, which gives `value` times `scale`, or that number with enough digits to cross no limit."""
+    digits = len(text.lstrip(f"{MINUS}0.,").partition("e")[0].replace(",", "").replace(".", ""))
+    while digits < _MOST_DIGITS and _crosses(
+        limits, value, float(text.replace(",", "").replace(MINUS, "-")) / scale
+    ):
+        digits += 1
+        text = f"{value * scale:,.{digits}g}".replace("-", MINUS)
+    return text
 
 
 def decimal(value: float, samples: float) -> str:
@@ -37,34 +83,9 @@ def decimal(value: float, samples: float) -> str:
     return f"{value:,.{decimals}f}".replace("-", MINUS)
 
 
-def own(value: float) -> str:
-    """A figure in units that only its owner knows: four digits, and all of a whole number's."""
+def in_unknown_units(value: float) -> str:
+    """A value that was given with a run: four digits, and all of a whole number's."""
     return (f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.4g}").replace("-", MINUS)
-
-
-def unflattering(text: str, value: float, higher_is_better: bool) -> str:
-    """`text`, with more digits if it rounds `value` onto a round number that it does not meet.
-
-    Budgets are round numbers, and a FAR of 1.049% must not read as 1.0%.
-    """
-    unit = "%" if text.endswith("%") else ""
-    exact, shown = value * (100 if unit else 1), float(text.removesuffix(unit).replace(",", ""))
-    for decimals in range(len(text.removesuffix(unit).partition(".")[2]) + 1, 12):
-        flatters = (shown - exact if higher_is_better else exact - shown) > 1e-12 * exact
-        nearest_end = min(shown, 100 - shown) if unit else shown
-        if not (flatters and math.isclose(nearest_end, float(f"{nearest_end:.2g}"))):
-            break
-        shown, text = round(exact, decimals), f"{exact:,.{decimals}f}{unit}"
-    return text
-
-
-def apart_from(value: float, limit: float, *, is_rate: bool) -> str:
-    """To four digits, or as many as it takes to tell it from the limit."""
-    scale, unit = (100, "%") if is_rate else (1, "")
-    digits = max(4, len(f"{abs(value):.0f}") if abs(value) < 1e15 else 0)
-    while value != limit and digits < 15 and f"{value * scale:.{digits}g}" == f"{limit * scale:.{digits}g}":
-        digits += 1
-    return f"{value * scale:.{digits}g}{unit}"
 
 
 def clock(seconds: float) -> str:
@@ -72,14 +93,6 @@ def clock(seconds: float) -> str:
     minutes, hundredths = divmod(round(seconds * 100), 6000)
     start = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else f"{minutes}"
     return f"{start}:{hundredths / 100:05.2f}"
-
-
-def points(delta: float, samples: float) -> str:
-    """The size of a change in percentage points."""
-    decimals = max(1, decimals_for(samples))
-    while delta and round(abs(delta) * 100, decimals) == 0 and decimals < 4:
-        decimals += 1
-    return f"{abs(delta) * 100:.{decimals}f}"
 
 
 def signed(size: str, delta: float) -> str:

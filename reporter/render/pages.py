@@ -15,7 +15,7 @@ from markupsafe import Markup
 
 from reporter.errors import InputError
 from reporter.render.figures import drawing
-from reporter.render.text import is_unbreakable, markdown_escaped, printable
+from reporter.render.text import is_unbreakable, markdown_escaped, printable, width
 from reporter.render.views.base import Style, View
 from reporter.version import __version__
 
@@ -101,6 +101,7 @@ def _environment(own_folder: str | None, suffix: str) -> Environment:
         keep_trailing_newline=True,
     )
     environment.globals.update(drawing=drawing, navigation=None, link_to=lambda target: None)
+    environment.filters["display_width"] = width
     environment.tests["unbreakable"] = is_unbreakable
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment

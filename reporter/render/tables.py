@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from reporter.render.targets import Target
 from reporter.render.text import width
@@ -140,6 +141,19 @@ class Table:
         return replace(
             self, columns=[self.columns[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows]
         )
+
+
+def name_cell(name: str, words: Words, most: int = 40, **more: Any) -> Cell:
+    """A name, shortened among those shown with it."""
+    return Cell(words.short_name(name, most), full_text=name, **more)
+
+
+def value_cells(
+    metric: str, values: Sequence[float | None], samples: int, words: Words, tone: str | None = None
+) -> list[Cell]:
+    """A column of one metric's values, with the same digits all the way down."""
+    texts = words.values(metric, values, samples)
+    return [Cell(text, order=value, tone=tone) for text, value in zip(texts, values, strict=True)]
 
 
 def count_cell(count: float, target: Target | None = None) -> Cell:

@@ -14,7 +14,7 @@ class RunPair(NamedTuple):
 
 @dataclass(frozen=True)
 class SamplesOf:
-    """As in a `Selection`. With a `baseline`, those that broke since that run, or else were `fixed`."""
+    """Some of a run's samples, as in a `Selection`. With a `baseline`, those that broke or were `fixed`."""
 
     run: Run
     where: tuple[Condition, ...] = ()
@@ -28,11 +28,20 @@ class SamplesOf:
 
     @property
     def exist(self) -> bool:
-        """A table of counts tells of samples, but has none to look at."""
+        """Whether there are samples to look at. A table of counts only tells of them."""
         return not self.run.is_reported and self.run.source.format != "confusion"
 
     def at(self, place: Where) -> "SamplesOf":
         return replace(self, where=place.conditions, actual=place.class_name)
+
+    def counted_by(self, metric: str, place: Where) -> "SamplesOf":
+        """Only the errors that a metric counts in a place, such as the misses for FRR."""
+        errors = replace(self, where=place.conditions, errors=self.baseline is None)
+        if metric in ("far", "fa_per_hour", "specificity", "precision"):
+            return replace(errors, added=place.class_name or self.run.criteria.positive)
+        if metric in ("frr", "recall"):
+            return replace(errors, missed=place.class_name or self.run.criteria.positive)
+        return replace(errors, missed=place.class_name)
 
 
 Target = Run | RunPair | SamplesOf

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
 from itertools import accumulate
 
 # Control characters, what XML cannot hold, and the marks that turn the direction of the text around them.
@@ -65,18 +64,9 @@ def width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
 
 
-def told_apart(names: Sequence[str]) -> list[str]:
-    """Long names without the whole words that they all start with: nightly-05-01 and -02 give …01 and …02."""
-    starts = (names[0][: separator.end()] for separator in re.finditer("[-_. ]", names[0]))
-    shared = max((len(start) for start in starts if all(name.startswith(start) for name in names)), default=0)
-    if len(names) < 2 or max(map(len, names)) <= 8 or not shared:
-        return list(names)
-    return [f"…{name[shared:]}" for name in names]
-
-
 def is_unbreakable(text: str) -> bool:
     """Whether it has a word so long that a table may have to cut through it."""
-    return any(len(word) > 14 for word in text.split())
+    return any(width(word) > 14 for word in text.split())
 
 
 def capitalised(text: str) -> str:

@@ -1,37 +1,37 @@
-"""The wording of one report: a language's catalogue, with a vocabulary laid over it."""
+"""The wording of one report: how it writes metrics, values, names, places and notices."""
 
 import re
-import tomllib
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
-from typing import Any
+from functools import lru_cache
 
 from reporter.analysis.amendments import AmendmentNotice
-from reporter.errors import InputError, suggest
 from reporter.measure.tasks import METRICS, task_of
 from reporter.model.estimate import REPORTED, TOO_FEW, Estimate, Where, measured_column, word_of
 from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.amendments import amendment_fields
+from reporter.render.catalogue import Catalogue, terms_among
+from reporter.render.catalogue import languages as languages
+from reporter.render.limits import Limit, limits_of_runs
 from reporter.render.names import Names
-from reporter.render.text import capitalised, contained, shortened, without_commands
+from reporter.render.short_names import NAME_WIDTH, short_names
+from reporter.render.text import capitalised, contained, shortened, width, without_commands
 
 UNDEFINED = "–"
 # A cost is the mean for one decision, and reports give it for this many.
 CASES = 10_000
 _ALIKE_IN_FULL = 3
+_short_names = lru_cache(maxsize=64)(short_names)
 
 
-class Words:
-    """Calling it fills in one entry. `KEY_one` stands in for `KEY` when `count` is 1.
+class Words(Catalogue):
+    """A catalogue, with the team's names and with what a report must know to shorten names and round values.
 
-    No entry tells its reader what to type. That is in `hint.KEY`, which follows `KEY` only `with_hints`.
+    `targets` has the texts of each experiment's targets.
     """
 
     def __init__(
@@ -40,51 +40,65 @@ class Words:
         vocabulary: str | None = None,
         names: Mapping[str, str | Mapping[str, str]] | None = None,
         cost_unit: str | None = None,
+        targets: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
-        self.language = language.strip().lower().replace("_", "-").removesuffix("-cn").removesuffix("-hans")
-        self.entries = _catalogue(self.language, vocabulary)
-        self.names, self._cost_unit = Names.of(names or {}, self.language), cost_unit
-        self._is_general, self._has_hints = vocabulary is None, False
-        self._terms = _terms(self.entries, "term.")
-
-    def __call__(self, key: str, /, **fields: object) -> str:
-        hint = f"hint.{key}"
-        if fields.get("count") == 1 and f"{key}_one" in self.entries:
-            key = f"{key}_one"
-        fields = {name: contained(own) if isinstance(own, str) else own for name, own in fields.items()}
-        keys = (key, hint) if self._has_hints and hint in self.entries else (key,)
-        entry = self.entries["join.sentences"].join(filter(None, (self.entries[each] for each in keys)))
-        entry = _unspaced(entry, fields) if self.language == "zh" else entry
-        return _spaced(entry, str(fields.get("metric", ""))).format(term=self._terms, **fields)
-
-    def with_hints(self) -> "Words":
-        """For the terminal and JSON, whose readers can type a command."""
-        hinting = copy(self)
-        hinting._has_hints = True  # noqa: SLF001
-        return hinting
+        super().__init__(language, vocabulary)
+        self.names = Names.of(names or {}, self.language)
+        self.limits: frozenset[Limit] = frozenset()
+        self.shown_with: dict[str, frozenset[str]] = {}
+        self._cost_unit, self._targets = cost_unit, targets or {}
+        self._is_general = vocabulary is None
 
     def about(self, run: Run) -> "Words":
-        """With its task's own entries in place of the general ones, as where a class is called a label."""
-        own, prefix = copy(self), f"task.{task_of(run).name}."
-        own.entries = self.entries | {
+        """A copy with a run's limits, and its task's entries, as where a class is called a label."""
+        words, prefix = self.with_limits_of([run]), f"task.{task_of(run).name}."
+        words.entries = self.entries | {
             key.removeprefix(prefix): text for key, text in self.entries.items() if key.startswith(prefix)
         }
         if self._is_general and (name := self.names.get(run.criteria.positive or "")):
             named = {key: self(key, name=name) for key in self.entries if key.startswith("named_term.")}
-            own._terms = self._terms | _terms(named, "named_term.")  # noqa: SLF001
-        return own
+            words.terms = self.terms | terms_among(named, "named_term.")
+        return words
 
-    def sentences(self, sentences: Iterable[str]) -> str:
-        return self("join.sentences").join(sentences)
+    def with_limits(self, limits: Iterable[Limit]) -> "Words":
+        """A copy that rounds no value across these limits either."""
+        words = copy(self)
+        words.limits = self.limits.union(limits)
+        return words
+
+    def with_limits_of(self, runs: Iterable[Run]) -> "Words":
+        """A copy that rounds no value across these runs' budgets, or their experiments' targets."""
+        by_experiment: dict[str, list[Run]] = {}
+        for run in runs:
+            by_experiment.setdefault(run.experiment, []).append(run)
+        return self.with_limits(
+            limit
+            for experiment, its_runs in by_experiment.items()
+            for limit in limits_of_runs(its_runs, self._targets.get(experiment, ()))
+        )
+
+    def among(self, *groups: Iterable[str]) -> "Words":
+        """A copy that keeps the names of each group apart, however short it must make them."""
+        words = copy(self)
+        words.shown_with = self.shown_with | {
+            name: group for group in map(frozenset, groups) for name in group
+        }
+        return words
+
+    def short_name(self, name: str, most: int = NAME_WIDTH) -> str:
+        """A name within a display width, and unlike any other of its group."""
+        if name in self.shown_with and width(name) > most:
+            return _short_names(self.shown_with[name], most)[name]
+        return shortened(name, most)
 
     def name(self, metric: str) -> str:
-        """An own value is called what its owner called it."""
+        """A metric's full name. An own value is called what its owner called it."""
         if named := self.names.get(metric):
             return capitalised(shortened(named))
         return self(f"metric.{metric}.name") if metric in METRICS else shortened(metric)
 
     def short(self, metric: str) -> str:
-        """As it stands in the middle of a sentence."""
+        """A metric's name for the middle of a sentence."""
         if named := self.names.get(metric):
             return shortened(named)
         return self(f"metric.{metric}.short") if metric in METRICS else shortened(metric, 40)
@@ -94,7 +108,7 @@ class Words:
         return capitalised(self.short(metric)) if is_worded else shortened(metric, 24)
 
     def plain_name(self, metric: str) -> str:
-        """Without the abbreviation that specialists know it by."""
+        """A metric's name without the abbreviation that specialists know it by."""
         return (
             re.sub(r" \(\w+\)$|（\w+）$", "", self.name(metric)) if metric in METRICS else self.name(metric)
         )
@@ -105,15 +119,15 @@ class Words:
         return self(key) if key else ""
 
     def called(self, raw: str, most: int = 60) -> str:
-        """A column or a class."""
+        """What a column or a class is called."""
         if not self.names.get(raw) and (column := measured_column(raw)):
             return self("texts.length", column=self.called(column, most))
-        return shortened(self.names.get(raw) or raw, most)
+        return self.short_name(self.names.get(raw) or raw, most)
 
     def slice_value(self, where: Where, most: int = 40) -> str:
-        """For a table or chart whose title names the column."""
+        """A slice's value alone, for a table or chart whose title names the column."""
         value = where.slice_value or ""
-        return shortened(
+        return self.short_name(
             self.names.of_value(where.slice_column or "", value) or value or self("place.empty"), most
         )
 
@@ -121,7 +135,7 @@ class Words:
         return self.with_unit(numbers.amount(amount))
 
     def with_unit(self, amount: str) -> str:
-        """A sign such as € goes before the number, and a word after it."""
+        """An amount of money. A sign such as € goes before the number, and a word after it."""
         unit = self._cost_unit
         if not unit:
             return amount
@@ -132,20 +146,26 @@ class Words:
         )
 
     def value(self, metric: str, value: float | None, samples: int) -> str:
-        if value is None:
-            return UNDEFINED
-        if METRICS[metric].unit == "own":
-            return numbers.own(value)
-        if METRICS[metric].unit == "cost":
-            return self.money(value * CASES)
-        return (numbers.percent if METRICS[metric].unit == "rate" else numbers.decimal)(value, samples)
+        return self.values(metric, [value], samples)[0]
 
-    def value_for_budgets(self, metric: str, value: float | None, samples: int) -> str:
-        """For a figure by which someone picks a threshold."""
-        text = self.value(metric, value, samples)
-        if not value or METRICS[metric].unit == "cost":
-            return text
-        return numbers.unflattering(text, value, METRICS[metric].higher_is_better)
+    def values(self, metric: str, values: Sequence[float | None], samples: int) -> list[str]:
+        """A metric's values, for one column or one range. Rates all have the same decimals."""
+        known, limits = [value for value in values if value is not None], self._limits(metric)
+        if METRICS[metric].unit == "rate":
+            texts = iter(numbers.percentages(known, samples, limits))
+        else:
+            texts = (self._number(metric, value, samples, limits) for value in known)
+        return [UNDEFINED if value is None else next(texts) for value in values]
+
+    def _number(self, metric: str, value: float, samples: int, limits: Sequence[Limit]) -> str:
+        unit = METRICS[metric].unit
+        if unit == "cost":
+            return self.with_unit(numbers.within(limits, numbers.amount(value * CASES), value, CASES))
+        text = numbers.in_unknown_units(value) if unit == "own" else numbers.decimal(value, samples)
+        return numbers.within(limits, text, value)
+
+    def _limits(self, metric: str, *, of_change: bool = False) -> list[Limit]:
+        return [limit for limit in self.limits if limit.metric == metric and limit.of_change == of_change]
 
     def interval(self, metric: str, estimate: Estimate, samples: int) -> str:
         """The interval; or why there is no value."""
@@ -155,29 +175,30 @@ class Words:
             return self("reported.mark")
         if estimate.low is None:
             return self("label.too_few_draws") if estimate.method == TOO_FEW else ""
-        low, high = (self.value(metric, end, samples) for end in (estimate.low, estimate.high))
+        low, high = self.values(metric, (estimate.low, estimate.high), samples)
         return self("join.range", low=low, high=high)
 
     def likely(self, metric: str, estimate: Estimate, samples: int) -> str:
-        """The same, for where no column's title says what it is."""
+        """The interval as a "likely" range, for where no column's title says what it is."""
         text = self.interval(metric, estimate, samples)
         return text if estimate.low is None else self("page_one.likely", range=text)
 
     def change(self, metric: str, delta: float | None, samples: int, *, unit: str | None = "pt") -> str:
-        """Signed, in points for a rate."""
+        """A change with its sign, in points for a rate."""
         if delta is None:
             return UNDEFINED
         return numbers.signed(self.size(metric, delta, samples, unit=unit), delta)
 
     def size(self, metric: str, delta: float, samples: int, *, unit: str | None = "points") -> str:
+        limits = self._limits(metric, of_change=True)
         if METRICS[metric].unit != "rate":
-            return self.value(metric, abs(delta), samples)
-        size = numbers.points(delta, samples)
+            return self._number(metric, abs(delta), samples, limits)
+        size = numbers.points(delta, samples, limits)
         return size if unit is None else self(f"unit.{unit}", size=size)
 
     def change_range(self, metric: str, low: float, high: float, samples: int) -> str:
-        ends = (self.change(metric, end, samples, unit=None) for end in (low, high))
-        return self("join.range", **dict(zip(("low", "high"), ends, strict=True)))
+        start, end = (self.change(metric, each, samples, unit=None) for each in (low, high))
+        return self("join.range", low=start, high=end)
 
     def place(self, where: Where) -> str:
         parts = [] if where.class_name is None else [self("place.class", name=self.called(where.class_name))]
@@ -193,7 +214,7 @@ class Words:
             )
         if word := word_of(text):
             return self("texts.holds", word=shortened(word), column=column)
-        value = shortened(text or self("place.empty"))
+        value = self.short_name(text or self("place.empty"), 60)
         if value[0] in "<≥":
             return f"{column} {value[0]} {value[1:].lstrip()}"
         return self("names.condition", column=column, value=value) if is_named else f"{column} = {value}"
@@ -201,17 +222,18 @@ class Words:
     def notice(self, notice: Notice) -> str:
         told = amendment_fields(notice.amendment, self) if isinstance(notice, AmendmentNotice) else {}
         details = dict(notice.details)
-        if "problem" in details and not self._has_hints:
+        if "problem" in details and not self.has_hints:
             details["problem"] = without_commands(str(details["problem"]))
         text = self(f"notice.{notice.code}", **details, **told).rstrip()
         return text if notice.run is None else self("join.labelled", label=notice.run, text=text)
 
     def notices(self, notices: Iterable[Notice]) -> list[str]:
-        """What several runs share is said once, and a kind that differs from run to run only a few times."""
+        """The warnings' sentences. What runs share is said once, and one kind at most a few times."""
         kinds: dict[str, dict[str, list[str]]] = {}
         for notice in notices:
             runs = kinds.setdefault(notice.code, {}).setdefault(self.notice(replace(notice, run=None)), [])
-            runs += [notice.run] if notice.run and notice.run not in runs else []
+            if notice.run and notice.run not in runs:
+                runs.append(notice.run)
         return [sentence for kind in kinds.values() for sentence in self._of_one_kind(kind)]
 
     def _of_one_kind(self, runs_by_text: dict[str, list[str]]) -> Iterator[str]:
@@ -224,61 +246,3 @@ class Words:
             if len(runs) > _ALIKE_IN_FULL:
                 names = self("label.and_more_runs", names=names, count=len(runs) - _ALIKE_IN_FULL)
             yield self("join.labelled", label=names, text=text) if runs else text
-
-
-def _terms(entries: Mapping[str, str], prefix: str) -> dict[str, str]:
-    terms = {key.removeprefix(prefix): text for key, text in entries.items() if key.startswith(prefix)}
-    return terms | {capitalised(key): capitalised(text) for key, text in terms.items()}
-
-
-def _unspaced(entry: str, fields: Mapping[str, object]) -> str:
-    """A place or a column is set off by spaces, which a Chinese name for it must not have."""
-    for name in fields.keys() & {"place", "column", "searched", "columns"}:
-        if re.match("[一-鿿]", str(fields[name])):
-            entry = re.sub(rf"(?<=[一-鿿]) (?=\{{{name}\}})", "", entry)
-        if re.search("[一-鿿”）]$", str(fields[name])):
-            entry = re.sub(rf"(?<=\{{{name}\}}) (?=[一-鿿])", "", entry)
-    return entry
-
-
-def _spaced(entry: str, metric: str) -> str:
-    """In Chinese, a metric's name takes a space only on a side where it has a Latin letter or a digit."""
-    if metric[:1].isascii() and metric[:1].isalnum():
-        entry = re.sub(r"(?<=[一-鿿])(?=\{metric\})", " ", entry)
-    if metric[-1:].isascii() and metric[-1:].isalnum():
-        entry = re.sub(r"(?<=\{metric\})(?=[一-鿿])", " ", entry)
-    return entry
-
-
-@cache
-def languages() -> dict[str, Traversable]:
-    """The folder of each, by its code."""
-    folders = (files("reporter.templates") / "locales").iterdir()
-    return {folder.name: folder for folder in sorted(folders, key=lambda folder: folder.name)}
-
-
-@cache
-def _catalogue(language: str, vocabulary: str | None) -> dict[str, str]:
-    if language not in languages():
-        raise InputError(f"There is no language {language!r}. {suggest(language, languages())}")
-    parts = [part for part in languages()[language].iterdir() if part.name.endswith(".toml")]
-    if vocabulary is not None:
-        known = {
-            part.name.removesuffix(".toml"): part
-            for part in (languages()[language] / "vocabularies").iterdir()
-        }
-        if vocabulary not in known:
-            raise InputError(f"There is no vocabulary {vocabulary!r}. {suggest(vocabulary, known)}")
-        parts.append(known[vocabulary])
-    return {key: text for part in parts for key, text in _entries(part)}
-
-
-def _entries(part: Traversable) -> Iterator[tuple[str, str]]:
-    def flattened(table: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
-        for key, entry in table.items():
-            if isinstance(entry, dict):
-                yield from flattened(entry, f"{prefix}{key}.")
-            else:
-                yield prefix + key, entry
-
-    return flattened(tomllib.loads(part.read_text(encoding="utf-8")), "")

@@ -18,7 +18,7 @@ from reporter.store.chunks import Chunk, Spool, read_chunks, read_earlier_chunks
 from reporter.store.tables import AMENDMENTS, CHUNKS, EARLIER_CHUNKS, RUNS
 
 _CHUNK_COLUMNS = ("run_id", "position", "kind", "sha256", "data")
-_NOT_OF_A_VERSION = ("key", "is_baseline", "amendments", "directions")
+_NOT_OF_A_VERSION = ("key", "is_baseline", "amendments", "directions", "recorded_rule")
 
 
 @dataclass(frozen=True)

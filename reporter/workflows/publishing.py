@@ -20,7 +20,6 @@ from reporter.model.estimate import ANALYSIS_VERSION
 from reporter.model.run import Run
 from reporter.render.pages import SiteLinks, logo_url, render_html, template_folders
 from reporter.render.site_folder import Content, Page, SiteUpdate, update_folder
-from reporter.render.text import shortened
 from reporter.render.views.archive.listing import ExperimentLinks, IndexView
 from reporter.render.views.base import Style, Wording
 from reporter.render.views.choose import view_of
@@ -142,18 +141,19 @@ class _Site:
         history = judge.history
         style = replace(self.wording, title=None).style(self.settings, history.experiment)
         folder, runs = _folder(history), [entry.run for entry in history.entries]
-        home = style.words("site.title")
+        words = style.words.among(run.name for run in runs)
+        home = words("site.title")
         trail = [(home, "../../../index.html"), (history.experiment, "../index.html")]
         links, metric = {}, self.settings.experiment(history.experiment).metric
         onward: list[tuple[str, str]] = []
         for before, step in zip([None, *runs], history.steps, strict=False):
             run, onward, changes = step.entry.run, [], []
             for path, other, label in _comparisons(history, step, before):
-                onward.append((style.words(label, run=shortened(other.name)), path))
-                changes.append((style.words("site.against", run=shortened(other.name, 24)), quote(path)))
+                onward.append((words(label, run=words.short_name(other.name)), path))
+                changes.append((words("site.against", run=words.short_name(other.name, 24)), quote(path)))
                 both = [
                     (
-                        style.words("site.report_of", run=shortened(each.name)),
+                        words("site.report_of", run=words.short_name(each.name)),
                         quote(f"../{_page('runs', each)}"),
                     )
                     for each in (other, run)

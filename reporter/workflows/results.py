@@ -52,6 +52,7 @@ class Results:
         if run.is_reported:
             return run
         shown = self.settings.experiment(run.experiment).record_defaults().get("show")
+        run = replace(run, recorded_rule=run.recorded_rule or run.criteria.threshold)
         return overridden(overridden(run, {"show": shown}), self.overrides)
 
     def samples(self, run: Run) -> Samples:
@@ -96,6 +97,8 @@ class Results:
         judged, samples = self.read(run)
         if samples is not None:
             refuse_unknown_columns(several(self.overrides.get("show")), run, samples)
+        if run.criteria.threshold_from:
+            judged = replace(judged, recorded_rule=self.context([run]).budget_of(run))
         evaluation = evaluate_run(judged, samples, search=self.searches(run.experiment))
         return replace(
             with_targets(evaluation, samples, self.settings), deliveries=self.store.deliveries(run)

@@ -1,9 +1,13 @@
 """Long names stay apart wherever they are shown together."""
 
+import re
+
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import reporter
 from reporter.render.short_names import short_names
 from reporter.render.text import width
 
@@ -44,3 +48,23 @@ def test_short_forms_fit_and_are_never_alike(middles, most, have_one_frame):
     assert len(set(forms.values())) == len(names)
     assert all(width(form) <= most for form in forms.values())
     assert all(forms[name] == name for name in names if width(name) <= most)
+
+
+def test_every_report_keeps_the_part_that_differs_and_gives_the_whole_name(inputs):
+    archive, names = reporter.Archive(), [SWEPT.format(rate, 1) for rate in (0.01, 0.03)]
+    for name, file in zip(names, ("wake-v1.csv", "wake-v2.csv"), strict=True):
+        for experiment in (*names, "wake"):
+            archive.record(pd.read_csv(inputs / file)[:600], name=name, experiment=experiment, search=False)
+    pair = archive.compare(*(f"wake/{name}" for name in names))
+    for report in (pair, archive.history("wake"), archive.rank("wake"), archive.digest()):
+        page, markdown = (report.save(file).read_text() for file in ("r.html", "r.md"))
+        for text in (page, markdown, repr(report)):
+            assert all("lr0.0" in form for form in re.findall(r"resnet50[\w.-]*…[\w.…-]*", text))
+        assert all(name in page for name in names) and "…lr0.03" in markdown
+
+
+def test_a_warning_names_no_test_set_by_its_fingerprint(inputs):
+    archive, frame = reporter.Archive(), pd.read_csv(inputs / "wake-v1.csv")[:600]
+    for name, rows in {"whole": frame, "cut": frame[2:]}.items():
+        archive.record(rows, name=name, search=False)
+    assert "The runs differ in their samples." in archive.rank("default").save("r.md").read_text()

@@ -10,6 +10,7 @@ import pytest
 import reporter
 from reporter.render import pdf
 from reporter.render.words import Words
+from reporter.report import rendition_of
 
 
 def html_of(report):
@@ -98,3 +99,21 @@ def test_chinese_sets_a_latin_metric_apart_and_no_other():
     titles = [words("rank.by_test_set", metric=words.short(key)) for key in ("f1", "accuracy")]
     assert titles == ["各测试集上的 F1 分数", "各测试集上的准确率"]
     assert words("history.stands", run="v1", metric=words.short("macro_f1"), value="90%").count("F1 为") == 1
+
+
+@pytest.mark.parametrize(("broken", "kind"), [(1, "missed"), (0, "added")])
+def test_the_row_of_a_weak_spot_or_a_regression_stands_for_the_errors_that_it_counts(broken, kind):
+    frame = pd.DataFrame({"id": range(800), "label": [0, 1] * 400, "noise": ["music"] * 200 + ["none"] * 600})
+    frame["prediction"] = frame["label"]
+    archive = reporter.Archive()
+    archive.record(frame, name="v1", slices="noise")
+    frame.loc[(frame["id"] < 160) & (frame["label"] == broken), "prediction"] = 1 - broken
+    frame.loc[[190, 191], "prediction"] = 1, 0
+    run = rendition_of(archive.record(frame, name="v2", slices="noise")).view
+    comparison = rendition_of(archive.compare("v1", "v2")).view
+    for table in (run.spots_table(), run.sources_table(), comparison.regressions_table()):
+        (target,) = (row[0].target for row in table.rows if "music" in row[0].text)
+        assert target.where == (("noise", "music"),)
+        assert {name: getattr(target, name) for name in ("missed", "added") if getattr(target, name)} == {
+            kind: "1"
+        }

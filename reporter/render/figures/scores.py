@@ -7,7 +7,6 @@ from reporter.measure.curves import Curve, Histogram
 from reporter.render.colours import ACCENT, INK, ORANGE
 from reporter.render.figures.axes import linear_axis
 from reporter.render.figures.chart import Chart, HeatMap, Line, Marker, guide
-from reporter.render.text import shortened
 from reporter.render.words import Words
 
 _MOST_NAMED = 40
@@ -69,12 +68,12 @@ def confusion_heat_map(confusion: Confusion, words: Words) -> HeatMap:
     np.maximum.at(
         shares, cells, totals.counts / np.where(totals.support > 0, totals.support, 1)[confusion.true]
     )
-    first, last = (shortened(confusion.classes[end], 24) for end in (0, -1))
+    first, last = (words.short_name(confusion.classes[end], 24) for end in (0, -1))
     return HeatMap(
         words("confusion.title"),
         words("figure.heat_map", count=count, first=first, last=last),
         words("confusion.predicted"),
         words("confusion.actual"),
         shares,
-        [shortened(name, 24) for name in confusion.classes] if count <= _MOST_NAMED else [],
+        [words.short_name(name, 24) for name in confusion.classes] if count <= _MOST_NAMED else [],
     )

@@ -13,7 +13,7 @@ from reporter.model.samples import Floats, Rows
 from reporter.render.colours import ACCENT, DASHES, GREY, INK, SERIES
 from reporter.render.figures.axes import Axis, linear_axis, metric_axis
 from reporter.render.figures.chart import Chart, Line, Marker, guide
-from reporter.render.text import shortened, told_apart
+from reporter.render.text import width
 from reporter.render.words import Words
 
 _MOST_DOTS = 60
@@ -44,24 +44,26 @@ def trend_chart(
     takes_turns = len(series) <= len(breaks)
     looks = _looks_of_turns(history, series, words) if takes_turns else [(series, "", ACCENT, "")]
     markers = []
-    for own, label, colour, dashes in looks:
-        joined = np.concatenate([np.r_[np.c_[rows, values[rows]], [_GAP]] for rows in own])
+    for stretches, label, colour, dashes in looks:
+        joined = np.concatenate([np.r_[np.c_[rows, values[rows]], [_GAP]] for rows in stretches])
         lines.append(Line(joined[:, 0], joined[:, 1], label if wide else "", colour, dashes))
-        dotted = (int(x) for rows in own if few or len(rows) == 1 for x in rows if np.isfinite(values[x]))
+        dotted = (
+            int(x) for rows in stretches if few or len(rows) == 1 for x in rows if np.isfinite(values[x])
+        )
         markers += [Marker(x, values[x], "", colour, "dot" if wide and few else "small") for x in dotted]
     if breaks and not takes_turns:
         posts = np.array([point for x in breaks for point in ((x - 0.5, y.low), (x - 0.5, y.high), _GAP)])
         lines.append(guide(posts[:, 0], posts[:, 1], words("history.new_test_set") if wide else ""))
     if not wide:
-        return Chart(title, "", _ends_axis(history), y, lines, markers, size=size)
-    x = _run_axis(history)
-    caption = [
-        words("history.trend_caption" if has_intervals else "history.trend_caption_plain"),
-        *[words("history.trend_test_sets")] * bool(breaks),
-    ]
-    caption += [words("history.trend_thinned")] * (len(x.ticks) < len(values))
+        return Chart(title, "", _ends_axis(history, words), y, lines, markers, size=size)
+    x = _run_axis(history, words)
+    caption = [words("history.trend_caption" if has_intervals else "history.trend_caption_plain")]
+    if breaks:
+        caption.append(words("history.trend_test_sets"))
+    if len(x.ticks) < len(values):
+        caption.append(words("history.trend_thinned"))
     markers += _landmarks(history, key, words)
-    slanted = len(x.ticks) * (1 + max(len(name) for _, name in x.ticks)) > _LETTERS_ACROSS_A_PHONE
+    slanted = len(x.ticks) * (1 + max(width(name) for _, name in x.ticks)) > _LETTERS_ACROSS_A_PHONE
     return Chart(title, words.sentences(caption), x, y, lines, markers, size=size, slanted=slanted)
 
 
@@ -101,14 +103,16 @@ def _band(series: Sequence[Rows], lows: Floats, highs: Floats, label: str) -> Li
 def _looks_of_turns(
     history: History, series: list[Rows], words: Words
 ) -> list[tuple[list[Rows], str, str, str]]:
-    """Test sets that take turns have a line each, and the latest few a colour and a name."""
+    """The rows, label, colour and dashes of test sets that take turns. Only the latest few are named."""
     latest_first = sorted(series, key=lambda rows: -rows[-1])
     looks = []
     for rows, colour, dashes in zip(latest_first, SERIES, DASHES, strict=False):
         run = history.steps[rows[-1]].entry.run
-        name = run.dataset or words("history.test_set_of", run=run.name)
-        looks.append(([rows], shortened(name, 30), colour, dashes))
-    return looks + [(latest_first[len(looks) :], "", GREY, "")] * (len(series) > len(looks))
+        unnamed = words("history.test_set_of", run=words.short_name(run.name, 16))
+        looks.append(([rows], words.short_name(run.dataset, 30) if run.dataset else unnamed, colour, dashes))
+    if older := latest_first[len(looks) :]:
+        looks.append((older, "", GREY, ""))
+    return looks
 
 
 def _landmarks(history: History, key: str, words: Words) -> list[Marker]:
@@ -117,15 +121,7 @@ def _landmarks(history: History, key: str, words: Words) -> list[Marker]:
         if (value := entry.value(key)) is None:
             continue
         if entry is history.best and len(history.peers) > 1:
-            markers.append(
-                Marker(
-                    x,
-                    value,
-                    words(f"history.{history.best_role}"),
-                    INK,
-                    "ring",
-                )
-            )
+            markers.append(Marker(x, value, words(f"history.{history.best_role}"), INK, "ring"))
         if entry.run.is_reported and len(history.entries) <= _MOST_DOTS:
             is_first = all(each.label != words("reported.mark") for each in markers)
             markers.append(Marker(x, value, words("reported.mark") if is_first else "", GREY, "dot"))
@@ -134,14 +130,14 @@ def _landmarks(history: History, key: str, words: Words) -> list[Marker]:
     return markers
 
 
-def _run_axis(history: History) -> Axis:
-    names = told_apart([entry.run.name for entry in history.entries])
+def _run_axis(history: History, words: Words) -> Axis:
+    names = [words.short_name(entry.run.name, 14) for entry in history.entries]
     shown = range(len(names) - 1, -1, -math.ceil(len(names) / _MOST_NAMES))
-    return Axis("", -0.5, len(names) - 0.5, tuple((x, shortened(names[x], 14)) for x in reversed(shown)))
+    return Axis("", -0.5, len(names) - 0.5, tuple((x, names[x]) for x in reversed(shown)))
 
 
-def _ends_axis(history: History) -> Axis:
-    """Every name if they are few and short; else the first and the last."""
-    names = told_apart([entry.run.name for entry in history.entries])
-    shown = range(len(names)) if len(names) * (1 + max(map(len, names))) <= 24 else {0, len(names) - 1}
-    return Axis("", -0.5, len(names) - 0.5, tuple((x, shortened(names[x], 8)) for x in sorted(shown)))
+def _ends_axis(history: History, words: Words) -> Axis:
+    """A small chart's axis: every name if they are few and short, and else the first and the last."""
+    names = [words.short_name(entry.run.name, 10) for entry in history.entries]
+    shown = range(len(names)) if len(names) * (1 + max(map(width, names))) <= 24 else {0, len(names) - 1}
+    return Axis("", -0.5, len(names) - 0.5, tuple((x, names[x]) for x in sorted(shown)))

@@ -11,6 +11,7 @@ from reporter.model.estimate import Where
 from reporter.model.run import ParamValue, Run
 from reporter.render.documents import Document, Result, document
 from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.short_names import NAME_WIDTH
 from reporter.render.tables import Table
 from reporter.render.text import contained
 from reporter.render.views.parts.checks import Advice, CheckLine
@@ -53,6 +54,7 @@ class Wording:
                 _unless_general(vocabulary),
                 settings.names,
                 chosen.cost_unit or settings.cost_unit,
+                {name: each.targets for name, each in settings.experiments.items()},
             )
         return Style(words, settings, self.title, self.message, self.brief)
 
@@ -70,7 +72,10 @@ class View(ABC):
         self._result = result
         self.style = style
         self.words = style.words
-        self.warnings = style.words.notices(result.notices)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        return self.words.notices(self._result.notices)
 
     def document(self) -> Document:
         return document(self._result, self.words)
@@ -190,8 +195,19 @@ def names_in(places: Iterable[Where]) -> Iterator[str]:
     return (where.label or "" for where in places)
 
 
+def slice_values(places: Iterable[Where]) -> Iterator[str]:
+    return (value for where in places for _, value in where.conditions)
+
+
 def title_of(run: Run) -> str:
+    """A run's whole name, after its experiment's if that has one."""
     return run.name if run.experiment == "default" else f"{contained(run.experiment)} {run.name}"
+
+
+def short_title_of(run: Run, words: Words) -> str:
+    """The same for a page's title. With no other name beside it, the run's own gets the room of two."""
+    experiment, name = words.short_name(run.experiment), words.short_name(run.name, 2 * NAME_WIDTH)
+    return name if run.experiment == "default" else f"{experiment} {name}"
 
 
 def param_text(value: ParamValue) -> str:

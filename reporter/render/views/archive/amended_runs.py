@@ -2,8 +2,7 @@
 
 from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.analysis.labels.verdicts import AmendedRuns
-from reporter.render.tables import Cell, Column, Table
-from reporter.render.text import shortened
+from reporter.render.tables import Cell, Column, Table, name_cell
 from reporter.render.views.archive.listing import ListingView
 from reporter.render.views.base import Style
 from reporter.render.views.parts.conclusion import verdict_cell
@@ -41,7 +40,7 @@ class AmendedRunsView(ListingView):
         return list(filter(None, [self._changed_table(), *super().main_tables()]))
 
     def _changed_table(self) -> Table:
-        words = self.words
+        words = self.words.among(entry.run.name for entry in self.amended.entries)
         columns = [
             Column(words("label.run"), "text"),
             Column(words("rejudged.before"), "verdict"),
@@ -52,7 +51,7 @@ class AmendedRunsView(ListingView):
             return verdict_cell(conclusion, words.about(conclusion.candidate))
 
         rows = [
-            [Cell(shortened(each.after.candidate.name, 44)), cell(each.before), cell(each.after)]
+            [name_cell(each.after.candidate.name, words), cell(each.before), cell(each.after)]
             for each in self.amended.changed
         ]
         return Table(words("rejudged.changed"), columns, rows)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from reporter.analysis.labels.review import LabelReview, Suspect
+from reporter.render.short_names import short_names
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.text import excerpt, is_prose, shortened
 from reporter.render.views.base import Style, View
@@ -43,7 +44,7 @@ class LabelsView(View):
     @property
     def facts(self) -> list[tuple[str, str]]:
         words, review = self.words, self.review
-        names = [shortened(run.name, 30) for run in review.runs]
+        names = list(short_names(run.name for run in review.runs).values())
         runs = words("join.list").join(names) if len(names) <= _RUNS_NAMED else f"{len(names):,}"
         facts = {
             "disputes.experiment": shortened(review.latest.experiment),

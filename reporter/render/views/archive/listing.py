@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reporter.analysis.history import History, ListedRun, Listing
 from reporter.measure.tasks import METRICS
 from reporter.model.notice import Notice
 from reporter.model.run import Run
-from reporter.render.tables import Cell, Column, Table, count_cell
-from reporter.render.text import capitalised, contained, shortened
+from reporter.render.tables import Cell, Column, Table, count_cell, name_cell, value_cells
+from reporter.render.text import capitalised, contained
 from reporter.render.views.base import Style, View, day
-from reporter.render.views.history.standing import primary_text
+from reporter.render.views.history.standing import primary_text, words_for
 from reporter.render.views.parts.conclusion import verdict_cell
 from reporter.render.words import UNDEFINED, Words
 
@@ -32,16 +32,25 @@ def own_keys(runs: Sequence[Run], beside: Sequence[str]) -> list[str]:
 
 
 def marks_of(run: Run, words: Words) -> list[str]:
-    return [words("history.baseline_mark")] * run.is_baseline + [words("reported.mark")] * run.is_reported
+    marks = {"history.baseline_mark": run.is_baseline, "reported.mark": run.is_reported}
+    return [words(key) for key, applies in marks.items() if applies]
 
 
 def samples_cell(run: Run) -> Cell:
     return Cell(UNDEFINED) if run.is_reported else count_cell(run.sample_count)
 
 
+def metric_cells(entries: Sequence[ListedRun], key: str, words: Words, tone: str | None = None) -> list[Cell]:
+    """One metric's column, with the digits that the smallest of the test sets supports."""
+    runs = [entry.run for entry in entries]
+    samples = min((run.sample_count for run in runs if run.sample_count), default=0)
+    return value_cells(
+        key, [entry.value(key) for entry in entries], samples, words.with_limits_of(runs), tone
+    )
+
+
 def metric_cell(entry: ListedRun, key: str, words: Words, tone: str | None = None) -> Cell:
-    value = entry.value(key)
-    return Cell(words.value(key, value, entry.run.sample_count), order=value, tone=tone)
+    return metric_cells([entry], key, words, tone)[0]
 
 
 def date_cell(entry: ListedRun) -> Cell:
@@ -82,10 +91,12 @@ class ListingView(View):
                 Cell(contained(entry.run.path), words("join.list").join(marks_of(entry.run, words))),
                 date_cell(entry),
                 samples_cell(entry.run),
-                *(metric_cell(entry, key, words) for key in keys),
+                *cells,
                 Cell(", ".join(entry.run.tags)),
             ]
-            for entry in entries
+            for entry, *cells in zip(
+                entries, *(metric_cells(entries, key, words) for key in keys), strict=True
+            )
         ]
         return [Table("", columns, rows, sortable=True).without_empty_columns()] if rows else []
 
@@ -111,9 +122,9 @@ class IndexView(View):
         notices: Sequence[Notice] = (),
     ) -> None:
         failures = [notice for history, _ in experiments for notice in history.failures]
-        super().__init__(
-            Listing([history.latest for history, _ in experiments], None, [*failures, *notices]), style
-        )
+        listing = Listing([history.latest for history, _ in experiments], None, [*failures, *notices])
+        words = style.words.among(history.experiment for history, _ in experiments)
+        super().__init__(listing, replace(style, words=words))
         self.experiments = experiments
 
     @property
@@ -141,13 +152,15 @@ class IndexView(View):
         return [Table("", columns, rows, sortable=True).without_empty_columns()]
 
     def _row(self, history: History, links: ExperimentLinks) -> list[Cell]:
-        words, latest, key, delta = self.words, history.latest, history.primary, history.steps[-1].delta
+        words = words_for(history, self.words)
+        latest, key, delta = history.latest, history.primary, history.steps[-1].delta
         previous = verdict_cell(history.against_previous, words, links.against_previous)
         baseline = verdict_cell(history.against_baseline, words, links.against_baseline)
         return [
-            Cell(
-                shortened(history.experiment),
-                words("standing.trouble_elsewhere")
+            name_cell(
+                history.experiment,
+                self.words,
+                detail=words("standing.trouble_elsewhere")
                 if any(each.is_troubled for each in history.elsewhere)
                 else "",
                 link=links.history,
@@ -156,7 +169,9 @@ class IndexView(View):
             if history.previous or history.against_previous
             else Cell(words("standing.first"), tone="muted"),
             Cell(words("standing.is_baseline"), tone="muted") if latest.run.is_baseline else baseline,
-            Cell(shortened(latest.run.name), words("reported.mark") if latest.run.is_reported else ""),
+            name_cell(
+                latest.run.name, words, detail=words("reported.mark") if latest.run.is_reported else ""
+            ),
             Cell(words.heading(key) if key not in METRICS else capitalised(primary_text(history, words))),
             metric_cell(latest, key, words, "strong"),
             Cell(words.change(key, delta, latest.run.sample_count), order=delta),

@@ -1,16 +1,17 @@
 """The gate's report."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from reporter.analysis.gate import Check
 from reporter.analysis.judgement.judge import Judgement
 from reporter.analysis.rules import Outcome
 from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.limits import limits_of_outcomes
 from reporter.render.tables import Cell, Column, Table
-from reporter.render.text import shortened
-from reporter.render.views.base import Style, View, title_of
+from reporter.render.views.base import Style, View, short_title_of, title_of
 from reporter.render.views.comparison.view import ComparisonView
-from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording, found_text, outcome_value
+from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording
 from reporter.render.views.parts.conclusion import change_clause, unconfirmed_sentence
 from reporter.render.views.run.view import RunView
 
@@ -24,16 +25,18 @@ class CheckView(View):
     kind = "check"
 
     def __init__(self, check: Check, style: Style) -> None:
+        style = replace(style, words=style.words.with_limits(limits_of_outcomes(check.outcomes)))
         super().__init__(check, style.about(check.run))
         self.check = check
-        self._name = title_of(check.run)
         self.evidence: ComparisonView | RunView
         if isinstance(check.evidence, Judgement):
             self.evidence = ComparisonView(check.evidence, style)
             self._decision = self.evidence.decision
         else:
             self.evidence = RunView(check.evidence, style)
-            self._decision = DecisionWording(check.decision, self.words, "", shortened(check.run.name), "")
+            self._decision = DecisionWording(
+                check.decision, self.words, "", self.words.short_name(check.run.name), ""
+            )
 
     @property
     def advice(self) -> Advice | None:
@@ -53,13 +56,13 @@ class CheckView(View):
 
     @property
     def heading(self) -> str:
-        return self.words("check.passed" if self.check.passed else "check.failed", run=shortened(self._name))
+        name = short_title_of(self.check.run, self.evidence.words)
+        return self.words("check.passed" if self.check.passed else "check.failed", run=name)
 
     @property
     def subject(self) -> str:
-        if self.check.passed:
-            return self.heading
-        return self.words("check.subject_failed", run=self._name, count=len(self.check.failures))
+        key = "check.passed" if self.check.passed else "check.subject_failed"
+        return self.words(key, run=title_of(self.check.run), count=len(self.check.failures))
 
     @property
     def tone(self) -> str:
@@ -104,7 +107,19 @@ class CheckView(View):
         return self.words(f"check.rule_{outcome.kind}", metric=metric, amount=amount)
 
     def value_text(self, outcome: Outcome) -> str:
-        return "" if outcome.kind == "blocker" else outcome_value(outcome, self.words)
+        """What a rule found, or why it found nothing."""
+        words, samples = self.words, self.check.run.sample_count
+        if outcome.kind == "blocker":
+            return ""
+        if outcome.reason is not None:
+            return words(f"reason.{outcome.reason}")
+        if outcome.value is None:
+            return ""
+        if outcome.metric is None:
+            return words("check.lacking", count=int(outcome.value))
+        if outcome.kind == "require":
+            return words.value(outcome.metric, outcome.value, samples)
+        return words.change(outcome.metric, outcome.value, samples)
 
     def explanation(self, outcome: Outcome) -> str:
         words, change = self.words, outcome.change
@@ -115,7 +130,10 @@ class CheckView(View):
         for objection in self.check.decision.objections:
             if objection.code in codes.get(outcome.kind, ()):
                 return self._decision.sentence(objection)
-        return words("check.why", rule=self.rule_text(outcome), found=found_text(outcome, words))
+        found = self.value_text(outcome)
+        if outcome.where.label:
+            found = words("join.aside", text=found, aside=words.place(outcome.where))
+        return words("check.why", rule=self.rule_text(outcome), found=found)
 
     def rules_table(self) -> Table:
         words = self.words

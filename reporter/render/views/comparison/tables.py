@@ -10,9 +10,10 @@ from reporter.analysis.comparison.compare import Comparison
 from reporter.measure.tasks import METRICS
 from reporter.model.run import changed_params
 from reporter.render import numbers
+from reporter.render.short_names import NAME_WIDTH, short_names
 from reporter.render.tables import Bar, BarAxis, Cell, Column, Table, count_cell
 from reporter.render.targets import SamplesOf
-from reporter.render.text import shortened
+from reporter.render.text import shortened, width
 from reporter.render.views.base import day, param_text
 from reporter.render.views.run.tables import MOST_ROWS, metric_label
 from reporter.render.words import Words
@@ -20,17 +21,23 @@ from reporter.render.words import Words
 _MOST_FINDINGS = 10
 
 
-def run_names(comparison: Comparison) -> tuple[str, str]:
-    """With the experiment, where that tells the runs apart."""
+def whole_run_names(comparison: Comparison) -> tuple[str, str]:
+    """The baseline's and the candidate's names, with the experiment where that tells them apart."""
     old, new = comparison.baseline.run, comparison.candidate.run
-    names = (old.name, new.name) if old.experiment == new.experiment else (old.path, new.path)
-    return shortened(names[0]), shortened(names[1])
+    return (old.name, new.name) if old.experiment == new.experiment else (old.path, new.path)
+
+
+def run_names(comparison: Comparison, most: int = NAME_WIDTH) -> tuple[str, str]:
+    old, new = whole_run_names(comparison)
+    forms = short_names((old, new), most)
+    return forms[old], forms[new]
 
 
 def run_facts(comparison: Comparison, words: Words) -> list[tuple[str, str]]:
     runs = {"label.baseline": comparison.baseline.run, "label.candidate": comparison.candidate.run}
+    paths = short_names((run.path for run in runs.values()), 120)
     return [
-        (words(label), words("join.aside", text=shortened(run.path, 80), aside=day(run.evaluated_at)))
+        (words(label), words("join.aside", text=paths[run.path], aside=day(run.evaluated_at)))
         for label, run in runs.items()
     ]
 
@@ -45,7 +52,7 @@ def params_table(comparison: Comparison, words: Words) -> Table:
 
 
 def run_columns(names: tuple[str, str], words: Words) -> list[Column]:
-    if max(map(len, names)) > 14:
+    if max(map(width, names)) > 14:
         names = words("label.baseline"), words("label.candidate")
     return [Column(name) for name in names]
 
@@ -87,12 +94,13 @@ def deltas_table(comparison: Comparison, keys: Sequence[str], title: str, note: 
     ]
     rows = []
     for key, delta in deltas.items():
+        old, new = words.values(key, (delta.baseline, delta.candidate), samples)
         label = metric_label(key, comparison.candidate.run.criteria, words)
         verdict = _verdict_cell(delta.verdict, words)
         row = [
             Cell(label, tone="strong" if key == comparison.primary else None),
-            Cell(words.value(key, delta.baseline, samples), tone="muted"),
-            Cell(words.value(key, delta.candidate, samples)),
+            Cell(old, tone="muted"),
+            Cell(new),
             Cell(words.change(key, delta.delta, samples), tone="strong"),
             verdict,
         ]
@@ -135,18 +143,14 @@ def breakdown_tables(comparison: Comparison, words: Words) -> list[Table]:
                 :MOST_ROWS
             ]
         names = (
-            words.called(c.where.class_name) if c.where.class_name else words.slice_value(c.where)
+            words.called(c.where.class_name, 40) if c.where.class_name else words.slice_value(c.where)
             for c in changes
         )
         by = words("label.class") if column is None else words.called(column, 30)
         title = words(
             "compare.by_class" if column is None else "compare.by_slice", metric=words.name(key), column=by
         )
-        tables.append(
-            _changes_table(
-                comparison, changes, title, by, [Cell(shortened(n, 40)) for n in names], note, words
-            )
-        )
+        tables.append(_changes_table(comparison, changes, title, by, list(map(Cell, names)), note, words))
     return tables
 
 
@@ -158,11 +162,18 @@ def changed_samples(comparison: Comparison, *, fixed: bool = False) -> SamplesOf
 
 
 def samples_behind(comparison: Comparison, change: Change) -> SamplesOf:
-    metric, name = METRICS[change.metric], change.where.class_name
-    changed = replace(
-        changed_samples(comparison, fixed=metric.gain(change.delta) > 0), where=change.where.conditions
-    )
-    return replace(changed, added=name) if change.metric == "far" else replace(changed, missed=name)
+    has_improved = METRICS[change.metric].gain(change.delta) > 0
+    return changed_samples(comparison, fixed=has_improved).counted_by(change.metric, change.where)
+
+
+def _before_and_after(changes: Sequence[Change], samples: int, words: Words) -> dict[tuple[str, float], str]:
+    """The text of each metric and value, with the same digits for all values of a metric."""
+    texts = {}
+    for key in {change.metric for change in changes}:
+        values = [value for c in changes if c.metric == key for value in (c.baseline, c.candidate)]
+        for value, text in zip(values, words.values(key, values, samples), strict=True):
+            texts[key, value] = text
+    return texts
 
 
 def _changes_table(
@@ -190,6 +201,7 @@ def _changes_table(
         Column("p", minor=True),
     ]
     samples = min(9999, max((change.samples for change in changes), default=0))
+    texts = _before_and_after(changes, samples, words)
     rows = []
     for label, c in zip(labels, changes, strict=True):
         verdict, bar = Cell(words("verdict.too_few_draws"), tone="muted"), None
@@ -201,8 +213,8 @@ def _changes_table(
         rows.append(
             [
                 replace(label, target=samples_behind(comparison, c)),
-                Cell(words.value(c.metric, c.baseline, samples), order=c.baseline, tone="muted"),
-                Cell(words.value(c.metric, c.candidate, samples), order=c.candidate),
+                Cell(texts[c.metric, c.baseline], order=c.baseline, tone="muted"),
+                Cell(texts[c.metric, c.candidate], order=c.candidate),
                 Cell(words.change(c.metric, c.delta, samples), order=c.delta, tone="strong"),
                 verdict,
                 Cell(bar=bar, tone=verdict.tone),

@@ -1,6 +1,7 @@
 """A comparison's report."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from reporter.analysis.comparison.deltas import Delta
@@ -13,9 +14,11 @@ from reporter.render.figures import detection
 from reporter.render.figures.bars import Bars
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.figures.costs import cost_chart
+from reporter.render.limits import limits_of_rules
+from reporter.render.short_names import short_names
 from reporter.render.tables import Cell, Column, Table, count_cell
-from reporter.render.text import excerpt, shortened
-from reporter.render.views.base import Style, View, names_in, title_of
+from reporter.render.text import excerpt
+from reporter.render.views.base import Style, View, names_in, slice_values, title_of
 from reporter.render.views.comparison import tables
 from reporter.render.views.parts import bars, costs, sampling, search, values
 from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording
@@ -45,7 +48,13 @@ class ComparisonView(View):
 
     def __init__(self, judgement: Judgement, style: Style) -> None:
         comparison = judgement.comparison
-        super().__init__(judgement, style.about(comparison.candidate.run))
+        words = style.words.about(comparison.candidate.run).with_limits_of([comparison.baseline.run])
+        words = words.with_limits(limits_of_rules([judgement.budget])).among(
+            comparison.candidate.card.per_class,
+            slice_values(change.where for change in comparison.changes),
+            (comparison.baseline.run.name, comparison.candidate.run.name),
+        )
+        super().__init__(judgement, replace(style, words=words))
         self.judgement, self.comparison, self.conclusion = judgement, comparison, judgement.conclusion
         self.sides = comparison.baseline, comparison.candidate
         self.task = presentation_of(comparison.candidate.run)
@@ -107,7 +116,7 @@ class ComparisonView(View):
             ("provenance.decision", [decision_text(side.run, side.card, words) for side in decided]),
         ):
             if texts and all(texts):
-                facts.append((words(label), " → ".join(shortened(text, 80) for text in dict.fromkeys(texts))))
+                facts.append((words(label), " → ".join(short_names(texts, 80).values())))
         card = self.sides[1].card
         facts += [(words("label.based_on"), sampling.samples_text(card, words))] * self.is_grouped
         return facts + sampling.weight_facts(card, words)
@@ -331,7 +340,7 @@ class ComparisonView(View):
             new=self.new,
             rule=rule_label(budget, words),
             metric=words.short(budget.kind),
-            value=words.value_for_budgets(budget.kind, found.value, card.samples),
+            value=words.value(budget.kind, found.value, card.samples),
         )
 
     @property
@@ -446,8 +455,8 @@ class ComparisonView(View):
         words, comparison, criteria = self.words, self.comparison, self.comparison.candidate.run.criteria
         pairs = comparison.worst_broken
         answers = [
-            (shortened(name, 20), [pair[side] for pair in pairs])
-            for side, name in enumerate((self.old, self.new))
+            (name, [pair[side] for pair in pairs])
+            for side, name in enumerate(tables.run_names(comparison, 20))
         ]
         first = [*columns_named(each.where for each in comparison.found), *criteria.slices]
         columns, rows = mistakes_table(answers, criteria.positive, first, words)
@@ -503,7 +512,7 @@ class ComparisonView(View):
         traces = [
             detection.Trace(
                 side.curve.roc,
-                shortened(name, 30),
+                name,
                 colour,
                 dashes,
                 side.card.totals,
@@ -518,7 +527,7 @@ class ComparisonView(View):
             return {}
         no_model = self.sides[1].card.no_model
         curves = [
-            (shortened(name, 30), side.curve)
+            (name, side.curve)
             for side, name in zip(self.sides, (self.old, self.new), strict=True)
             if side.curve
         ]

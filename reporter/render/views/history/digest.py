@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reporter.analysis.digest import Digest, ExperimentUpdate
@@ -11,7 +11,7 @@ from reporter.render.figures.trend import spark_chart
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, day, minute
-from reporter.render.views.history.standing import against_others, latest_text, on_other_test_sets
+from reporter.render.views.history.standing import against_others, latest_text, on_other_test_sets, words_for
 
 TONES = {"regression": "worse", "doubtful": "mixed", "better": "better"}
 _MOST_NAMES = 12
@@ -22,6 +22,7 @@ class Entry:
     """One experiment's lines."""
 
     experiment: str
+    whole_name: str
     status: str
     tone: str
     new_runs: str
@@ -35,7 +36,8 @@ class DigestView(View):
     kind = "digest"
 
     def __init__(self, digest: Digest, style: Style) -> None:
-        super().__init__(digest, style)
+        experiments = *(update.history.experiment for update in digest.updates), *digest.unread, *digest.quiet
+        super().__init__(digest, replace(style, words=style.words.among(experiments)))
         self.digest = digest
         self._counts = Counter(update.history.status for update in digest.updates)
 
@@ -86,7 +88,7 @@ class DigestView(View):
             )
 
     def _listed(self, names: list[str]) -> str:
-        shown = self.words("join.list").join(shortened(name, 40) for name in names[:_MOST_NAMES])
+        shown = self.words("join.list").join(self.words.short_name(name, 40) for name in names[:_MOST_NAMES])
         more = len(names) - _MOST_NAMES
         return self.words("digest.and_more", names=shown, count=more) if more > 0 else shown
 
@@ -95,9 +97,10 @@ class DigestView(View):
         return [self._entry(update) for update in self.digest.updates]
 
     def _entry(self, update: ExperimentUpdate) -> Entry:
-        words, history = self.words, update.history
+        words, history = words_for(update.history, self.words), update.history
         return Entry(
-            shortened(history.experiment),
+            self.words.short_name(history.experiment, 40),
+            history.experiment,
             words(f"digest.status_{history.status}"),
             TONES.get(history.status, "muted"),
             words("digest.new", count=update.new_runs[history.latest.run.name]),
@@ -116,7 +119,7 @@ class DigestView(View):
         ]
         rows = [
             [
-                Cell(entry.experiment, entry.new_runs),
+                Cell(entry.experiment, entry.new_runs, full_text=entry.whole_name),
                 Cell(entry.status, tone=entry.tone),
                 Cell(words.sentences((entry.latest, entry.text))),
             ]
@@ -125,4 +128,6 @@ class DigestView(View):
         return [Table(words("site.title"), columns, rows)] if rows else []
 
     def essential_names(self) -> Iterable[str]:
-        return *self.lead, *(text for own in self.entries for text in (own.experiment, own.latest, own.text))
+        return *self.lead, *(
+            text for each in self.entries for text in (each.experiment, each.latest, each.text)
+        )

@@ -5,15 +5,28 @@ from dataclasses import replace
 
 from reporter.analysis.history import History, ListedRun
 from reporter.measure.tasks import METRICS
-from reporter.render.text import shortened
+from reporter.render.limits import limits_of_rules
 from reporter.render.views.parts.conclusion import verdict_sentences
 from reporter.render.words import Words
 
 _MOST_OTHER_TEST_SETS = 3
 
 
+def words_for(history: History, words: Words) -> Words:
+    """Words that keep the names of a history's runs apart, and round no value across their limits."""
+    entries = [
+        entry
+        for each in (history, *history.elsewhere)
+        for entry in (*each.entries, each.baseline, each.start)
+    ]
+    runs = [entry.run for entry in entries if entry]
+    budgets = limits_of_rules(map(history.context.budget_of, runs))
+    datasets = filter(None, (run.dataset for run in runs))
+    return words.with_limits_of(runs).with_limits(budgets).among(datasets, (run.name for run in runs))
+
+
 def primary_text(history: History, words: Words) -> str:
-    """With the budget that it was read at, without which an error rate says nothing."""
+    """The primary metric with the budget that it was read at, without which an error rate says nothing."""
     key, rule = history.primary, history.latest.rule
     if rule is None or not (rule.is_budget and METRICS[key].of_decisions):
         return words.short(key)
@@ -25,7 +38,10 @@ def latest_text(history: History, words: Words) -> str:
     latest, key = history.latest, history.primary
     value = words.value(key, latest.value(key), latest.run.sample_count)
     return words(
-        "digest.latest", run=shortened(latest.run.name, 40), metric=primary_text(history, words), value=value
+        "digest.latest",
+        run=words.short_name(latest.run.name),
+        metric=primary_text(history, words),
+        value=value,
     )
 
 
@@ -35,17 +51,17 @@ def against_others(history: History, words: Words) -> Iterator[str]:
     if previous:
         yield from verdict_sentences(previous, "both" if is_one else "previous", words)
     elif history.previous:
-        yield words("standing.not_tested", run=shortened(history.previous.run.name))
+        yield words("standing.not_tested", run=words.short_name(history.previous.run.name))
     else:
         yield words(
             "reported.no_earlier_run" if history.latest.run.is_reported else "standing.no_earlier_run"
         )
     if history.latest.run.is_baseline:
-        yield words("history.is_baseline", run=shortened(history.latest.run.name))
+        yield words("history.is_baseline", run=words.short_name(history.latest.run.name))
     elif baseline and not is_one:
         yield from verdict_sentences(baseline, "baseline", words)
     elif history.baseline and not (baseline or history.comparable_baseline):
-        yield words("history.baseline_elsewhere", run=shortened(history.baseline.run.name))
+        yield words("history.baseline_elsewhere", run=words.short_name(history.baseline.run.name))
     if start := history.against_start:
         is_news = start.has_regressed or start.verdict == "better"
         if is_news or (previous and previous.verdict == "better"):
@@ -53,7 +69,7 @@ def against_others(history: History, words: Words) -> Iterator[str]:
 
 
 def on_other_test_sets(history: History, words: Words) -> Iterator[str]:
-    """In full where something stands in the way, and otherwise as a count."""
+    """The verdicts on other test sets: in full where something is wrong, and otherwise as a count."""
     troubled = [other for other in history.elsewhere if other.is_troubled]
     for other in troubled[:_MOST_OTHER_TEST_SETS]:
         name, text = (
@@ -62,7 +78,7 @@ def on_other_test_sets(history: History, words: Words) -> Iterator[str]:
         )
         yield words(
             "digest.on_test_set" if name else "digest.on_other_test_set",
-            name=shortened(name or ""),
+            name=words.short_name(name or "", 60),
             text=text,
         )
     if len(troubled) > _MOST_OTHER_TEST_SETS:
@@ -74,7 +90,7 @@ def on_other_test_sets(history: History, words: Words) -> Iterator[str]:
 def about_best(history: History, words: Words, *, with_values: bool = True) -> Iterator[str]:
     def named(entry: ListedRun) -> str:
         value = words.value(history.primary, entry.value(history.primary), entry.run.sample_count)
-        name = shortened(entry.run.name)
+        name = words.short_name(entry.run.name)
         return words("join.aside", text=name, aside=value) if with_values else name
 
     if history.best is None or len(history.peers) < 2:
@@ -85,11 +101,13 @@ def about_best(history: History, words: Words, *, with_values: bool = True) -> I
         return
     rivals = {
         outcome: words("standing.and").join(
-            named(own.entry) for own in history.rivals if own.outcome == outcome
+            named(rival.entry) for rival in history.rivals if rival.outcome == outcome
         )
         for outcome in ("tied", "unknown", "behind")
     }
     outcome = next((outcome for outcome, names in rivals.items() if names), "untested")
     yield words(f"standing.best_{outcome}", best=best, others=rivals.get(outcome, ""))
     if rivals["behind"] and outcome != "behind":
-        yield words("standing.also_ahead", best=shortened(history.best.run.name), others=rivals["behind"])
+        yield words(
+            "standing.also_ahead", best=words.short_name(history.best.run.name), others=rivals["behind"]
+        )

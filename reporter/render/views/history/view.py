@@ -1,7 +1,7 @@
 """An experiment's history report."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reporter.analysis.history import DETAILED_RUNS, History, ListedRun, Step
@@ -11,24 +11,26 @@ from reporter.render.colours import ACCENT, DASHES, GREY, SERIES
 from reporter.render.figures import detection
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.figures.trend import trend_chart
-from reporter.render.tables import Cell, Column, Table
+from reporter.render.short_names import short_names
+from reporter.render.tables import Cell, Column, Table, name_cell
 from reporter.render.targets import RunPair
 from reporter.render.text import capitalised, shortened
 from reporter.render.views.archive.listing import (
     date_cell,
     headline_keys,
     marks_of,
-    metric_cell,
+    metric_cells,
     own_keys,
     samples_cell,
 )
-from reporter.render.views.base import Style, View, day, names_in, param_text
+from reporter.render.views.base import Style, View, day, names_in, param_text, slice_values
 from reporter.render.views.history.heat_tables import heat_table
 from reporter.render.views.history.standing import (
     about_best,
     against_others,
     on_other_test_sets,
     primary_text,
+    words_for,
 )
 from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording
 from reporter.render.views.parts.conclusion import (
@@ -57,13 +59,21 @@ class RunLinks:
     comparison: tuple[str, str | None] = ("", None)
 
 
+def _from_to(old: str, new: str) -> str:
+    forms = short_names((old, new), 30)
+    return f"{forms[old]} → {forms[new]}"
+
+
 class HistoryView(View):
     """With `links`, by run name, it is a site's page: every run is listed and leads to its own pages."""
 
     kind = "history"
 
     def __init__(self, history: History, style: Style, links: Mapping[str, RunLinks] | None = None) -> None:
-        super().__init__(history, style.about(history.latest.run))
+        places = {where for entry in history.entries[-DETAILED_RUNS:] for where in entry.summary}
+        classes = filter(None, (where.class_name for where in places))
+        words = style.words.about(history.latest.run).among(classes, slice_values(places))
+        super().__init__(history, replace(style, words=words_for(history, words)))
         self.history, self.links, self.latest = history, links, history.latest
         self._runs = [entry.run for entry in history.entries]
         self.task = presentation_of(self.latest.run)
@@ -78,16 +88,17 @@ class HistoryView(View):
     def _decision(self) -> DecisionWording | None:
         if (conclusion := self._deciding) is None:
             return None
-        old, new = shortened(conclusion.baseline.name), shortened(conclusion.candidate.name)
+        old, new = (self.words.short_name(run.name) for run in (conclusion.baseline, conclusion.candidate))
         return DecisionWording(conclusion.decision, self.words, old, new, conclusion.primary)
 
     @property
     def heading(self) -> str:
         words, history = self.words, self.history
+        experiment = words.short_name(history.experiment)
         if self._deciding is None or self._decision is None:
-            return words("history.title", experiment=history.experiment, count=len(history.steps))
+            return words("history.title", experiment=experiment, count=len(history.steps))
         answer = title_of_conclusion(self._deciding, self._decision.old, self._decision.new, words)
-        return words("join.labelled", label=shortened(history.experiment), text=answer)
+        return words("join.labelled", label=experiment, text=answer)
 
     @property
     def _is_held_back(self) -> bool:
@@ -136,7 +147,7 @@ class HistoryView(View):
         key = self.history.primary
         value = self.words.value(key, entry.value(key), entry.run.sample_count)
         return {
-            "run": shortened(entry.run.name),
+            "run": self.words.short_name(entry.run.name),
             "metric": primary_text(self.history, self.words),
             "value": value,
         }
@@ -145,7 +156,9 @@ class HistoryView(View):
     def facts(self) -> list[tuple[str, str]]:
         words, run = self.words, self.latest.run
         first, last = day(self.history.entries[0].run.evaluated_at), day(run.evaluated_at)
+        is_cut = words.short_name(run.experiment) != run.experiment
         facts = [
+            (words("site.experiment"), run.experiment if is_cut else ""),
             (words("history.runs"), f"{len(self.history.steps):,}"),
             (words("label.evaluated"), last if first == last else words("join.range", low=first, high=last)),
             (words("history.latest_test_set"), shortened(run.dataset or "", 80)),
@@ -207,7 +220,9 @@ class HistoryView(View):
             if self.history.baseline and not (
                 self.history.comparable_baseline or self.latest.run.is_baseline
             ):
-                yield words("history.baseline_elsewhere", run=shortened(self.history.baseline.run.name))
+                yield words(
+                    "history.baseline_elsewhere", run=words.short_name(self.history.baseline.run.name)
+                )
         yield from on_other_test_sets(self.history, words)
 
     def _numbers(self) -> list[Headline]:
@@ -224,7 +239,7 @@ class HistoryView(View):
                 roles.setdefault(entry.run.name, (role, entry))
         return [
             Headline(
-                words("join.labelled", label=words(role), text=shortened(entry.run.name, 40)),
+                words("join.labelled", label=words(role), text=words.short_name(entry.run.name)),
                 self._about(entry)["value"],
                 words.likely(key, entry.metrics.get(key, Estimate()), entry.run.sample_count),
             )
@@ -249,7 +264,11 @@ class HistoryView(View):
             Column(words("compare.params"), "prose"),
             Column(words("provenance.tags"), "text", minor=True),
         ]
-        rows = [self._row(step, others) for step in reversed(history.steps[-most:])]
+        steps = history.steps[-most:][::-1]
+        entries = [step.entry for step in steps]
+        by_metric = [metric_cells(entries, history.primary, words, "strong")]
+        by_metric += (metric_cells(entries, key, words) for key in others)
+        rows = [self._row(step, *cells) for step, *cells in zip(steps, *by_metric, strict=True)]
         cut = (
             words("history.runs_cut", shown=most, count=len(history.steps))
             if len(history.steps) > most
@@ -262,7 +281,7 @@ class HistoryView(View):
         )
         return table.without_empty_columns()
 
-    def _row(self, step: Step, others: list[str]) -> list[Cell]:
+    def _row(self, step: Step, primary: Cell, *others: Cell) -> list[Cell]:
         words, entry, key = self.words, step.entry, self.history.primary
         run = entry.run
         links = (self.links or {}).get(run.name, RunLinks())
@@ -271,7 +290,7 @@ class HistoryView(View):
         if len(self.history.peers) > 1 and any(entry is own for own in (self.history.best, *tied)):
             marks.append(words("history.tied_mark" if tied else "history.best_mark"))
         changed = [
-            f"{shortened(name, 30)}: {shortened(param_text(old), 30)} → {shortened(param_text(new), 30)}"
+            f"{shortened(name, 30)}: {_from_to(param_text(old), param_text(new))}"
             for name, (old, new) in step.changed_params.items()
         ]
         if len(changed) > 4:
@@ -279,16 +298,18 @@ class HistoryView(View):
         change, since = words.change(key, step.delta, run.sample_count), ""
         if step.new_test_set and step.previous and step.delta is not None:
             since = (
-                "" if run.dataset else words("history.since_run", run=shortened(step.previous.run.name, 8))
+                ""
+                if run.dataset
+                else words("history.since_run", run=words.short_name(step.previous.run.name, 12))
             )
         elif step.new_test_set:
             change = words("history.new_test_set")
         return [
-            Cell(shortened(run.name, 40), words("join.list").join(marks), link=links.report, target=run),
+            name_cell(run.name, words, detail=words("join.list").join(marks), link=links.report, target=run),
             date_cell(entry),
-            Cell(shortened(run.dataset or "", 30) if self._has_several_test_sets else ""),
+            name_cell(run.dataset or "", words, 30) if self._has_several_test_sets else Cell(),
             samples_cell(run),
-            metric_cell(entry, key, words, "strong"),
+            primary,
             Cell(
                 change,
                 since,
@@ -296,7 +317,7 @@ class HistoryView(View):
                 target=RunPair(step.previous.run, run) if step.previous else None,
             ),
             Cell(links.comparison[0], link=links.comparison[1]),
-            *(metric_cell(entry, other, words) for other in others),
+            *others,
             Cell(words("join.clauses").join(changed)),
             Cell(shortened(", ".join(run.tags))),
         ]
@@ -336,7 +357,7 @@ class HistoryView(View):
         newest_first = reversed(history.curves.items())
         looks = zip((ACCENT, GREY, *SERIES[1:]), DASHES, strict=False)
         traces = [
-            detection.Trace(curve.roc, shortened(name, 24), *look, hours=curve.hours)
+            detection.Trace(curve.roc, words.short_name(name, 24), *look, hours=curve.hours)
             for (name, curve), look in zip(newest_first, looks, strict=False)
         ][::-1]
         if traces:

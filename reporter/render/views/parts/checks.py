@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from reporter.analysis.judgement.blockers import CHECKS, CheckName, Objection
 from reporter.analysis.judgement.case import level_for
 from reporter.analysis.judgement.decision import ShipDecision
-from reporter.analysis.rules import Outcome
-from reporter.measure.tasks import METRICS
-from reporter.render import numbers
 from reporter.render.text import shortened
 from reporter.render.views.parts.targets import TargetWording, target_text
 from reporter.render.words import Words
@@ -109,10 +106,11 @@ class DecisionWording:
 
     def sentence(self, objection: Objection) -> str:
         facts: dict[str, object] = {
-            # A hint names the `run` to type, which must stay whole.
-            name: shortened(fact) if isinstance(fact, str) and name != "run" else fact
-            for name, fact in objection.facts.items()
+            name: shortened(fact) if isinstance(fact, str) else fact for name, fact in objection.facts.items()
         }
+        if isinstance(run := objection.facts.get("run"), str):
+            # A hint names the run to type, which must stay whole.
+            facts["run"] = run if self.words.has_hints else self.words.short_name(run)
         if objection.code == "lucky_try":
             facts["times"] = _gain_needed(self.decision.tries)
         if objection.code == "targets_missed":
@@ -161,23 +159,3 @@ def _gain_needed(tries: int) -> float:
     from scipy.special import ndtri
 
     return float(-ndtri(level_for(tries) / 2) / Z)
-
-
-def found_text(outcome: Outcome, words: Words) -> str:
-    """What a rule found, and where."""
-    found = outcome_value(outcome, words)
-    return words("join.aside", text=found, aside=words.place(outcome.where)) if outcome.where.label else found
-
-
-def outcome_value(outcome: Outcome, words: Words) -> str:
-    """With more digits than elsewhere, so that a narrow miss does not look like a pass."""
-    if outcome.reason is not None:
-        return words(f"reason.{outcome.reason}")
-    if outcome.value is None:
-        return ""
-    if outcome.metric is None:
-        return words("check.lacking", count=int(outcome.value))
-    if outcome.kind != "require":
-        return words.change(outcome.metric, outcome.value, 10_000)
-    is_rate = METRICS[outcome.metric].unit == "rate"
-    return numbers.apart_from(outcome.value, outcome.limit or 0, is_rate=is_rate)

@@ -30,9 +30,7 @@ _TOLD_ALREADY = {
 
 def change_clause(change: Change, words: Words) -> str:
     """A regression in words: where, and from what to what."""
-    old, new = (
-        words.value(change.metric, rate, change.samples) for rate in (change.baseline, change.candidate)
-    )
+    old, new = words.values(change.metric, (change.baseline, change.candidate), change.samples)
     scope = "overall" if change.where.label is None else "slice" if change.where.slice_column else "class"
     moved = words(f"compare.worse_{change.metric}", old=old, new=new)
     return words(f"compare.in_{scope}", place=words.place(change.where), moved=moved)
@@ -98,19 +96,22 @@ def title_of_conclusion(conclusion: Conclusion, old: str, new: str, words: Words
     return words(key, old=old, new=new, count=len(conclusion.regressions))
 
 
-def _names(conclusion: Conclusion) -> dict[str, str]:
-    return {"old": shortened(conclusion.baseline.name), "new": shortened(conclusion.candidate.name)}
+def _names(conclusion: Conclusion, words: Words) -> dict[str, str]:
+    old, new = (words.short_name(run.name) for run in (conclusion.baseline, conclusion.candidate))
+    return {"old": old, "new": new}
 
 
 def _reservations(conclusion: Conclusion, words: Words) -> list[str]:
     """What stands in the way beside the verdict and the regressions, which have sentences of their own."""
-    wording = DecisionWording(conclusion.decision, words, **_names(conclusion), primary=conclusion.primary)
+    wording = DecisionWording(
+        conclusion.decision, words, **_names(conclusion, words), primary=conclusion.primary
+    )
     return [wording.sentence(each) for each in wording.told(*CHECKS) if each.code not in _TOLD_ALREADY]
 
 
 def verdict_sentences(conclusion: Conclusion, role: str, words: Words) -> Iterator[str]:
     """`role` is what the other run is: previous, baseline or start."""
-    names = _names(conclusion)
+    names = _names(conclusion, words)
     both = {"new": names["new"], "old": words(f"standing.role_{role}", run=names["old"])}
     if conclusion.rests_on_given_figures:
         yield words("reported.against", **both)
@@ -162,7 +163,7 @@ def verdict_cell(conclusion: Conclusion | None, words: Words, link: str | None =
         if conclusion.rests_on_given_figures
         else conclusion.standing
     )
-    parts = [words(f"compare.subject_{standing}", old=shortened(conclusion.baseline.name, 30))]
+    parts = [words(f"compare.subject_{standing}", old=words.short_name(conclusion.baseline.name))]
     if regressions:
         parts.append(words("compare.subject_regressions", count=len(regressions)))
     if standing == "better" and not (regressions or conclusion.decision.recommended):

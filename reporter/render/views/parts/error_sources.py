@@ -39,7 +39,11 @@ def sources_table(run: Run, sources: Sequence[ErrorSource], words: Words) -> Tab
     ]
     rows = [
         [
-            Cell(words.place(each.where), tone="strong", target=SamplesOf(run, errors=True).at(each.where)),
+            Cell(
+                words.place(each.where),
+                tone="strong",
+                target=SamplesOf(run).counted_by(each.metric, each.where),
+            ),
             Cell(
                 words(
                     "sources.errors",

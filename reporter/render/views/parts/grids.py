@@ -10,13 +10,16 @@ from reporter.model.labels import negative_name
 from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.colours import BLUE_RGB, GREEN_RGB, ORANGE_RGB, shade
+from reporter.render.short_names import short_names
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.targets import SamplesOf
-from reporter.render.text import printable, shortened, width
+from reporter.render.text import printable, width
+from reporter.render.views.parts.page_one import for_one_decimal
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import Words
 
 MOST_CLASSES_IN_A_GRID = 20
+_RATE_OF_CELL: dict[str | None, str] = {"tp": "recall", "fn": "frr", "fp": "far", "tn": "specificity"}
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,9 @@ class Grid:
 
     @property
     def short_names(self) -> list[str]:
-        """Of one line each, where many rows must share a page."""
-        return [printable(shortened(name, 30) if len(self.names) > 6 else name) for name in self.names]
+        """The row names, of one line each where many rows must share a page."""
+        forms = short_names(self.names, 30) if len(self.names) > 6 else {}
+        return [printable(forms.get(name, name)) for name in self.names]
 
     def as_table(self, words: Words) -> Table:
         columns = [
@@ -88,13 +92,16 @@ def class_label(name: str, positive: str | None, words: Words) -> str:
 Matrix = Sequence[Sequence[float]]
 
 
-def grid_cells(counts: Matrix, totals: Matrix, keys: Sequence[Sequence[str]]) -> list[list[GridCell]]:
+def grid_cells(
+    counts: Matrix, totals: Matrix, keys: Sequence[Sequence[str]], words: Words
+) -> list[list[GridCell]]:
     """Each cell gives its rows, and its share of its true class by weight."""
 
     def cell(i: int, j: int) -> GridCell:
         count, key, whole = counts[i][j], keys[i][j] if keys else None, sum(totals[i])
-        share = totals[i][j] / whole if whole else 0
-        text = numbers.percent(share, min(sum(counts[i]), 9999)) if (count or key) and sum(counts[i]) else ""
+        share, size = totals[i][j] / whole if whole else 0, int(sum(counts[i]))
+        metric = _RATE_OF_CELL.get(key, "recall" if i == j else "frr")
+        text = words.value(metric, share, for_one_decimal(size)) if (count or key) and size else ""
         # The square root keeps rare mistakes visible beside a heavy diagonal.
         style = shade(share**0.5, BLUE_RGB if i == j else ORANGE_RGB)
         return GridCell(f"{count:,}", text, style if count else "", key)
@@ -121,7 +128,7 @@ def confusion_grid(
             else cell
             for predicted, cell, count in zip(names, row, own, strict=True)
         ]
-        for true, row, own in zip(names, grid_cells(counts, totals, task.cells), counts, strict=False)
+        for true, row, own in zip(names, grid_cells(counts, totals, task.cells, words), counts, strict=False)
     ]
     notes = ["confusion.caption", *["confusion.weighted"] * (card.sampling.weights is not None)]
     return Grid(

@@ -54,11 +54,11 @@ def groups_table(evaluation: Evaluation, words: Words) -> Table:
     if groups is None:
         return Table("", [], [])
 
-    def samples_of(name: str) -> SamplesOf | None:
-        """Where a group is a value of one column, and not a part of it."""
+    def samples_of(name: str, *, errors: bool = False) -> SamplesOf | None:
+        """A group's samples, if it is a value of one column, and not a part of it."""
         run = evaluation.run
         is_a_value = bool(name) and len(groups.columns) == 1 and run.criteria.group_pattern is None
-        return SamplesOf(run, ((groups.columns[0], name),)) if is_a_value else None
+        return SamplesOf(run, ((groups.columns[0], name),), errors=errors) if is_a_value else None
 
     columns = [
         Column(shortened(", ".join(groups.columns), 30), "text"),
@@ -71,7 +71,7 @@ def groups_table(evaluation: Evaluation, words: Words) -> Table:
         [
             Cell(shortened(own.name, 44), target=samples_of(own.name)),
             count_cell(own.samples),
-            count_cell(own.errors),
+            count_cell(own.errors, samples_of(own.name, errors=True)),
             Cell(numbers.percent(own.rate, 1000), order=own.rate),
             Cell(numbers.percent(own.share, 1000), order=own.share),
         ]

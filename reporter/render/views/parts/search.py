@@ -26,9 +26,8 @@ def spot_clause(spot: WeakSpot, words: Words) -> str:
     """Against the rest; but at the place's own mix of classes, where the plain figure would mislead."""
     plain, fair = (spot.value - other for other in (spot.rest, spot.comparable))
     is_fair = fair != 0 and 0.75 <= plain / fair <= 1.33
-    value, other = (
-        words.value(spot.metric, own, spot.samples)
-        for own in (spot.value, spot.rest if is_fair else spot.comparable)
+    value, other = words.values(
+        spot.metric, (spot.value, spot.rest if is_fair else spot.comparable), spot.samples
     )
     does = words(f"search.does_{spot.metric}", value=value)
     return words("search.against_rest" if is_fair else "search.against_like", does=does, other=other)
@@ -91,9 +90,13 @@ def spots_table(run: Run, spots: Sequence[WeakSpot], words: Words) -> Table:
     ]
     rows = [
         [
-            Cell(words.place(spot.where), tone="strong", target=SamplesOf(run).at(spot.where)),
+            Cell(
+                words.place(spot.where),
+                tone="strong",
+                target=SamplesOf(run).counted_by(spot.metric, spot.where),
+            ),
             Cell(capitalised(spot_clause(spot, words))),
-            count_cell(spot.samples),
+            count_cell(spot.samples, SamplesOf(run).at(spot.where)),
             Cell(numbers.percent(spot.share, 1), order=spot.share),
             _examples(spot.examples, words),
         ]

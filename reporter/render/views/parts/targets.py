@@ -8,6 +8,7 @@ from reporter.analysis.rules import Outcome
 from reporter.measure.tasks import METRICS
 from reporter.model.estimate import Estimate
 from reporter.render import numbers
+from reporter.render.limits import limits_of_outcomes
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import capitalised, shortened
 from reporter.render.words import Words
@@ -97,13 +98,8 @@ class TargetWording:
         ]
 
     def value(self, outcome: Outcome) -> str:
-        """With more digits where the usual ones would round it onto its target."""
-        key, value = outcome.metric or "", outcome.value
-        text = self.words.value(key, value, self.samples)
-        is_blurred = value != outcome.limit and text == self.words.value(key, outcome.limit, self.samples)
-        if value is None or not is_blurred or METRICS[key].unit == "cost":
-            return text
-        return numbers.apart_from(value, outcome.limit or 0, is_rate=METRICS[key].unit == "rate")
+        words = self.words.with_limits(limits_of_outcomes([outcome]))
+        return words.value(outcome.metric or "", outcome.value, self.samples)
 
 
 def _rank(outcome: Outcome) -> int:

@@ -12,8 +12,8 @@ from reporter.model.estimate import Estimate, Where
 from reporter.model.run import ParamValue
 from reporter.render.figures.axes import Axis, metric_axis
 from reporter.render.figures.chart import Chart
-from reporter.render.tables import Bar, Cell, Column, Table, count_cell
-from reporter.render.text import shortened, told_apart
+from reporter.render.tables import Bar, Cell, Column, Table, count_cell, name_cell, value_cells
+from reporter.render.text import shortened
 from reporter.render.views.archive.listing import own_keys
 from reporter.render.views.base import param_text
 from reporter.render.views.parts.grids import MOST_CLASSES_IN_A_GRID, Grid, class_label, grid_cells
@@ -23,7 +23,6 @@ from reporter.render.words import UNDEFINED, Words
 
 _MOST_CANDIDATES = 500
 _ON_FIRST_PAGES = 40
-_LONG_NAME = 24
 _MOST_IN_DETAIL = 20
 _MOST_PLACES = 12
 _SETS_IN_A_TABLE = 6
@@ -39,43 +38,38 @@ class RankingTables:
         self.task = presentation_of(ranking.leader.runs[0])
         self.samples = min((each.samples for each in ranking.test_sets if each.counted), default=UNKNOWN_SIZE)
 
-    @cached_property
-    def _prefix(self) -> str:
-        """What long names all start with. Tables leave it out."""
-        names = [each.name for each in self.ranking.candidates]
-        first = told_apart(names)[0]
-        is_worth_it = max(map(len, names)) > _LONG_NAME and first != names[0]
-        return names[0].removesuffix(first[1:]) if is_worth_it else ""
-
-    def label(self, name: str, most: int = 48) -> str:
-        return shortened(f"…{name.removeprefix(self._prefix)}" if self._prefix else name, most)
-
     def set_label(self, name: str) -> str:
-        if any(own.is_named for own in self.ranking.test_sets if own.name == name):
-            return shortened(name, 40)
-        return self.words("rank.folds") if name == "folds" else self.words("rank.unnamed_set", name=name[:6])
+        """A test set's name, or its number among those that have none."""
+        unnamed = [each.name for each in self.ranking.test_sets if not each.is_named]
+        if name not in unnamed:
+            return self.words.short_name(name, 40)
+        if name == "folds":
+            return self.words("rank.folds")
+        return self.words("rank.unnamed_set", name=unnamed.index(name) + 1)
 
     def titled(self, chart: Chart, test_set: str) -> Chart:
         return replace(chart, title=self.set_label(test_set), caption="")
 
     def _name(self, candidate: Candidate) -> Cell:
-        mark = self.words("history.baseline_mark") * (candidate.name == self.ranking.baseline)
-        return Cell(
-            self.label(candidate.name),
-            mark,
+        is_baseline = candidate.name == self.ranking.baseline
+        return name_cell(
+            candidate.name,
+            self.words,
+            detail=self.words("history.baseline_mark") if is_baseline else "",
             tone="strong" if candidate is self.ranking.leader else None,
             target=candidate.only_run,
         )
 
+    def _column(self, name: str) -> Column:
+        return Column(self.words.short_name(name, 24), full_title=name)
+
     def _standing(self, placing: Placing) -> str:
         return self.words(f"rank.standing.{placing.obstacle or placing.standing}")
 
-    def _value(self, placing: Placing, key: str, tone: str | None = None) -> Cell:
-        return Cell(
-            self.words.value(key, placing.value(key), self.samples), order=placing.value(key), tone=tone
-        )
+    def _values(self, placings: Sequence[Placing], key: str, tone: str | None = None) -> list[Cell]:
+        return value_cells(key, [placing.value(key) for placing in placings], self.samples, self.words, tone)
 
-    def _own_value(self, candidate: Candidate, name: str) -> Cell:
+    def _given_value(self, candidate: Candidate, name: str) -> Cell:
         value = candidate.values.get(name)
         return Cell(self.words.value(name, value, self.samples), order=value)
 
@@ -94,7 +88,7 @@ class RankingTables:
         shown, params = ranking.candidates[:most], [] if on_page_one else self._params_as_columns
         given = own_keys([run for each in shown for run in each.runs], (key,))[:_OWN_VALUES_AS_COLUMNS]
         estimates = [each.overall.metrics.get(key, Estimate()) for each in shown]
-        known = [end for own in estimates for end in (own.value, own.low, own.high) if end is not None]
+        known = [end for each in estimates for end in (each.value, each.low, each.high) if end is not None]
         known += [value for each in shown for value in each.overall.repeats]
         axis = metric_axis(key, "", min(known), max(known), words)
         columns = [
@@ -106,8 +100,9 @@ class RankingTables:
             *(Column(words.heading(name)) for name in given),
             *(Column(shortened(name, 24), "text", minor=True) for name in params),
         ]
+        values = self._values([each.overall for each in shown], key, "strong")
         rows = []
-        for place, (candidate, own) in enumerate(zip(shown, estimates, strict=True)):
+        for place, (candidate, estimate) in enumerate(zip(shown, estimates, strict=True)):
             placing = candidate.overall
             tone = _TONES.get(placing.standing)
             gap = (
@@ -117,14 +112,16 @@ class RankingTables:
                 [
                     self._name(candidate),
                     Cell(self._standing(placing), order=place, tone=tone),
-                    self._value(placing, key, "strong"),
-                    Cell(bar=_bar(axis, own, placing.repeats, estimates[0].value), tone=tone),
+                    values[place],
+                    Cell(bar=_bar(axis, estimate, placing.repeats, estimates[0].value), tone=tone),
                     Cell(
-                        "" if own.low is None or on_page_one else words.interval(key, own, self.samples),
+                        ""
+                        if estimate.low is None or on_page_one
+                        else words.interval(key, estimate, self.samples),
                         tone="muted",
                     ),
                     Cell(gap, order=placing.delta),
-                    *(self._own_value(candidate, name) for name in given),
+                    *(self._given_value(candidate, name) for name in given),
                     *(Cell(_param(candidate.params.get(name))) for name in params),
                 ]
             )
@@ -143,11 +140,7 @@ class RankingTables:
             if table.footnote and on_page_one
             else table.footnote
         )
-        return self._with_footnote(table.without_empty_columns(), cut)
-
-    def _with_footnote(self, table: Table, text: str) -> Table:
-        prefix = self._prefix and self.words("rank.prefix", prefix=self._prefix)
-        return replace(table, footnote=self.words.sentences(filter(None, (text, prefix))))
+        return replace(table.without_empty_columns(), footnote=cut)
 
     def standings_in_parts(self) -> tuple[Table, Table]:
         """The tail of a long field goes to the end, so that it does not bury the evidence on the leaders."""
@@ -155,9 +148,8 @@ class RankingTables:
         first = count if count <= _ON_FIRST_PAGES else _MOST_IN_DETAIL
         rest = replace(whole, title=words("rank.rest"), rows=whole.rows[first:], note="")
         more = words("rank.continued", shown=first, count=count) if rest else ""
-        return self._with_footnote(
-            replace(whole, title=words("page_one.full_standings"), rows=whole.rows[:first]), more
-        ), rest
+        title = words("page_one.full_standings")
+        return replace(whole, title=title, rows=whole.rows[:first], footnote=more), rest
 
     @cached_property
     def _params_as_columns(self) -> list[str]:
@@ -170,26 +162,30 @@ class RankingTables:
         if len(every) < 2:
             return Table("", [], [])
 
-        def cell(candidate: Candidate, name: str) -> Cell:
-            own = candidate.test_sets.get(name)
-            if own is None:
-                return Cell(UNDEFINED, tone="muted")
-            is_upset = own.standing == "behind" and candidate is self.ranking.leader
-            cell = self._value(own, self.key, "worse" if is_upset else _TONES.get(own.standing))
-            return replace(cell, detail=self._standing(own))
+        shown = self.ranking.candidates[:most]
 
-        columns = [Column(self.set_label(own.name) + " †" * (not own.counted), "word") for own in sets]
-        rows = [
-            [self._name(each), *(cell(each, own.name) for own in sets)]
-            for each in self.ranking.candidates[:most]
+        def cells(name: str) -> Iterator[Cell]:
+            placings = [each.test_sets[name] for each in shown if name in each.test_sets]
+            values = iter(self._values(placings, self.key))
+            for candidate in shown:
+                if (placing := candidate.test_sets.get(name)) is None:
+                    yield Cell(UNDEFINED, tone="muted")
+                    continue
+                is_upset = placing.standing == "behind" and candidate is self.ranking.leader
+                tone = "worse" if is_upset else _TONES.get(placing.standing)
+                yield replace(next(values), detail=self._standing(placing), tone=tone)
+
+        columns = [
+            Column(self.set_label(each.name) + ("" if each.counted else " †"), "word") for each in sets
         ]
+        rows = list(zip(map(self._name, shown), *(cells(each.name) for each in sets), strict=True))
         table = self._table(
             words("rank.by_test_set", metric=words.heading(self.key)),
             columns,
             rows,
             words("rank.by_test_set_note"),
         )
-        notes = [table.footnote, words("rank.not_counted") * (not all(own.counted for own in sets))]
+        notes = [table.footnote, "" if all(each.counted for each in sets) else words("rank.not_counted")]
         if len(sets) < len(every):
             notes.append(words("rank.sets_cut", first=start + 1, last=start + len(sets), count=len(every)))
         return replace(table, footnote=words.sentences(filter(None, notes)))
@@ -203,18 +199,19 @@ class RankingTables:
         words, ranking, compared = self.words, self.ranking, self.ranking.against_rival
         if compared is None:
             return Table("", [], [])
-        names = self.label(compared.rival, 24), self.label(ranking.leader.name, 24)
+        rival, leader = map(self._column, (compared.rival, ranking.leader.name))
         columns = [
             Column(words("label.where"), "text"),
             Column(words("label.test_set"), "text"),
-            *map(Column, names),
+            rival,
+            leader,
             Column(words("label.change")),
             Column(words("label.samples"), minor=True),
         ]
         rows = [
             [
                 Cell(words("join.labelled", label=words.place(c.where), text=words.short(c.metric))),
-                Cell(self.set_label(name) * (len(ranking.test_sets) > 1)),
+                Cell(self.set_label(name) if len(ranking.test_sets) > 1 else ""),
                 Cell(words.value(c.metric, c.baseline, c.samples), tone="muted"),
                 Cell(words.value(c.metric, c.candidate, c.samples)),
                 Cell(words.change(c.metric, c.delta, c.samples), tone="worse"),
@@ -222,7 +219,7 @@ class RankingTables:
             ]
             for name, c in compared.regressions
         ]
-        title = words("rank.regressions_title", rival=names[0], leader=names[1])
+        title = words("rank.regressions_title", rival=rival.title, leader=leader.title)
         return Table(title, columns, rows).cut(_MOST_PLACES, words).without_empty_columns()
 
     @cached_property
@@ -231,11 +228,9 @@ class RankingTables:
         return [key for key in self.task.in_trends if key != self.key and leader.value(key) is not None][:7]
 
     def other_metrics(self) -> Table:
-        words, keys = self.words, self._other_keys
-        rows = [
-            [self._name(each), *(self._value(each.overall, key) for key in keys)]
-            for each in self.ranking.candidates[:_MOST_LISTED]
-        ]
+        words, keys, shown = self.words, self._other_keys, self.ranking.candidates[:_MOST_LISTED]
+        by_metric = (self._values([each.overall for each in shown], key) for key in keys)
+        rows = list(zip(map(self._name, shown), *by_metric, strict=True))
         columns = [Column(words.heading(key)) for key in keys]
         return self._table(words("label.other_metrics"), columns, rows, words("rank.other_metrics_note"))
 
@@ -249,8 +244,8 @@ class RankingTables:
         return [
             (where, key)
             for by, key in self.task.in_heat_maps
-            for where, own in closeup.places
-            if own == key and (where.class_name is not None) == (by == "classes")
+            for where, metric in closeup.places
+            if metric == key and (where.class_name is not None) == (by == "classes")
         ]
 
     def confusion_grids(self) -> Iterator[Grid]:
@@ -263,11 +258,11 @@ class RankingTables:
                     continue
                 actual = (name for name in names if name != NO_ANSWER_NAME)
                 counts = [[cells.get((true, predicted), 0) for predicted in names] for true in actual]
-                title = self.label(candidate, 30)
+                title = words.short_name(candidate, 30)
                 if len(self.ranking.test_sets) > 1:
                     title = words("join.labelled", label=self.set_label(closeup.test_set), text=title)
                 labels = [class_label(name, positive, words) for name in names]
-                yield Grid(title, labels, grid_cells(counts, counts, self.task.cells))
+                yield Grid(title, labels, grid_cells(counts, counts, self.task.cells, words))
 
     def by_place(self) -> Iterator[Table]:
         """For each test set, the classes and slices in which the first few differ most."""
@@ -284,24 +279,12 @@ class RankingTables:
                 for place in every
                 if place in shown
             ]
-            columns = (
-                [
-                    Column(words("label.where"), "text"),
-                    *(Column(self.label(name, 24)) for name in names),
-                ]
-                if rows
-                else []
-            )
-            cut = (
-                words("rank.places_cut", shown=len(rows), count=len(every)) if len(rows) < len(every) else ""
-            )
-            if rows:
-                yield Table(
-                    self.set_label(closeup.test_set) * (len(self.ranking.test_sets) > 1),
-                    columns,
-                    rows,
-                    footnote=cut,
-                )
+            if not rows:
+                continue
+            columns = [Column(words("label.where"), "text"), *map(self._column, names)]
+            title = self.set_label(closeup.test_set) if len(self.ranking.test_sets) > 1 else ""
+            cut = words("rank.places_cut", shown=len(rows), count=len(every))
+            yield Table(title, columns, rows, footnote=cut if len(rows) < len(every) else "")
 
     def _place_row(self, where: Where, key: str, values: Sequence[float | None]) -> list[Cell]:
         words = self.words
@@ -309,8 +292,8 @@ class RankingTables:
         return [
             Cell(words("join.labelled", label=words.place(where), text=words.short(key))),
             *(
-                Cell(words.value(key, value, 1000), tone="strong" if value == best else None)
-                for value in values
+                Cell(text, tone="strong" if value == best else None)
+                for value, text in zip(values, words.values(key, values, 1000), strict=True)
             ),
         ]
 
@@ -336,7 +319,7 @@ class RankingTables:
                         if name in each.params
                     ]
                 ),
-                listed([shortened(run.name, 40) for run in each.runs if ranking.by]),
+                listed([words.short_name(run.name, 40) for run in each.runs if ranking.by]),
             ]
             for each in ranking.candidates[:_MOST_IN_DETAIL]
         ]

@@ -1,11 +1,13 @@
 """A ranking's report."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from reporter.analysis.comparison.changes import Change
 from reporter.analysis.ranking.result import Candidate, Closeup, RankedOn, Ranking
 from reporter.measure.tasks import METRICS
+from reporter.model.notice import Notice
 from reporter.render import numbers
 from reporter.render.colours import DASHES, SERIES
 from reporter.render.figures import detection
@@ -30,15 +32,38 @@ class RankingView(View):
     kind = "ranking"
 
     def __init__(self, ranking: Ranking, style: Style) -> None:
-        super().__init__(ranking, style.about(ranking.leader.runs[0]))
+        runs = [run for each in ranking.candidates for run in each.runs]
+        words = (
+            style.words.about(ranking.leader.runs[0])
+            .with_limits_of(runs)
+            .among(
+                (each.name for each in ranking.test_sets),
+                (run.name for run in runs),
+                (each.name for each in ranking.candidates),
+            )
+        )
+        super().__init__(ranking, replace(style, words=words))
         self.ranking, self.tables = ranking, RankingTables(ranking, self.words)
-        self.leader = shortened(ranking.leader.name)
+        self.leader = words.short_name(ranking.leader.name)
         self._tied = [each for each in ranking.standing("tied") if each.overall.difference]
         self._counted = [own for own in ranking.test_sets if own.counted]
 
+    @cached_property
+    def warnings(self) -> list[str]:
+        return self.words.notices(map(self._with_test_set_in_words, self.ranking.notices))
+
+    def _with_test_set_in_words(self, notice: Notice) -> Notice:
+        """The notice without the fingerprint by which analysis and JSON know a test set with no name."""
+        if notice.code != "rank_samples_left_out":
+            return notice
+        if len(self.ranking.test_sets) == 1:
+            return replace(notice, code="rank_samples_left_out_of_all")
+        label = self.tables.set_label(str(notice.details["name"]))
+        return replace(notice, details={**notice.details, "name": label})
+
     def _listed(self, names: Iterable[str]) -> str:
         """Such as "a, b and c", or "a, b, c and 9 more"."""
-        words, every = self.words, [shortened(name, 40) for name in names]
+        words, every = self.words, [self.words.short_name(name) for name in names]
         if len(every) > _NAMED_IN_WORDS:
             every[_NAMED_IN_WORDS - 1 :] = [words("rank.others", count=len(every) - _NAMED_IN_WORDS + 1)]
         *first, last = every
@@ -64,7 +89,7 @@ class RankingView(View):
         if outcome == "uneven":
             fields["sets"] = self._listed(map(self.tables.set_label, ranking.lost_test_sets))
         elif outcome == "regressed" and ranking.against_rival:
-            fields["rival"] = shortened(ranking.against_rival.rival)
+            fields["rival"] = self.words.short_name(ranking.against_rival.rival)
         elif outcome.endswith("tied"):
             fields["names"] = self._listed(each.name for each in (ranking.leader, *self._tied))
             fields["tied"] = len(self._tied) + 1
@@ -94,7 +119,7 @@ class RankingView(View):
                 words("rank.candidates"),
                 words("rank.from_runs", count=count, runs=runs, by=by) if by else f"{count:,}",
             ),
-            (words("label.baseline"), shortened(ranking.baseline or "")),
+            (words("label.baseline"), words.short_name(ranking.baseline or "", 60)),
         ]
         if len(self._counted) > _NAMED_IN_WORDS:
             facts.append((words("compare.test_sets"), f"{len(self._counted):,}"))
@@ -197,7 +222,7 @@ class RankingView(View):
             yield words(
                 key,
                 count=len(behind),
-                name=shortened(behind[0].name),
+                name=words.short_name(behind[0].name),
                 size=self._amount(behind[0].overall.delta),
             )
         yield from self._unranked()
@@ -219,7 +244,7 @@ class RankingView(View):
             yield self.words(
                 "rank.lost",
                 set=self.tables.set_label(name),
-                rival=shortened(ranking.leader_on(name).name),
+                rival=self.words.short_name(ranking.leader_on(name).name),
                 size=self._amount(ranking.leader.test_sets[name].delta),
             )
 
@@ -228,7 +253,10 @@ class RankingView(View):
         if compared is None:
             return
         role = "baseline" if ranking.baseline else "runner_up"
-        names = {"leader": self.leader, "rival": words(f"rank.role_{role}", name=shortened(compared.rival))}
+        names = {
+            "leader": self.leader,
+            "rival": words(f"rank.role_{role}", name=words.short_name(compared.rival)),
+        }
         baseline = next((each.overall for each in ranking.candidates if each.name == ranking.baseline), None)
         # With two candidates, the sentence before has said as much.
         beats = (
@@ -311,7 +339,7 @@ class RankingView(View):
     def _decision(self) -> DecisionWording:
         ranking = self.ranking
         rival = ranking.against_rival.rival if ranking.against_rival else ranking.baseline
-        old = shortened(rival or ranking.candidates[1].name)
+        old = self.words.short_name(rival or ranking.candidates[1].name)
         return DecisionWording(ranking.decision, self.words, old, self.leader, ranking.primary)
 
     @property
@@ -350,7 +378,7 @@ class RankingView(View):
         names = self.ranking.finalists
         looks = dict(zip(names, zip(SERIES, DASHES, strict=True), strict=False))
         return [
-            detection.Trace(curve.roc, self.tables.label(name, 30), *looks[name], hours=curve.hours)
+            detection.Trace(curve.roc, self.words.short_name(name, 30), *looks[name], hours=curve.hours)
             for name, curve in reversed(closeup.curves.items())
         ]
 

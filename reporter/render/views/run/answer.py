@@ -4,8 +4,7 @@ from reporter.analysis.evaluation import Evaluation
 from reporter.model.doubts import doubts_among
 from reporter.model.estimate import Where
 from reporter.render import numbers
-from reporter.render.text import shortened
-from reporter.render.views.base import title_of
+from reporter.render.views.base import short_title_of
 from reporter.render.views.parts.targets import TargetWording
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import Words
@@ -34,13 +33,13 @@ class RunAnswer:
     @property
     def heading(self) -> str:
         words, targets, card = self._words, self._targets, self._evaluation.card
-        name = title_of(self._evaluation.run)
+        name = short_title_of(self._evaluation.run, words)
         if self._state is None:
             return name
         saving = (card.no_model.cost - (card.metrics["cost"].value or 0)) if card.no_model else 0
         return words(
             f"run_answer.{self._state}",
-            run=shortened(name),
+            run=name,
             count=len(targets.worst),
             some=targets.count(self._state),
             saving=words.size("cost", float(f"{saving:.3g}"), 0),

@@ -18,8 +18,9 @@ from reporter.render.words import Words
 def slider_data(
     evaluation: Evaluation, figures: Mapping[str, Chart | HeatMap], words: Words
 ) -> dict[str, Any] | None:
-    """`texts`, `styles` and `markers` each hold a list of stops by name, lowest threshold first.
+    """The slider's stops, or None for a run that has no curve.
 
+    `texts`, `styles` and `markers` each hold a list of stops by name, lowest threshold first.
     `marks` has the name and stop of each operating point.
     """
     card, curve = evaluation.card, evaluation.details.curve
@@ -34,9 +35,9 @@ def slider_data(
         stop |= {"total-1": f"{counts.tp + counts.fp:,}", "total-2": f"{counts.fn + counts.tn:,}"}
         stop |= _error_counts(curve, point)
         for key, values in evaluation.details.readings.items():
-            stop[key] = words.value_for_budgets(key, values[point], card.samples)
-        rows, weights = (((own.tp, own.fn), (own.fp, own.tn)) for own in (counts, totals))
-        for cell in (cell for row in grid_cells(rows, weights, cells) for cell in row):
+            stop[key] = words.value(key, values[point], card.samples)
+        rows, weights = (((each.tp, each.fn), (each.fp, each.tn)) for each in (counts, totals))
+        for cell in (cell for row in grid_cells(rows, weights, cells, words) for cell in row):
             stop |= {f"{cell.key}": cell.count, f"{cell.key}-share": cell.share}
             styles.setdefault(f"{cell.key}", []).append(cell.style)
         for name, text in stop.items():
@@ -65,12 +66,14 @@ def slider_readout(evaluation: Evaluation, words: Words) -> list[tuple[str, str,
     """The name, label and recorded text of each figure beside the slider."""
     card = evaluation.card
     assert card.counts is not None
-    accepts = card.counts.fp if card.stream is None else card.stream.firings
+    accepts = "accepts", words("slider.accepts"), f"{card.counts.fp:,}"
+    if card.stream is not None:
+        accepts = "accepts", words("stream.firings"), f"{card.stream.firings:,}"
     return [
         ("misses", words("slider.misses"), f"{card.counts.fn:,}"),
-        ("accepts", words("slider.accepts"), f"{accepts:,}"),
+        accepts,
         *(
-            (key, words.heading(key), words.value_for_budgets(key, card.metrics[key].value, card.samples))
+            (key, words.heading(key), words.value(key, card.metrics[key].value, card.samples))
             for key in evaluation.details.readings
         ),
     ]

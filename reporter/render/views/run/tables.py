@@ -16,20 +16,17 @@ from reporter.model.estimate import TOO_FEW, Estimate
 from reporter.model.run import Delivery
 from reporter.model.samples import LABEL_SEPARATOR
 from reporter.render import numbers
-from reporter.render.tables import BarAxis, Cell, Column, Table, count_cell
+from reporter.render.tables import BarAxis, Cell, Column, Table, count_cell, value_cells
 from reporter.render.targets import SamplesOf
 from reporter.render.text import excerpt, is_prose, shortened
 from reporter.render.views.base import minute
 from reporter.render.views.parts.grids import MOST_CLASSES_IN_A_GRID, class_label
+from reporter.render.views.parts.page_one import for_one_decimal
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import UNDEFINED, Words
 
 MOST_ROWS = 30
 _LABELS_IN_A_CELL = 3
-
-
-def value_cell(key: str, estimate: Estimate, samples: int, words: Words, tone: str | None = None) -> Cell:
-    return Cell(words.value(key, estimate.value, samples), order=estimate.value, tone=tone)
 
 
 def metric_label(key: str, criteria: Criteria, words: Words) -> str:
@@ -57,7 +54,7 @@ def metrics_table(evaluation: Evaluation, keys: Sequence[str], title: str, words
     rows = [
         [
             Cell(metric_label(key, evaluation.run.criteria, words)),
-            value_cell(key, card.metrics[key], card.samples, words, "strong"),
+            Cell(words.value(key, card.metrics[key].value, card.samples), tone="strong"),
             Cell(words.interval(key, card.metrics[key], card.samples), tone="muted"),
             *map(Cell, task.worked_sum(key, card, words) or (words.entries.get(f"metric.{key}.how", ""), "")),
         ]
@@ -93,7 +90,7 @@ def _classes_table(names: Sequence[str], evaluation: Evaluation, words: Words) -
     columns = [
         Column(words("label.class"), "text"),
         Column(words("label.samples")),
-        *[Column(words("label.threshold"))] * has_thresholds,
+        *([Column(words("label.threshold"))] if has_thresholds else []),
         *(Column(name, minor=True) for name in ("TP", "FP", "FN", "TN")),
         *(
             Column(words(f"metric.{key}.plain"), minor=key not in ("precision", "recall", "f1"))
@@ -102,8 +99,13 @@ def _classes_table(names: Sequence[str], evaluation: Evaluation, words: Words) -
         Column("F1", "bar", axis.ends),
     ]
     flagged = card.weak_class if task.leads_with_classes and card.weak_class in weakest[:1] else None
+    samples = for_one_decimal(card.samples)
+    by_metric = [
+        value_cells(key, [card.per_class[name].metrics[key].value for name in names], samples, words)
+        for key in keys
+    ]
     rows = []
-    for name, f1 in zip(names, scores, strict=True):
+    for name, f1, *metric_cells in zip(names, scores, *by_metric, strict=True):
         result, tone = card.per_class[name], "worse" if name == flagged else None
         label = class_label(name, run.criteria.positive, words)
         behind = (
@@ -114,11 +116,16 @@ def _classes_table(names: Sequence[str], evaluation: Evaluation, words: Words) -
         )
         rows.append(
             [
-                Cell(label, words("run.weakest") if tone else "", tone=tone),
+                Cell(
+                    label,
+                    words("run.weakest") if tone else "",
+                    tone=tone,
+                    full_text=name if "…" in label else "",
+                ),
                 count_cell(result.counts.positives, SamplesOf(run, actual=name)),
-                *[_threshold_cell(result.threshold)] * has_thresholds,
+                *([_threshold_cell(result.threshold)] if has_thresholds else []),
                 *map(count_cell, result.counts, behind),
-                *(value_cell(key, result.metrics[key], min(card.samples, 9999), words) for key in keys),
+                *metric_cells,
                 Cell(bar=axis.bar(f1.value, f1.low, f1.high, None), tone=tone),
             ]
         )
@@ -179,10 +186,13 @@ def _slice_table(column: str, parts: list[SliceResult], evaluation: Evaluation, 
             continue
         axis = for_rates if METRICS[key].bounds[1] <= 1 else BarAxis.for_numbers(ends([key]))
         columns.append(Column(words.heading(key)))
-        columns += [Column("", "bar", axis.ends)] * (key in drawn)
-        for row, e in zip(rows, estimates, strict=True):
-            row.append(value_cell(key, e, min(part.samples for part in parts) * 2, words))
-            row += [Cell(bar=axis.bar(e.value, e.low, e.high, card.metrics[key].value))] * (key in drawn)
+        cells = value_cells(key, [e.value for e in estimates], min(part.samples for part in parts) * 2, words)
+        for row, cell, e in zip(rows, cells, estimates, strict=True):
+            row.append(cell)
+            if key in drawn:
+                row.append(Cell(bar=axis.bar(e.value, e.low, e.high, card.metrics[key].value)))
+        if key in drawn:
+            columns.append(Column("", "bar", axis.ends))
     return Table(
         words("run.by_slice", column=words.called(column)),
         columns,
@@ -213,15 +223,18 @@ def operating_table(evaluation: Evaluation, words: Words) -> Table:
         *(Column(words("run.per_hour") if key == "fa_per_hour" else words.heading(key)) for key in keys),
         Column(words("run.noticed"), "prose", minor=True),
     ]
+    by_metric = [
+        value_cells(key, [point.metrics[key].value for point in points], samples, words) for key in keys
+    ]
     rows = [
         [
             Cell(rule_label(point.threshold.rule, words) + (" †" if point.threshold.needed else "")),
             _threshold_cell(point.threshold),
             *map(count_cell, point.counts),
-            *(Cell(words.value_for_budgets(key, point.metrics[key].value, samples)) for key in keys),
+            *metric_cells,
             Cell(_noticed(point, words)),
         ]
-        for point in points
+        for point, *metric_cells in zip(points, *by_metric, strict=True)
     ]
     small = words("run.operating_small") if any(point.threshold.needed for point in points) else ""
     return Table(words("run.operating"), columns, rows, words("run.operating_note"), footnote=small)

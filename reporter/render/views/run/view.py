@@ -18,7 +18,7 @@ from reporter.render.figures.costs import cost_chart
 from reporter.render.tables import Table
 from reporter.render.targets import SamplesOf
 from reporter.render.text import excerpt, shortened
-from reporter.render.views.base import Style, View, day, names_in
+from reporter.render.views.base import Style, View, day, names_in, slice_values, title_of
 from reporter.render.views.parts import bars, costs, sampling, search
 from reporter.render.views.parts.error_sources import columns_named, source_sentence, sources_table
 from reporter.render.views.parts.grids import Grid, commonest_mistakes_table, confusion_grid
@@ -42,7 +42,9 @@ class RunView(View):
     kind = "run"
 
     def __init__(self, evaluation: Evaluation, style: Style) -> None:
-        super().__init__(evaluation, style.about(evaluation.run))
+        places = [part.where for part in evaluation.slices]
+        words = style.words.about(evaluation.run).among(evaluation.card.per_class, slice_values(places))
+        super().__init__(evaluation, replace(style, words=words))
         self.evaluation, self.run, self.card = evaluation, evaluation.run, evaluation.card
         self.task = presentation_of(self.run)
         self._targets = TargetWording(evaluation.targets, self.words, for_one_decimal(self.card.samples))
@@ -84,7 +86,7 @@ class RunView(View):
     def facts(self) -> list[tuple[str, str]]:
         words, run, has_samples = self.words, self.run, not self.run.is_reported
         facts = {
-            "label.run": run.path if self.style.title else None,
+            "label.run": None if title_of(run) in self.title else run.path,
             "label.test_set": shortened(run.dataset or "", 80),
             "label.file": ""
             if run.dataset or run.source.format == "frame"
