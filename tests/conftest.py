@@ -11,9 +11,8 @@ import pytest
 from hypothesis import settings
 
 from reporter.cli import main
-from reporter.store import schema
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 # As in the program: scanning the many long-lived objects again and again is slow.
 gc.set_threshold(200_000)
@@ -26,30 +25,6 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith("REPORTER_"):
             monkeypatch.delenv(name)
-
-
-_EMPTY_ARCHIVE = []
-
-
-@pytest.fixture(autouse=True)
-def quick_archives(request, monkeypatch):
-    """A new SQLite archive replays what the migrations made the first time. tests/store runs them."""
-    real = schema.migrate
-
-    def migrate(connection, revision):
-        run = connection.exec_driver_sql
-        if connection.dialect.name != "sqlite" or run("SELECT count(*) FROM sqlite_master").scalar():
-            real(connection, revision)
-        elif _EMPTY_ARCHIVE:
-            for statement in _EMPTY_ARCHIVE:
-                run(statement)
-        else:
-            real(connection, revision)
-            made = run("SELECT sql FROM sqlite_master WHERE name NOT LIKE 'sqlite%' ORDER BY rowid").scalars()
-            _EMPTY_ARCHIVE.extend([*made, f"INSERT INTO reporter_version VALUES ('{revision}')"])
-
-    if request.path.parent.name not in ("store", "releases"):
-        monkeypatch.setattr(schema, "migrate", migrate)
 
 
 @pytest.fixture(scope="session")

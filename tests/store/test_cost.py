@@ -13,10 +13,9 @@ def test_listing_imports_nothing_heavy(new_location, scenario):
     assert modules & {"sqlalchemy", "alembic", "numpy", "pyarrow", "pandas"} == {"sqlalchemy"}
 
 
-def test_storing_and_loading_samples_do_not_import_alembic(new_location, scenario):
+def test_making_an_archive_and_storing_and_loading_samples_do_not_import_alembic(new_location, scenario):
     source, target = new_location("sqlite"), new_location("sqlite")
     add(Store(source, create=True), samples=known_archive.BINARY_SAMPLES)
-    Store(target, create=True)
     modules = set(scenario("modules_of_copying_samples", source, target).stdout.split())
     assert modules & {"pyarrow", "alembic"} == {"pyarrow"}
 

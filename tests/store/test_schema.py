@@ -71,13 +71,13 @@ def test_the_list_of_revisions_is_complete():
     assert tuple(script.revision for script in scripts)[::-1] == schema.REVISIONS
 
 
-def test_models_and_migrations_agree(store, location, backend, new_location):
-    with engine(location).connect() as connection:
-        context = MigrationContext.configure(connection)
-        assert compare_metadata(context, METADATA) == []
+def test_a_new_archive_is_what_the_migrations_make(store, location, backend, new_location):
     migrated = new_location(backend)
     with engine(migrated).begin() as connection:
         schema.migrate(connection, CURRENT)
+        assert compare_metadata(MigrationContext.configure(connection), METADATA) == []
+    version = "SELECT * FROM reporter_version"
+    assert execute(migrated, version) == execute(location, version)
     if backend == "postgresql":
         # A column's default names the schema of its sequence.
         assert str(structure(migrated)).replace(migrated[-8:], location[-8:]) == str(structure(location))
