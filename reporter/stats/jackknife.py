@@ -10,7 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from reporter.model.samples import Floats
-from reporter.stats.differences import Difference, biased_student, unseen_variance, with_unseen_errors
+from reporter.stats.differences import (
+    SIGNIFICANCE,
+    Difference,
+    biased_student,
+    student,
+    unseen_variance,
+    with_unseen_errors,
+)
 from reporter.stats.intervals import Interval, Z, critical_value, gamma_interval, wilson
 
 FEWEST_DRAWS = 5
@@ -21,6 +28,8 @@ _HARDNESS_IN_TRIALS = 0.75
 # However few errors were seen, one group may hold this many at once.
 _BUNCH = 5
 _FEW_FOR_A_TAIL = 12
+# Set by simulation, with 20 to 40 groups of which a tenth are very bad.
+_INTERVAL_STRETCH, _TEST_STRETCH = 20, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,8 +197,27 @@ def with_unseen_tail(found: Difference, delta: float, draws: float) -> Differenc
 
     The hardest groups place such a threshold, and no resampling shows where those that are missing would.
     """
-    stretch = 1 + _FEW_FOR_A_TAIL / draws
+    stretch = 1 + _FEW_FOR_A_TAIL / draws + _INTERVAL_STRETCH * _risk_of_no_hard_group(draws)
     return found.allowing(delta, math.sqrt(stretch**2 - 1) * (found.high - found.low) / 2)
+
+
+def with_unseen_optimum(found: Difference, delta: float, draws: float) -> Difference:
+    """As `with_unseen_tail`, and a more cautious test, for a metric at the best threshold in that tail.
+
+    Its influence holds the threshold still, though one hard group more or less would move it far.
+    """
+    wide, stretch = with_unseen_tail(found, delta, draws), 1 + _TEST_STRETCH * _risk_of_no_hard_group(draws)
+    if stretch == 1:
+        return wide
+    cautious = student(delta, found.variance * stretch**2, found.freedom, found.test, found.step)
+    return replace(
+        cautious.reaching(wide.low, wide.high), p=max(cautious.p, found.p), allowance=wide.allowance
+    )
+
+
+def _risk_of_no_hard_group(draws: float) -> float:
+    """The chance that so many groups hold none of the hardest tenth, beyond the risk that any test takes."""
+    return max(0.0, math.pow(0.9, draws) - SIGNIFICANCE)
 
 
 def ratio_pulls(residuals: Floats, own: Floats, whole: float) -> Floats:

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from benchmarks.simulation.designs import Design
+from benchmarks.simulation.detectors import Detector
 from benchmarks.simulation.runs import evidence_of
 from reporter.measure.evidence import Pair
 from reporter.measure.hourly import HourlyEvents
@@ -10,6 +12,8 @@ from reporter.measure.sampling import Groups, Sampling
 from reporter.measure.tasks import BINARY
 from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.samples import Samples
+from reporter.stats.differences import student
+from reporter.stats.jackknife import with_unseen_tail
 
 AT_ZERO = Criteria(positive="1", threshold=ThresholdRule("fixed", 0.0))
 
@@ -75,3 +79,19 @@ def test_intervals_hold_where_one_test_set_in_eight_has_no_hard_group():
         change = accuracy.test(Pair(old, new, paired=True), accuracy.value(new) - estimate.value)
         held.append((estimate.low <= 0.913 <= estimate.high, change.low <= 0.0435 <= change.high))
     assert np.mean(held, axis=0).min() >= 0.93
+
+
+def test_min_dcf_does_not_part_equal_models_because_one_test_set_has_no_hard_group():
+    random, design = np.random.default_rng(0), Design(1000, 20, shape="some bad")
+    detector, min_dcf, p_values = Detector(2.0, 0.5, tied=False), BINARY.metrics["min_dcf"], []
+    for _ in range(100):
+        drawn = (design.draw(np.array([0.5, 0.5]), random) for _ in range(2))
+        old, new = (evidence_of(detector.on(each), Criteria(positive="1"), each.sampling) for each in drawn)
+        p_values.append(min_dcf.test(Pair(old, new, paired=False), min_dcf.value(new) - min_dcf.value(old)).p)
+    assert np.mean(np.array(p_values) < 0.05) <= 0.05
+
+
+def test_a_change_at_a_budget_may_be_far_larger_than_twenty_groups_show():
+    found = student(-0.03, 0.01**2, 15, "bootstrap", 0.001)
+    few, many = (with_unseen_tail(found, -0.03, draws) for draws in (15, 30))
+    assert few.low < -0.12 < -0.07 < many.low and few.high == many.high == found.high

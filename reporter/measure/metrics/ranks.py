@@ -15,7 +15,7 @@ from reporter.model.samples import Floats
 from reporter.stats import intervals
 from reporter.stats.costs import positive_weight
 from reporter.stats.differences import Difference, paired_auc_variance, with_unseen_errors
-from reporter.stats.jackknife import Influence, jackknife_difference, ratio_pulls, with_unseen_tail
+from reporter.stats.jackknife import Influence, jackknife_difference, ratio_pulls, with_unseen_optimum
 from reporter.stats.roc import Roc
 
 
@@ -142,7 +142,9 @@ class MinDcf(RankMetric):
 
     def difference(self, pair: Pair[BinaryEvidence], delta: float) -> Difference | None:
         found = super().difference(pair, delta)
-        return found if found is None or pair.is_plain else with_unseen_tail(found, delta, found.freedom + 1)
+        return (
+            found if found is None or pair.is_plain else with_unseen_optimum(found, delta, found.freedom + 1)
+        )
 
 
 AUC = Auc("auc", unit="number")
