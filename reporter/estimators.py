@@ -94,7 +94,7 @@ def cross_validate(
     `sample_weight` weights the evaluation, not the fitting. `progress` is told the fits done and their
     total; by default, they are counted in a terminal or a notebook.
     """
-    from reporter.workflows.fitting import folds_of, named_models, outputs_by_fold
+    from reporter.workflows.fitting import folds_of, named_models, outputs_by_fold, refuse_copied_rows
 
     # All that can be refused is, before the first model is fitted.
     asked = given(keywords, FOR_ESTIMATORS) | given({"experiment": experiment}, RECORD)
@@ -110,7 +110,9 @@ def cross_validate(
         X, y, options, slices=slices, groups=groups, sample_weight=sample_weight, drop=drop
     )
     folds = folds_of(cv, X, data.labels, data.groups)
-    data.refuse_split_sources(folds)
+    if not (data.options.groups or data.options.no_group):
+        data.refuse_split_sources(folds)
+        refuse_copied_rows(X, data.labels, folds)
     outputs = outputs_by_fold(named, X, y, folds, n_jobs, _reporting(progress))
     arrays = fold_arrays(data, outputs, [fold.test for fold in folds])
     origin = Origin(settings, "ranking" if experiment is None else f"{experiment}-ranking", experiment)

@@ -70,8 +70,25 @@ def _keep(columns: dict[str, Any], argument: str, values: Any) -> str:
     return name
 
 
+def is_reordered(one: Any, other: Any) -> bool:
+    """Whether two pandas objects have the same index in different orders."""
+    if not (hasattr(one, "iloc") and hasattr(other, "iloc") and len(one) == len(other)):
+        return False
+    first, second = one.index, other.index
+    return bool(
+        not first.equals(second) and first.is_unique and second.is_unique and first.isin(second).all()
+    )
+
+
 def read_copies(y_true: Any, options: RecordOptions, **arrays: Any) -> Reading:
     """As `read_arrays`, with no view of the caller's arrays, which could change before they are archived."""
+    for name, values in (*arrays.items(), *arrays.get("columns", {}).items()):
+        # A plain index was made with the values, and says nothing of their order.
+        if is_reordered(values, y_true) and not np.array_equal(values.index, range(len(values))):
+            raise InputError(
+                f"y_true and {name} have the same index in different orders, and are matched by position. "
+                "Order them with .loc[y_true.index], or use .to_numpy() if the positions are right."
+            )
     reading = read_arrays(y_true, options=options, **arrays)
     samples = reading.samples
     return replace(

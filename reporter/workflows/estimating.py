@@ -20,7 +20,7 @@ from reporter.readers.read import Reading
 from reporter.readers.several_models import Model
 from reporter.readers.table import free_name
 from reporter.stats.jackknife import FEWEST_DRAWS
-from reporter.workflows.arrays import Arrays, read_copies, with_columns
+from reporter.workflows.arrays import Arrays, is_reordered, read_copies, with_columns
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class LabelledData:
         for name, size in sizes.items():
             if size != len(labels):
                 raise InputError(f"y has {len(labels):,} values but {name} has {size:,}.")
-        if hasattr(X, "iloc") and hasattr(y, "iloc") and _is_shuffled(X.index, y.index):
+        if is_reordered(X, y):
             raise InputError(
                 "X and y have the same index in different orders, and are matched by position. "
                 "Pass y.loc[X.index], or y.to_numpy() if the positions are right."
@@ -78,8 +78,6 @@ class LabelledData:
 
     def refuse_split_sources(self, folds: Sequence[tuple[Rows, Rows]]) -> None:
         """Where a column names speakers or patients, and the folds were drawn as if it did not."""
-        if self.options.groups or self.options.no_group:
-            return
         for name in (name for name in self.features if group_kind(name) not in (None, "group")):
             sources, codes = codes_with_empty_apart(self.features[name])
             is_split = any(np.isin(codes[test], codes[train]).any() for train, test in folds)
@@ -118,10 +116,6 @@ class LabelledData:
         stayed = np.asarray(columns.pop(row_column).cast(pa.int64()))
         columns |= {name: texts.take(stayed) for name, texts in self.features.items() if name not in columns}
         return replace(reading, samples=replace(reading.samples, columns=columns)), stayed
-
-
-def _is_shuffled(one: Any, other: Any) -> bool:
-    return bool(one.is_unique and other.is_unique and not one.equals(other) and one.isin(other).all())
 
 
 def _with_unseen(classes: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:

@@ -23,6 +23,7 @@ except ImportError:
     raise InputError("cross_validate needs scikit-learn 1.6 or later: pip install -U scikit-learn") from None
 
 _GUESSING = "guessing"
+_MOST_COPIED, _FEWEST_DISTINCT = 0.1, 100
 
 
 class Fold(NamedTuple):
@@ -76,6 +77,35 @@ def folds_of(cv: Any, features: Any, labels: NDArray[Any], groups: Any) -> list[
                 f"{remedy}"
             )
     return folds
+
+
+def refuse_copied_rows(features: Any, labels: NDArray[Any], folds: Sequence[Fold]) -> None:
+    """Refuses folds that test on copies of their training rows, as when X was oversampled beforehand."""
+    _, firsts, codes = np.unique(_row_hashes(features), return_index=True, return_inverse=True)
+    copied = sum(int(np.isin(codes[fold.test], codes[fold.train]).sum()) for fold in folds)
+    share = copied / sum(len(fold.test) for fold in folds)
+    # Coarse features repeat by chance, but then there are few distinct rows, or their labels differ.
+    if share > _MOST_COPIED and len(firsts) >= _FEWEST_DISTINCT and (labels[firsts[codes]] == labels).all():
+        raise InputError(
+            f"{share:.0%} of the samples would be tested on a fold that trains on a copy of them, which "
+            "flatters a model that memorises. Remove the copies, and oversample within the model's pipeline. "
+            "Or pass groups= to keep copies in one fold, or no_group=True if the samples are independent."
+        )
+
+
+def _row_hashes(features: Any) -> NDArray[Any]:
+    """A number for each row, the same for rows that are equal."""
+    import pandas as pd
+    from scipy.sparse import issparse
+
+    if issparse(features):
+        return np.asarray(features @ np.random.default_rng(0).random(features.shape[1]))
+    if not hasattr(features, "iloc"):
+        cells = np.asarray(features, object if isinstance(features, list | tuple) else None)
+        features = cells.reshape(len(cells), -1)
+    table = pd.DataFrame(features)
+    table = table.astype(dict.fromkeys(table.columns[table.dtypes.map(pd.api.types.is_object_dtype)], str))
+    return np.asarray(pd.util.hash_pandas_object(table, index=False))
 
 
 def outputs_by_fold(
