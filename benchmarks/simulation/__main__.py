@@ -50,9 +50,9 @@ def main() -> int:
         parser.error(f"no such part: {', '.join(unknown)}")
     met = True
     for name in options.parts or PARTS:
-        tables, own = PARTS[name](options.trials, options.seed)
+        tables, is_met = PARTS[name](options.trials, options.seed)
         print(f"## {name}\n\n{tables}\n", flush=True)
-        met &= own
+        met &= is_met
     return 0 if met else 1
 
 

@@ -1,7 +1,7 @@
 """Simulated multi-class models: a softmax over normal noise, with the true class shifted up."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 
@@ -39,11 +39,12 @@ class Classifier:
         logits /= logits.sum(axis=1, keepdims=True)
         return Samples(tuple(map(str, range(self.classes))), labels.astype(np.int32), probabilities=logits)
 
-    @cached_property
-    def truth(self) -> Scorecard:
-        random = np.random.default_rng(self.classes)
-        labels = random.choice(self.classes, _POPULATION, p=class_shares(self.classes))
-        noise = random.standard_normal((_POPULATION, self.classes), np.float32)
-        sampling = Sampling(np.where(labels == 0, self.first_weight, 1.0)).without_equal_weights()
-        samples = self.samples(labels, random.standard_normal(_POPULATION), noise)
-        return MULTICLASS.scorecard(evidence_of(samples, Criteria(), sampling))
+
+@cache
+def truth_of(model: Classifier) -> Scorecard:
+    random = np.random.default_rng(model.classes)
+    labels = random.choice(model.classes, _POPULATION, p=class_shares(model.classes))
+    noise = random.standard_normal((_POPULATION, model.classes), np.float32)
+    sampling = Sampling(np.where(labels == 0, model.first_weight, 1.0)).without_equal_weights()
+    samples = model.samples(labels, random.standard_normal(_POPULATION), noise)
+    return MULTICLASS.scorecard(evidence_of(samples, Criteria(), sampling))

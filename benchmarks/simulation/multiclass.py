@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from benchmarks.simulation.classifiers import Classifier, class_shares
+from benchmarks.simulation.classifiers import Classifier, class_shares, truth_of
 from benchmarks.simulation.designs import Design
 from benchmarks.simulation.runs import SLICES, correlated_with, estimates_of, evidence_of, slicing_of
 from benchmarks.simulation.scoreboard import Cell, Scoreboard, Study
@@ -36,11 +36,9 @@ class MulticlassStudy:
 
     def run(self, board: Scoreboard, trials: int, random: np.random.Generator) -> None:
         for models, gaps in _SEPARATIONS[self.classes].items():
-            by_gap = {gap: Classifier(self.classes, gap, self.design.negative_weight) for gap in gaps}
+            classifiers = [Classifier(self.classes, gap, self.design.negative_weight) for gap in gaps]
             for pairing, _ in product(("paired", "unpaired"), range(trials)):
-                self._trial(
-                    board, Cell(self.name, models, pairing, "argmax"), [by_gap[gap] for gap in gaps], random
-                )
+                self._trial(board, Cell(self.name, models, pairing, "argmax"), classifiers, random)
 
     def _trial(
         self, board: Scoreboard, cell: Cell, models: list[Classifier], random: np.random.Generator
@@ -54,7 +52,7 @@ class MulticlassStudy:
             evidence_of(model.samples(own.labels, own.ease[0], others), Criteria(), own.sampling)
             for model, own, others in zip(models, sets, noises, strict=True)
         )
-        pair, truths = Pair(old, new, paired), [model.truth for model in models]
+        pair, truths = Pair(old, new, paired), list(map(truth_of, models))
         # Scores cost most of the time, so they are judged in paired runs only.
         before, after = (
             estimates_of(MULTICLASS, run, MULTICLASS.metrics if paired else _OF_DECISIONS) for run in pair
