@@ -15,11 +15,6 @@ from reporter.model.run import Run
 
 # A difference of two rounded floats can miss an exactly met tolerance by this much.
 _ROUNDING = 1e-12
-# These have rules of their own, which are listed even when they are met. Any other blocker is its own rule.
-_WITH_OWN_RULES = {
-    *("targets_missed", "worse", "unproven_loss", "untested", "regressions", "unconfirmed_regressions"),
-    *("reported", "unpaired", "samples_differ"),
-}
 
 
 @dataclass(frozen=True)
@@ -58,7 +53,7 @@ def check_run(rules: GateRules, run: Run, evidence: Judgement | Evaluation, deci
     for objection in decision.objections:
         blocker = objection.blocker
         is_allowed = blocker.allowed_by is not None and getattr(rules, blocker.allowed_by)
-        if blocker.fails_gate and not is_allowed and blocker.code not in _WITH_OWN_RULES:
+        if blocker.fails_gate and not is_allowed and not blocker.has_gate_rule:
             outcomes.append(Outcome("blocker", blocker.check, False, reason=blocker.code))
     return Check(run, evidence, decision, outcomes)
 

@@ -168,6 +168,11 @@ class Criteria:
         if self.group_pattern is not None:
             first_match(self.group_pattern, ())
 
+    @property
+    def joins_spellings(self) -> bool:
+        """Whether a column's values that differ only in case or spacing count as one, where it has any."""
+        return self.fold_labels or "slice_values_alike" not in self.as_is
+
     def updated(self, **asked: Any) -> "Criteria":
         """With these fields. minDCF's prior follows the prevalence, unless it was given another value."""
         if "prevalence" in asked and self.p_target in (Criteria.p_target, self.prevalence):

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from reporter.errors import InputError
 from reporter.model.estimate import MetricsByPart
+from reporter.model.fingerprint import content_hash
 from reporter.model.outline import RunOutline
 from reporter.model.run import Delivery, Run
 from reporter.model.samples import Samples
@@ -43,7 +44,12 @@ class MemoryStore(Store):
     def outlines(self, experiment: str, since: datetime | None) -> list[RunOutline]:
         return [
             RunOutline(
-                run.key or 0, run.evaluated_at, run.dataset, run.test_set, run.sample_count, run.identity
+                run.key or 0,
+                run.evaluated_at,
+                run.dataset,
+                run.test_set,
+                run.sample_count,
+                model=content_hash(self.samples(run), str(run.criteria.threshold)),
             )
             for run in self.runs(experiment)
         ]

@@ -82,7 +82,8 @@ def _archive(workspace: Workspace, prepared: Prepared, stored: list[str], *, rep
     offered = evaluation.run
     with one_by_one(stored):
         if replacing and (held := run_in_the_way(store, offered)):
-            (run,) = store.amend([(held, replacement(held, offered), prepared.samples)])
+            new = replacement(store, held, offered, prepared.samples)
+            (run,) = store.amend([(held, new, prepared.samples)])
             stored.append(run.path)
             store.cache(run, evaluation.summary())
             _LOG.info("Replaced %s in %s. `reporter amend --undo` takes it back.", run.path, store.display)

@@ -238,8 +238,7 @@ def settled(run: Run, reading: Reading) -> Criteria:
 
 def _joins_slice_values(criteria: Criteria, samples: Samples, slices: Sequence[str]) -> bool:
     """Only where a slice has spellings to join, so that any other run stays the run that it was before."""
-    is_wanted = criteria.fold_labels or "slice_values_alike" not in criteria.as_is
-    return is_wanted and any(has_lookalikes(samples, name) for name in slices)
+    return criteria.joins_spellings and any(has_lookalikes(samples, name) for name in slices)
 
 
 def _refractory(criteria: Criteria, samples: Samples) -> int | None:

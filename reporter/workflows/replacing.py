@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+from reporter.analysis.judgement.corrections import changes_to_test_set
 from reporter.errors import InputError
 from reporter.model.amendment import REPLACED, Alteration, Amendment, alterations
 from reporter.model.checks import several
 from reporter.model.remarks import without_secrets
 from reporter.model.run import Run
+from reporter.model.samples import Samples
 from reporter.store.store import Store
 from reporter.workflows.amending import settings_of
 
@@ -20,7 +22,7 @@ def run_in_the_way(store: Store, offered: Run) -> Run | None:
     return None if held.identity == offered.identity else held
 
 
-def replacement(held: Run, offered: Run) -> Run:
+def replacement(store: Store, held: Run, offered: Run, samples: Samples | None) -> Run:
     """The next version of `held`. It keeps the tags, and the note unless it brings one."""
     if offered.is_reported and not held.is_reported:
         raise InputError(
@@ -30,6 +32,8 @@ def replacement(held: Run, offered: Run) -> Run:
     new = without_secrets(
         replace(offered, tags=several((*held.tags, *offered.tags)), note=offered.note or held.note)
     )
-    changed = (each for each in alterations(settings_of(held), settings_of(new)) if each.what != "date")
+    changed = [each for each in alterations(settings_of(held), settings_of(new)) if each.what != "date"]
+    if samples is not None and not held.is_reported and held.test_set != offered.test_set:
+        changed += changes_to_test_set(held, offered, store.samples(held), samples)
     amendment = Amendment(offered.recorded_at, None, (Alteration(REPLACED), *changed))
     return replace(new, amendments=(*held.amendments, amendment))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from reporter.analysis.comparison.compare import compare_runs
+from reporter.analysis.comparison.pairing import check_comparable
 from reporter.errors import InputError
 from tests.analysis.builders import compare, make_run, make_samples
 
@@ -60,4 +60,4 @@ def test_negative_hours_shrink_with_the_negatives_left_out():
 @pytest.mark.parametrize(("positive", "message"), [(None, "multi-class"), ("0", "same --positive")])
 def test_different_tasks_are_refused(positive, message):
     with pytest.raises(InputError, match=message):
-        compare_runs(make_run(), numbered(), make_run("v2", positive=positive), numbered())
+        check_comparable(make_run(), make_run("v2", positive=positive))

@@ -182,26 +182,6 @@ def test_a_gate_that_no_model_can_fail_is_refused(team, rule):
         team.archive.check("a", require=rule)
 
 
-@pytest.mark.parametrize("amended", [["e/a", "e/b"], ["e/a"]], ids=["both", "the baseline"])
-def test_correcting_only_one_models_disputes_is_no_gain(team, amended):
-    truth = team.random.integers(2, size=3000)
-    labels, a, b = (
-        np.where(team.random.random(3000) < share, 1 - truth, truth) for share in (0.15, 0.25, 0.25)
-    )
-    corrected = np.where(b != labels, truth, labels)
-    team.record("a", team.table(labels, prediction=a))
-    team.record("b", team.table(labels if len(amended) == 2 else corrected, prediction=b))
-    team.archive.amend(amended, labels_file=team.table(corrected))
-    assert team.blockers() == ["labels_decide"]
-
-
-def test_a_real_gain_survives_corrected_labels(team):
-    a, b = team.detectors(2, 3)
-    team.pair(a, b)
-    team.archive.amend(["e/a", "e/b"], labels_file=team.table(1 - a["label"][:20]))
-    assert team.blockers() == []
-
-
 def test_errors_sent_to_a_class_with_no_samples_are_no_gain(team):
     labels, names = team.random.integers(3, size=1500), np.array(["cat", "dog", "fox", "other"])
     is_wrong = team.random.permutation(1500) < 300

@@ -66,3 +66,14 @@ def test_folds_are_searched_at_the_teams_prices(team):
             frame = erring(team, labels, rate, room=room)[fold::3]
             team.record(f"{model}{fold}", frame, params={"model": model, "fold": fold}, costs={"miss": 50})
     assert team.archive.rank("e", by="model", baseline="a").to_dict()["regressions"] == []
+
+
+def test_the_search_is_made_at_the_baselines_prices_too(team):
+    labels, room = np.arange(3000) % 2, np.where(np.arange(3000) % 10 < 2, "car", "home")
+    # In the car, b trades misses for false accepts: a gain at its own prices, and a loss at those of a.
+    rates = np.where(labels, 0.4, 0.2), np.where(labels, 0.02, np.where(room == "car", 0.5, 0.02))
+    a, b = (erring(team, labels, rate, room=room) for rate in rates)
+    team.record("a", a, costs={"false_accept": 20})
+    team.record("b", b, costs={"miss": 20})
+    assert team.compare(search=False)["ship"]["blockers"] == []
+    assert team.compare(search=True)["ship"]["blockers"] == ["settings_decide"]

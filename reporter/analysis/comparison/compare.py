@@ -11,7 +11,6 @@ from reporter.analysis.comparison.deltas import Delta, Verdict, measure_deltas, 
 from reporter.analysis.comparison.pairing import (
     Pairing,
     about_order,
-    check_comparable,
     pair,
     with_order_checked,
 )
@@ -133,8 +132,7 @@ def compare_runs(
     search: bool = False,
     budgets: Sequence[ThresholdRule | None] = (None, None),
 ) -> Comparison:
-    """The figures and tests of two runs. `budgets` are those that chose their thresholds on other samples."""
-    check_comparable(baseline, candidate)
+    """The figures and tests of two comparable runs. `budgets` chose their thresholds on other samples."""
     pairing = pair(baseline, before, candidate, after)
     if pairing.by == "row":
         pairing = with_order_checked(pairing, (baseline, candidate), before, after)
@@ -242,7 +240,7 @@ def _slicings(old: Side, new: Side, paired: bool) -> tuple[list[list[Slicing]], 
             notices.append(Notice("slice_in_one_run", {"column": name}))
             continue
         both = slice_together(
-            name, columns, fold=old.run.criteria.fold_labels or new.run.criteria.fold_labels
+            name, columns, fold=old.run.criteria.joins_spellings or new.run.criteria.joins_spellings
         )
         notices += both[-1].cautions()
         moved = int(np.count_nonzero(both[0].codes != both[-1].codes)) if paired else 0

@@ -23,13 +23,17 @@ Recorded = tuple[Run, Samples]
 
 @dataclass(frozen=True)
 class Side:
-    """One run, on the samples that are compared. Beside a run that has only figures, nothing is `decided`."""
+    """One run, on the samples that are compared. Beside a run that has only figures, nothing is `decided`.
+
+    `brought_groups` is whether the run has groups by itself, whichever both runs are judged by.
+    """
 
     run: Run
     card: Scorecard
     notices: list[Notice]
     curve: Curve | None = None
     decided: tuple[Samples, Evidence] | None = None
+    brought_groups: bool = False
 
     @property
     def samples(self) -> Samples:
@@ -50,8 +54,12 @@ def measure_sides(
     baseline: Recorded, candidate: Recorded, pairing: Pairing
 ) -> tuple[Side, Side, list[Notice]]:
     runs = list(map(on_rows, (baseline, candidate), pairing.rows or (None, None)))
-    samplings, notices = common_sampling(runs, paired=pairing.is_paired)
-    old, new = (_side(*recorded, sampling) for recorded, sampling in zip(runs, samplings, strict=True))
+    separate = _separate_samplings(runs, paired=pairing.is_paired)
+    samplings, notices = _joined_samplings(separate, runs, paired=pairing.is_paired)
+    old, new = (
+        replace(_side(*recorded, sampling), brought_groups=brought.groups is not None)
+        for recorded, sampling, brought in zip(runs, samplings, separate, strict=True)
+    )
     return old, new, notices
 
 
@@ -90,6 +98,10 @@ def common_sampling(runs: Sequence[Recorded], *, paired: bool) -> tuple[list[Sam
 
     Paired runs share them. Others take them from their own columns of the same names, where they have those.
     """
+    return _joined_samplings(_separate_samplings(runs, paired=paired), runs, paired=paired)
+
+
+def _separate_samplings(runs: Sequence[Recorded], *, paired: bool) -> list[Sampling]:
     from reporter.measure import sampling_columns as columns
 
     def each(
@@ -109,13 +121,18 @@ def common_sampling(runs: Sequence[Recorded], *, paired: bool) -> tuple[list[Sam
         lambda *recorded: Sampling(groups=columns.groups_of(*recorded)), lambda run: run.criteria.groups
     )
     weighted = each(columns.weights_of, _weight_columns)
-    own = [replace(weights, groups=groups.groups) for weights, groups in zip(weighted, grouped, strict=True)]
+    return [replace(weights, groups=groups.groups) for weights, groups in zip(weighted, grouped, strict=True)]
+
+
+def _joined_samplings(
+    separate: list[Sampling], runs: Sequence[Recorded], *, paired: bool
+) -> tuple[list[Sampling], list[Notice]]:
     if not paired:
-        return own, list(_about_unpaired(own))
-    groups = next((each.groups for each in reversed(own) if each.groups), None)
-    weights = next((each for each in reversed(own) if each.weight_column), Sampling())
+        return separate, list(_about_unpaired(separate))
+    groups = next((each.groups for each in reversed(separate) if each.groups), None)
+    weights = next((each for each in reversed(separate) if each.weight_column), Sampling())
     shared = replace(weights, groups=groups)
-    return [shared] * len(runs), list(_about_shared(shared, own, runs))
+    return [shared] * len(runs), list(_about_shared(shared, separate, runs))
 
 
 def _weight_columns(run: Run) -> tuple[str, ...]:
@@ -125,26 +142,30 @@ def _weight_columns(run: Run) -> tuple[str, ...]:
 def _with_columns_of_others(run: Run, samples: Samples, runs: Sequence[Recorded]) -> Run:
     from reporter.measure.sampling_columns import has_columns
 
-    own = run.criteria
+    criteria = run.criteria
     for other, _ in runs:
         theirs = other.criteria
         if theirs.groups and has_columns(run, samples, theirs.groups):
-            own = replace(own, groups=theirs.groups, group_pattern=theirs.group_pattern)
+            criteria = replace(criteria, groups=theirs.groups, group_pattern=theirs.group_pattern)
         if theirs.weight and has_columns(run, samples, _weight_columns(other)):
-            own = replace(own, weight=theirs.weight)
-    return replace(run, criteria=own)
+            criteria = replace(criteria, weight=theirs.weight)
+    return replace(run, criteria=criteria)
 
 
-def _about_unpaired(own: Sequence[Sampling]) -> Iterator[Notice]:
-    if len({(each.groups is None, each.weight_column is None) for each in own}) > 1:
+def _about_unpaired(separate: Sequence[Sampling]) -> Iterator[Notice]:
+    if len({(each.groups is None, each.weight_column is None) for each in separate}) > 1:
         yield Notice("sampling_in_one_run")
 
 
-def _about_shared(shared: Sampling, own: Sequence[Sampling], runs: Sequence[Recorded]) -> Iterator[Notice]:
+def _about_shared(
+    shared: Sampling, separate: Sequence[Sampling], runs: Sequence[Recorded]
+) -> Iterator[Notice]:
     names = [run.name for run, _ in runs]
-    if shared.groups and not all(shared.groups.matches(each.groups) for each in own):
-        giver = next(name for name, each in zip(names, own, strict=True) if each.groups is shared.groups)
+    if shared.groups and not all(shared.groups.matches(each.groups) for each in separate):
+        giver = next(name for name, each in zip(names, separate, strict=True) if each.groups is shared.groups)
         yield Notice("groups_differ", {"run": giver, "columns": ", ".join(shared.groups.columns)})
-    if shared.weight_column and not all(shared.weighs_as(each) for each in own):
-        giver = next(name for name, each in zip(names[::-1], own[::-1], strict=True) if each.weight_column)
+    if shared.weight_column and not all(shared.weighs_as(each) for each in separate):
+        giver = next(
+            name for name, each in zip(names[::-1], separate[::-1], strict=True) if each.weight_column
+        )
         yield Notice("weights_differ", {"run": giver, "column": shared.weight_column})

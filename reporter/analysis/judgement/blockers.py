@@ -17,7 +17,8 @@ class Blocker:
     """A reason not to ship. The catalogues word it under `blocker.CODE`, with the facts that `holds` gives.
 
     One with no `holds` is found by `objections_to_gain`, or is about more runs than a pair.
-    `allowed_by` is the option of the gate that lets a run pass in spite of it.
+    `allowed_by` is the option of the gate that lets a run pass in spite of it. One that `has_gate_rule` is
+    told by a rule that the gate lists even when it is met; any other is listed only when it holds.
     """
 
     code: str
@@ -25,15 +26,16 @@ class Blocker:
     holds: Callable[[Case], Facts | bool | None] | None = None
     fails_gate: bool = True
     allowed_by: Allowance | None = None
+    has_gate_rule: bool = False
 
 
 _DECLARED = (
     Blocker("doubts", "sound", Case.doubted_runs),
-    Blocker("reported", "like_for_like", Case.has_only_figures, allowed_by=_SAMPLES),
-    Blocker("unpaired", "like_for_like", Case.is_unpaired, allowed_by=_SAMPLES),
+    Blocker("reported", "like_for_like", Case.has_only_figures, allowed_by=_SAMPLES, has_gate_rule=True),
+    Blocker("unpaired", "like_for_like", Case.is_unpaired, allowed_by=_SAMPLES, has_gate_rule=True),
     Blocker("rows_reordered", "like_for_like", Case.rows_are_reordered, allowed_by=_SAMPLES),
     Blocker("datasets_differ", "like_for_like", Case.names_differ, allowed_by=_SAMPLES),
-    Blocker("samples_differ", "like_for_like", Case.lacking_samples, allowed_by=_SAMPLES),
+    Blocker("samples_differ", "like_for_like", Case.lacking_samples, allowed_by=_SAMPLES, has_gate_rule=True),
     Blocker("samples_dropped", "like_for_like", allowed_by=_SAMPLES),
     Blocker("content_differs", "like_for_like", Case.differing_content, allowed_by=_SAMPLES),
     Blocker("folds_differ", "like_for_like", Case.folds_differ, allowed_by=_SAMPLES),
@@ -45,12 +47,13 @@ _DECLARED = (
     Blocker("rules_differ", "like_for_like", Case.rules_differ),
     Blocker("settings_decide", "like_for_like", Case.losing_footing),
     Blocker("labels_decide", "like_for_like", Case.needs_corrected_labels, allowed_by=_SAMPLES),
+    Blocker("left_out_decides", "like_for_like", Case.may_need_samples_left_out, allowed_by=_SAMPLES),
     Blocker("baseline_elsewhere", "like_for_like"),
     Blocker("missing_test_sets", "like_for_like"),
     Blocker("maybe_folds", "like_for_like"),
-    Blocker("worse", "better", Case.is_worse),
-    Blocker("unproven_loss", "better", Case.unproven_loss),
-    Blocker("untested", "better"),
+    Blocker("worse", "better", Case.is_worse, has_gate_rule=True),
+    Blocker("unproven_loss", "better", Case.unproven_loss, has_gate_rule=True),
+    Blocker("untested", "better", has_gate_rule=True),
     Blocker("inconclusive", "better", fails_gate=False),
     Blocker("lucky_try", "better", fails_gate=False),
     Blocker("spelling_only", "better", Case.gains_by_spelling, fails_gate=False),
@@ -65,18 +68,23 @@ _DECLARED = (
         "no_harm",
         lambda case: _counted(case.comparison.regressions),
         allowed_by="allow_regressions",
+        has_gate_rule=True,
     ),
     Blocker(
         "unconfirmed_regressions",
         "no_harm",
         lambda case: _counted(case.comparison.unconfirmed),
         allowed_by="allow_regressions",
+        has_gate_rule=True,
     ),
     # The gate has asked for --allow-different-samples by then, and names this as skipped.
     Blocker("harm_unknown", "no_harm", Case.has_only_figures, fails_gate=False),
     Blocker("behind_on_test_set", "no_harm"),
     Blocker(
-        "targets_missed", "targets", lambda case: _counted(each for each in case.targets if not each.passed)
+        "targets_missed",
+        "targets",
+        lambda case: _counted(each for each in case.targets if not each.passed),
+        has_gate_rule=True,
     ),
 )
 BLOCKERS = {blocker.code: blocker for blocker in _DECLARED}

@@ -11,6 +11,7 @@ from reporter.analysis.comparison.deltas import Verdict
 from reporter.analysis.comparison.sides import Recorded
 from reporter.analysis.judgement import alike, content
 from reporter.analysis.judgement.context import Context
+from reporter.analysis.judgement.corrections import EarlierTest, earlier_tests
 from reporter.analysis.judgement.test_sets import folds_differ, names_differ
 from reporter.analysis.judgement.tuning import was_tuned_on
 from reporter.analysis.rules import Outcome
@@ -53,9 +54,9 @@ class Gain:
 
 @dataclass(frozen=True)
 class Case:
-    """A comparison, with all that is needed to judge it. `recorded` has both runs whole, as they were given.
+    """A comparison, with all that is needed to judge it. `recorded` has both runs with all their samples.
 
-    It is None where either has only figures.
+    They have their shared criteria already. It is None where either has only figures.
     """
 
     comparison: Comparison
@@ -191,18 +192,28 @@ class Case:
         return None
 
     def needs_corrected_labels(self) -> bool:
-        """Correcting only the labels that one model disputes lifts that model, whatever its worth."""
+        return any(not test.is_guessed for test in self._earlier_tests_lost)
+
+    def may_need_samples_left_out(self) -> bool:
+        return any(test.is_guessed for test in self._earlier_tests_lost)
+
+    @cached_property
+    def _earlier_tests_lost(self) -> list[EarlierTest]:
+        """The earlier versions of the test set on which the gain is gone, or the candidate is worse."""
         if self.gain.verdict in (None, "worse") or self.recorded is None or self.context.reader is None:
-            return False
-        earlier = alike.under_earlier_labels(*self.recorded, self.context.reader)
-        if earlier is None:
-            return False
-        baseline, candidate, _ = alike.on_one_footing(*earlier)
+            return []
+        lost = ("worse", "inconclusive") if self.gain.verdict == "better" else ("worse",)
+        tests = earlier_tests(*self.recorded, self.context.reader) if self.is_paired else ()
+        return [test for test in tests if self._verdict_on(test) in lost]
+
+    def _verdict_on(self, test: EarlierTest) -> Verdict:
+        if test.runs is None:
+            return "inconclusive"
+        baseline, candidate = alike.defined_like(*test.runs)[0], test.runs[1]
         try:
-            before = compare_runs(*baseline, *candidate, self.comparison.primary).verdict
+            return compare_runs(*baseline, *candidate, self.comparison.primary).verdict
         except InputError:  # the metric has no value under those labels
-            before = "inconclusive"
-        return before == "worse" or (self.gain.verdict == "better" and before != "better")
+            return "inconclusive"
 
     # Is the candidate better?
 
@@ -237,7 +248,9 @@ class Case:
         for name in old.columns.keys() & side.run.source.columns.get("prediction", ()):
             said = old.columns[name].take(fixed).to_pylist()
         pairs = Counter(zip(said, true, strict=True))
-        respelt = sum(count for (one, other), count in pairs.items() if folded(one) == folded(other))
+        respelt = sum(
+            count for (one, other), count in pairs.items() if one != other and folded(one) == folded(other)
+        )
         return respelt > 0 and 2 * respelt >= len(fixed) - len(broken)
 
     def fixes_nothing(self) -> bool:

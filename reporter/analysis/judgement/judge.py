@@ -1,5 +1,6 @@
 """The one judge. Every report that says "Ship it?" chooses pairs for it, and sums up what it finds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,9 +9,9 @@ from reporter.analysis.comparison.figures import compare_figures
 from reporter.analysis.comparison.pairing import check_comparable
 from reporter.analysis.comparison.seeds import differing_seeds
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.judgement.alike import on_one_footing, with_shared_criteria
-from reporter.analysis.judgement.blockers import Objection, objections_to
-from reporter.analysis.judgement.case import Case, doubts_about
+from reporter.analysis.judgement.alike import defined_like, with_shared_criteria
+from reporter.analysis.judgement.blockers import CHECKS, Objection, objections_to, objections_to_gain
+from reporter.analysis.judgement.case import Case, Gain, doubts_about
 from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.analysis.judgement.context import Context
 from reporter.analysis.judgement.decision import ShipDecision
@@ -63,11 +64,12 @@ def judge(baseline: Judged, candidate: Judged, context: Context, detect: float |
         comparison, recorded = compare_figures(baseline, candidate, context.metric), None
     else:
         check_comparable(old, new)
-        recorded = (old, before), (new, after)
-        first, second, notices = on_one_footing(*recorded)
+        old, new = with_shared_criteria((old, new))
+        baseline, candidate = recorded = (old, before), (new, after)
+        alike, notices = defined_like(*recorded)
         budgets = context.budget_of(old), context.budget_of(new)
         comparison = compare_runs(
-            *first, *second, context.metric, detect, search=context.search, budgets=budgets
+            *alike, new, after, context.metric, detect, search=context.search, budgets=budgets
         )
         comparison = replace(comparison, notices=[*notices, *comparison.notices])
     targets, notices = _targets(baseline, candidate, comparison, context)
@@ -84,8 +86,6 @@ def _targets(
     if not context.targets:
         return [], []
     (run, samples), column, notices = candidate, baseline[0].criteria.weight, []
-    if samples is not None and baseline[1] is not None:
-        run = with_shared_criteria((baseline[0], run))[1]
     if samples is not None and column and run.criteria.weight is None:
         if match_column(column, column_names(run, samples)):
             run = replace(run, criteria=replace(run.criteria, weight=column))
@@ -110,3 +110,11 @@ def judge_alone(
     if missed := sum(not outcome.passed for outcome in targets):
         objections.append(Objection("targets_missed", {"count": missed}))
     return ShipDecision.of(objections, targets=targets, unasked=("like_for_like", "better", "no_harm"))
+
+
+def judge_given_figure(runs: Sequence[Run]) -> ShipDecision:
+    """Judges runs that are ordered by a figure given with them. That has no test, so no check is asked."""
+    objections = list(objections_to_gain(Gain(verdict=None, p=1.0, tries=1)))
+    if any(run.is_reported for run in runs):
+        objections += [Objection("reported"), Objection("harm_unknown")]
+    return ShipDecision.of(objections, unasked=CHECKS)

@@ -20,10 +20,10 @@ def was_tuned_on(origin: Recorded, tested: Recorded) -> bool:
         pairing = pair(*origin, *tested)
         if pairing.shared > _MOST_SEEN * len(after):
             return True
-    return _shares_scores(_row_hashes(before), _row_hashes(after))
+    return _shares_scores(score_hashes(before), score_hashes(after))
 
 
-def _row_hashes(samples: Samples) -> NDArray[np.uint64]:
+def score_hashes(samples: Samples) -> NDArray[np.uint64]:
     """One number for each row's scores. A model gives the same sample the same scores, whatever its id."""
     scores = samples.scores if samples.probabilities is None else samples.probabilities
     if scores is None:

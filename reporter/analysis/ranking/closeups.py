@@ -111,7 +111,7 @@ def _slicings(aligned_sets: Sequence[AlignedTestSet]) -> Mapping[AlignedTestSet,
         known = {aligned: match_column(column, column_names(*aligned.common)) for aligned in slicings}
         if sources := {aligned: (aligned.common[1], own) for aligned, own in known.items() if own}:
             found = slice_together(
-                column, list(sources.values()), fold=any(own.fold_labels for own in criteria)
+                column, list(sources.values()), fold=any(each.joins_spellings for each in criteria)
             )
             for aligned, slicing in zip(sources, found, strict=True):
                 slicings[aligned].append(slicing)

@@ -7,8 +7,7 @@ from statistics import fmean
 from reporter.analysis.amendments import about_amended_runs
 from reporter.analysis.comparison.figures import leading_key
 from reporter.analysis.history import ListedRun
-from reporter.analysis.judgement.blockers import CHECKS, Objection
-from reporter.analysis.judgement.decision import ShipDecision
+from reporter.analysis.judgement.judge import judge_given_figure
 from reporter.analysis.ranking.candidates import candidate_names, shared_params
 from reporter.analysis.ranking.result import Candidate, Placing, Ranking
 from reporter.errors import InputError, quoted_list
@@ -65,8 +64,7 @@ def order_by_figure(
                 "rank_figures_elsewhere", details | {"runs": quoted_list((run.name for run in elsewhere), 5)}
             ),
         )
-    codes = ["reported", "untested", "harm_unknown"] if any(run.is_reported for run in runs) else ["untested"]
-    decision = ShipDecision.of(map(Objection, codes), unasked=CHECKS)
+    decision = judge_given_figure(runs)
     return Ranking(runs[-1].experiment, key, by, candidates, baseline, ["untested"], decision, notices)
 
 

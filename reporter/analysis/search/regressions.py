@@ -73,10 +73,7 @@ def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[lis
             return "outcome"
         return "other_model" if any(name in names for names in other_outputs) else None
 
-    fold = any(
-        side.run.criteria.fold_labels or "slice_values_alike" not in side.run.criteria.as_is
-        for side in (old, new)
-    )
+    fold = old.run.criteria.joins_spellings or new.run.criteria.joins_spellings
 
     def objection_to_text(name: str) -> str | None:
         """A text that only one run has may be its own answer. One that both have cannot be."""

@@ -91,7 +91,7 @@ def _columns_to_search(
     def objection_to_text(name: str) -> str | None:
         return "outcome" if is_text_of_the_model(name, samples.columns[name], evidence) else None
 
-    fold = run.criteria.fold_labels or "slice_values_alike" not in run.criteria.as_is
+    fold = run.criteria.joins_spellings
     return choose_columns(
         samples, evidence.sampling, objection, named=named, fold=fold, objection_to_text=objection_to_text
     )
