@@ -3,14 +3,23 @@
 import base64
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, TemplateError, Undefined
+import jinja2
+from jinja2 import (
+    Environment,
+    FileSystemBytecodeCache,
+    FileSystemLoader,
+    StrictUndefined,
+    TemplateError,
+    Undefined,
+)
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from reporter.errors import InputError
@@ -33,7 +42,7 @@ class SiteLinks:
 
 
 def render_html(view: View, *, for_pdf: bool = False, site: SiteLinks | None = None, **served: object) -> str:
-    """A served page has `navigation`, `tools`, and a `link_to` that gives each target its address."""
+    """A report as a page. A served one has `navigation`, `tools`, and a `link_to` for the targets."""
     logo = logo_url(view.style.settings.branding.logo)
     return render(f"{view.kind}.html", view, for_pdf=for_pdf, site=site or SiteLinks(), logo=logo, **served)
 
@@ -53,10 +62,10 @@ def fill(template: str, style: Style, **context: object) -> str:
         )
 
 
-def template_folders(own: str | None) -> list[Path]:
-    if own is not None and not Path(own).is_dir():
-        raise InputError(f"reporter.toml: the templates folder {own} does not exist.")
-    return [*([Path(own)] if own else []), Path(str(files("reporter.templates")))]
+def template_folders(custom: str | None) -> list[Path]:
+    if custom is not None and not Path(custom).is_dir():
+        raise InputError(f"reporter.toml: the templates folder {custom} does not exist.")
+    return [*([Path(custom)] if custom else []), Path(str(files("reporter.templates")))]
 
 
 def logo_url(path: str | None) -> str | None:
@@ -73,13 +82,13 @@ def logo_url(path: str | None) -> str | None:
 
 
 @contextmanager
-def _template_errors(own_folder: str | None) -> Iterator[None]:
+def _template_errors(custom_folder: str | None) -> Iterator[None]:
     try:
         yield
     except TemplateError as error:
-        if own_folder is None:
+        if custom_folder is None:
             raise
-        place = f"{getattr(error, 'filename', None) or own_folder}, line {getattr(error, 'lineno', '?')}"
+        place = f"{getattr(error, 'filename', None) or custom_folder}, line {getattr(error, 'lineno', '?')}"
         raise InputError(f"A template in {place.removesuffix(', line ?')} failed: {error.message}") from error
 
 
@@ -89,10 +98,29 @@ def _escaping(escape: Callable[[str], str]) -> Callable[[Any], Any]:
     )
 
 
+class _CompiledTemplates(FileSystemBytecodeCache):
+    """Jinja's cache of compiled templates, in a temporary folder that it keeps private to this user."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):  # a full or read-only disk costs only the time to compile again
+            super().dump_bytecode(bucket)
+
+
+def _compiled_templates(suffix: str) -> _CompiledTemplates | None:
+    """The cache, or None where there is no private folder to be had."""
+    # Jinja checks a template's source, but not the settings that it was compiled under.
+    pattern = f"reporter-{__version__}-jinja-{jinja2.__version__}{suffix}-%s.cache"
+    try:
+        return _CompiledTemplates(pattern=pattern)
+    except (OSError, RuntimeError):
+        return None
+
+
 @cache
-def _environment(own_folder: str | None, suffix: str) -> Environment:
+def _environment(custom_folder: str | None, suffix: str) -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(template_folders(own_folder)),
+        loader=FileSystemLoader(template_folders(custom_folder)),
+        bytecode_cache=_compiled_templates(suffix),
         autoescape=suffix == ".html",
         finalize=_escaping(markdown_escaped if suffix == ".md" else printable),
         undefined=StrictUndefined,

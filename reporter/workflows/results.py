@@ -60,7 +60,13 @@ class Results:
         return for_reports(self.judged(run), self.store.samples(run))
 
     def read(self, run: Run) -> Judged:
-        return self.judged(run), None if run.is_reported else self.samples(run)
+        return self.judged(self.with_budget(run)), None if run.is_reported else self.samples(run)
+
+    def with_budget(self, run: Run) -> Run:
+        """The run with the budget that its threshold was chosen to meet on another run's samples, if any."""
+        if not run.criteria.threshold_from:
+            return run
+        return replace(run, recorded_rule=self.context([run]).budget_of(run))
 
     def context(self, runs: Sequence[Run], metric: str | None = None) -> Context:
         """For judging any two of these runs, by the settings of the last one's experiment."""
@@ -97,8 +103,6 @@ class Results:
         judged, samples = self.read(run)
         if samples is not None:
             refuse_unknown_columns(several(self.overrides.get("show")), run, samples)
-        if run.criteria.threshold_from:
-            judged = replace(judged, recorded_rule=self.context([run]).budget_of(run))
         evaluation = evaluate_run(judged, samples, search=self.searches(run.experiment))
         return replace(
             with_targets(evaluation, samples, self.settings), deliveries=self.store.deliveries(run)

@@ -125,7 +125,8 @@ def test_the_teams_own_limit_is_not_crossed(source):
             report = archive.report("v1", threshold=0.6)
         case "tuned elsewhere":
             archive.record(accepting(99).iloc[1:], name="dev", threshold="far=2%")
-            report = archive.record(frame, name="v1", threshold_from="dev")
+            archive.record(frame, name="v1", threshold_from="dev")
+            report = archive.report("v1")
         case "target":
             Path("reporter.toml").write_text('[experiments.default.check]\nrequire = ["far <= 2%"]')
             reporter.Archive().record(frame, name="v1", threshold=0.6)
