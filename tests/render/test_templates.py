@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="there, each user has a 
 @pytest.fixture
 def cache_folder(monkeypatch):
     Path("temporary").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", os.path.abspath("temporary"))
+    monkeypatch.setattr(tempfile, "tempdir", str(Path("temporary").resolve()))
     yield Path("temporary", f"_jinja2-cache-{os.getuid()}")
     pages._environment.cache_clear()
 
