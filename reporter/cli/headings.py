@@ -1,6 +1,8 @@
 """--help for the commands that have too many options for one list."""
 
+from collections.abc import Sequence
 from dataclasses import fields
+from typing import Any
 
 import click
 
@@ -13,11 +15,23 @@ _HEADINGS = {name: option.heading for name, option in RECORD.items()} | {
 
 
 class WithHeadings(click.Command):
+    """A command that lists its options under headings. Those named in `leading` come before all others."""
+
+    def __init__(self, *arguments: Any, leading: Sequence[str] = (), **keywords: Any) -> None:
+        super().__init__(*arguments, **keywords)
+        self._leading = leading
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            if isinstance(parameter, click.Option) and (entry := parameter.get_help_record(ctx)):
-                sections.setdefault(_HEADINGS.get(parameter.name or "", "General"), []).append(entry)
-        for heading, entries in sections.items():
+        entries = {
+            parameter.name or "": entry
+            for parameter in self.get_params(ctx)
+            if isinstance(parameter, click.Option) and (entry := parameter.get_help_record(ctx))
+        }
+        sections = (
+            {"What most runs need": [entries.pop(name) for name in self._leading]} if self._leading else {}
+        )
+        for name, entry in entries.items():
+            sections.setdefault(_HEADINGS.get(name, "General"), []).append(entry)
+        for heading, listed in sections.items():
             with formatter.section(heading):
-                formatter.write_dl(entries)
+                formatter.write_dl(listed)

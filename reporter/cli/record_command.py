@@ -14,8 +14,13 @@ from reporter.cli.headings import WithHeadings
 from reporter.errors import InputError
 from reporter.options import RECORD, as_typed, as_word
 
+_MOST_NEEDED = (
+    *("experiment", "name", "label", "score", "positive"),
+    *("threshold", "slices", "groups", "outputs", "email"),
+)
 
-@click.command(cls=WithHeadings)
+
+@click.command(cls=WithHeadings, leading=_MOST_NEEDED)
 @click.argument("files", metavar="[FILE...]", nargs=-1, type=click.Path(readable=False))
 @shared.declared(RECORD)
 @shared.flag("--replace", "Take the place of the run of this name. Its earlier version is kept.")
