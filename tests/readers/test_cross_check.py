@@ -105,6 +105,7 @@ def test_the_models_own_decisions_and_scores_are_found(columns, options, decisio
     [
         ({"label": TUNED, "p0": 1 - P, "p1": P, "churn": TRUTH}, "truth_elsewhere", {"label": "label"}),
         ({"label": SAID, "score": P}, "truth_from_scores", {"label": "label"}),
+        ({"label": SAID, "pred": SAID, "score": P}, "truth_from_scores", {"label": "label"}),
         ({"label": TRUTH, "score": WINNER}, "all_accepted", {"threshold": 0.9}),
         (
             {"label": TRUTH, "score": 100 * WINNER, "out": SAID},
@@ -130,6 +131,13 @@ def test_columns_that_do_not_fit_are_never_judged_as_they_stand_unless_asked(
     assert seen(frame, as_is=(code,))["notices"] == [code, "taken_as_is"]
     if settled_by:
         assert CROSS_CHECKS.isdisjoint(codes(recorded(columns, **settled_by)))
+
+
+@pytest.mark.parametrize("names", [["target"], ["y_true"], ["label", "prediction"]])
+def test_a_small_perfect_run_is_read_where_the_names_tell_the_truth_from_the_decisions(seen, names):
+    scores = np.linspace(0.02, 0.98, 40)
+    frame = pd.DataFrame(dict.fromkeys(names, (scores > 0.5) * 1) | {"score": scores})
+    assert seen(frame)["notices"] == []
 
 
 def test_among_many_classes_the_refusal_points_to_the_other_column(refusal, seen):

@@ -3,13 +3,12 @@ import gzip
 import io
 import random
 import re
-import subprocess
 import sys
 
 import pytest
 
 from reporter.options import RecordOptions
-from reporter.readers.formats import lines
+from reporter.readers.formats import delimited, json_files, lines
 from reporter.readers.read import read
 
 
@@ -69,6 +68,14 @@ def test_named_encoding(seen, refusal):
 def test_utf8_and_marked_encodings_are_no_guess(seen, encoding, names):
     found = seen(("label,pred\n" + "".join(f"{name},{name}\n" for name in names)).encode(encoding))
     assert (found["labels"], found["notices"]) == (names, [])
+
+
+@pytest.mark.parametrize("names", [["café", "thé"], ["Bär", "Löwe"], ["合格", "缺陷"]])
+def test_utf8_with_a_damaged_byte_is_refused(refusal, names):
+    rows = "".join(f"{name},{name}\n" for name in names).encode()
+    data = b"label,pred\n" + rows + b"\xe9" + rows * 10
+    assert "--encoding utf-8" in refusal(data)
+    assert "line 4" in refusal(data, encoding="utf-8")
 
 
 def test_bytes_in_no_usual_encoding_are_refused(refusal):
@@ -216,21 +223,12 @@ def test_progress_rises_to_the_size_of_the_file(monkeypatch, inputs):
     assert told[-1] == (path.stat().st_size,) * 2
 
 
-def test_clean_files_do_not_need_the_careful_path(inputs, save):
-    quoted = save('"label","pred"\n"a, b","a, b"\n')
+def test_clean_files_do_not_need_the_careful_path(inputs, load, monkeypatch):
+    monkeypatch.delattr(delimited, "parse_carefully")
+    monkeypatch.delattr(json_files, "read_lines_carefully")
     names = ["wake-v1.csv", "prob-columns-unsorted.csv", "paired-by-id-a.jsonl", "float32-threshold.parquet"]
-    script = """
-import sys
-from reporter import options
-from reporter.readers import read
-from reporter.readers.formats import delimited, json_files
-delimited.parse_carefully = json_files.read_lines_carefully = None
-for path in sys.argv[1:]:
-    print(read.read(path, options.RecordOptions()).source.format)
-"""
-    command = [sys.executable, "-c", script, quoted, *(inputs / name for name in names)]
-    formats = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    assert formats == ["csv", "csv", "csv", "jsonl", "parquet"]
+    sources = ['"label","pred"\n"a, b","a, b"\n', *(inputs / name for name in names)]
+    assert [load(source).source.format for source in sources] == ["csv", "csv", "csv", "jsonl", "parquet"]
 
 
 def test_a_long_cell_of_many_lines_is_read_with_the_csv_modules_limit_left_alone(save):

@@ -46,10 +46,12 @@ def test_unpacked_size(refusal, lower):
 
 
 def test_a_stray_cell_in_the_far_corner_of_a_sheet(refusal):
-    with xlsxwriter.Workbook("t.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "label")
-        sheet.write("XFD1048576", 1)
+    with xlsxwriter.Workbook("near.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["label", 1])
+    # The writer would walk through every row on the way there.
+    with zipfile.ZipFile("near.xlsx") as near, zipfile.ZipFile("t.xlsx", "w") as far:
+        for name in near.namelist():
+            far.writestr(name, near.read(name).replace(b'<c r="A2"', b'<c r="XFD1048576"'))
     assert "25 million cells" in refusal(Path("t.xlsx"))
 
 

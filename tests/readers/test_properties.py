@@ -11,7 +11,10 @@ import pytest
 
 from reporter.errors import ReporterError
 from reporter.model.answers import NO_ANSWER
+from reporter.options import RecordOptions
 from reporter.readers.formats import delimited, json_files
+from reporter.readers.formats.choose import read_outputs
+from reporter.readers.table import silent
 
 CLASSES = [
     ["0", "1"],
@@ -87,8 +90,40 @@ def every_dialect(frame, chance):
             yield (above + text + below).replace("\n", chance.choice(["\n", "\r\n", "\r"])).encode(encoding)
 
 
+@pytest.fixture
+def assert_paths_agree(save, seen, monkeypatch):
+    """Holds the quick parsers to the careful ones: the same raw table, or else the same outcome."""
+
+    def raw(content):
+        table = read_outputs(save(content), RecordOptions(), silent)[0]
+        return vars(table) | {"place": [table.place(row) for row in range(len(table))]}
+
+    def outcome(read, content):
+        try:
+            return read(content)
+        except ReporterError as error:
+            return str(error)
+
+    def by_each_path(read, content):
+        quickly = outcome(read, content)
+        with monkeypatch.context() as patch:
+            patch.setattr(delimited, "parse_quickly", lambda *_: None)
+            patch.setattr(json_files, "read_lines_quickly", lambda *_: None)
+            return quickly, outcome(read, content)
+
+    def assert_agree(files):
+        tables = [by_each_path(raw, content) for content in files]
+        assert not all(isinstance(quickly, str) for quickly, _ in tables)
+        for content, (quick_table, careful_table) in zip(files, tables, strict=True):
+            if quick_table != careful_table:
+                quickly, carefully = by_each_path(seen, content)
+                assert quickly == carefully, content
+
+    return assert_agree
+
+
 @pytest.mark.parametrize("seed", range(len(CLASSES)))
-def test_one_table_in_every_format_and_dialect(seen, monkeypatch, seed):
+def test_one_table_in_every_format_and_dialect(seen, assert_paths_agree, seed):
     frame, right = random_table(seed)
     first = seen(frame)
     by_class = dict(
@@ -100,10 +135,7 @@ def test_one_table_in_every_format_and_dialect(seen, monkeypatch, seed):
         found = seen(content)
         assert set(found["notices"]) <= {"encoding_guessed"}, content
         assert found | {"notices": []} == first, content
-    monkeypatch.setattr(delimited, "parse_quickly", lambda *_: None)
-    monkeypatch.setattr(json_files, "read_lines_quickly", lambda *_: None)
-    for content in files:
-        assert seen(content) | {"notices": []} == first, content
+    assert_paths_agree(files)
 
 
 def damage(content, chance):
@@ -168,18 +200,7 @@ def test_damaged_bytes_give_a_result_or_a_refusal(load, inputs, seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_both_paths_agree_on_damaged_text(seen, monkeypatch, seed):
-    def outcome(content):
-        try:
-            return seen(content)
-        except ReporterError as error:
-            return str(error)
-
+def test_both_paths_agree_on_damaged_text(assert_paths_agree, seed):
     chance, frame = random.Random(seed), random_table(seed)[0].replace("first\nsecond", "one line")
     texts = [frame.to_csv(), frame.to_csv(sep=" ", index=False), frame.to_json(orient="records", lines=True)]
-    files = [damage(text.encode(), chance) for text in texts * 15]
-    quickly = [outcome(content) for content in files]
-    assert not all(isinstance(each, str) for each in quickly)
-    monkeypatch.setattr(delimited, "parse_quickly", lambda *_: None)
-    monkeypatch.setattr(json_files, "read_lines_quickly", lambda *_: None)
-    assert [outcome(content) for content in files] == quickly
+    assert_paths_agree([damage(text.encode(), chance) for text in texts * 15])

@@ -31,8 +31,9 @@ from reporter.readers.table import RawTable
 # Fewer rows than this fit any pattern by chance.
 _ENOUGH_ROWS = 20
 _GLANCE = 200
+_MOST_ROWS_WITHOUT_AN_ERROR = 200
 _ROWS_RANKED = 20_000
-_SAYS_TRUTH = re.compile(r"(?i)true|truth|actual|gold|obs|test|真实|实际")
+_SAYS_TRUTH = re.compile(r"(?i)true|truth|actual|gold|target|obs|test|真实|实际")
 
 
 def class_coder(classes: Sequence[str], aliases: Mapping[str, str]) -> Callable[[pa.ChunkedArray], Codes]:
@@ -204,7 +205,7 @@ class CrossCheck:
                 Interpretation(f"{other!r} is the truth", {"label": other, "prediction": label}),
                 perfect,
             )
-        elif self._close_calls() >= 5:
+        elif self._close_calls() >= 5 and not self._is_small_with_named_decisions:
             yield ask(
                 self.options,
                 Notice("truth_from_scores", {**names}),
@@ -216,6 +217,11 @@ class CrossCheck:
     @property
     def _is_surely_truth(self) -> bool:
         return self.roles.label_is_named or bool(_SAYS_TRUTH.search(self.used["label"][0]))
+
+    @property
+    def _is_small_with_named_decisions(self) -> bool:
+        """Whether another column is named as the decisions, in a file that a model may get all right."""
+        return "prediction" in self.used and len(self.samples) <= _MOST_ROWS_WITHOUT_AN_ERROR
 
     # The scores
 

@@ -12,6 +12,8 @@ from reporter.readers.formats.content import Content
 
 # With more to choose from, short files are often misread. Any other encoding must be named.
 _USUAL_ENCODINGS = ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252"]
+# The library refuses a reading that looks this garbled. Rare Chinese characters alone score 0.2.
+_MOST_MESS = 0.21
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,13 @@ def decode(content: Content, encoding: str | None) -> Text:
         from charset_normalizer import from_bytes
 
         # A table is not prose, so how much it resembles a language says nothing.
-        found = from_bytes(data, cp_isolation=_USUAL_ENCODINGS, threshold=0.5, language_threshold=1).best()
+        found = from_bytes(
+            data, cp_isolation=_USUAL_ENCODINGS, threshold=_MOST_MESS, language_threshold=1
+        ).best()
         if found is None:
             raise InputError(
-                f"{name} is not text in UTF-8, UTF-16, GBK or Windows-1252. Name its encoding with "
-                "--encoding, such as big5, shift_jis or cp1251, or save it again as UTF-8."
+                f"{name} is not valid UTF-8, and its encoding is unclear. Name it with --encoding, such as "
+                "gb18030, cp1252, big5 or utf-16-le. If it is damaged UTF-8, --encoding utf-8 shows the line."
             )
         data = str(found).encode()
         if not found.bom:
