@@ -104,4 +104,6 @@ def _archive(workspace: Workspace, prepared: Prepared, stored: list[str], *, rep
     if run.amendments:
         return evaluation
     shown = None if prepared.samples is None else for_reports(evaluation.run, prepared.samples)
-    return with_targets(replace(evaluation, run=run), shown, workspace.settings)
+    return with_targets(
+        replace(evaluation, run=workspace.results().with_budget(run)), shown, workspace.settings
+    )
