@@ -273,7 +273,7 @@ class Archive:
     ) -> str:
         """Change a run's note ("" clears it), tags or baseline mark. Returns its full name."""
         found = self._store().find(run)
-        for tag in set(checked_tags(untags)) - set(found.tags):
+        if tag := next((tag for tag in checked_tags(untags) if tag not in found.tags), None):
             raise InputError(f"--untag: {found.path} has no tag {tag!r}. {suggest(tag, found.tags)}")
         note = None if note is None else checked_text(note, "--note")
         return (
@@ -402,7 +402,7 @@ class Archive:
     def _matching(
         self, experiment: str, tags: Names | None, since: Moment | None, last: int | None = None
     ) -> tuple[list[Run], list[str]]:
-        """With the names of any that are damaged."""
+        """The runs that the filters choose, and the names of any that are damaged."""
         damaged: list[str] = []
         runs = self._workspace.select(experiment, tags, since, last, damaged)
         if damaged and not runs:
@@ -415,11 +415,11 @@ class Archive:
         return runs, damaged
 
     def _report(self, result: Result, run: Run, name: str | None = None) -> Report:
-        """A delivery of it is logged with `run`."""
+        """The result as a report, whose deliveries are logged with `run`."""
         log = partial(self._store().log_deliveries, run)
-        name = (name or f"{run.experiment}-{run.name}").removeprefix(
-            "default-" * (run.experiment == "default")
-        )
+        name = name or f"{run.experiment}-{run.name}"
+        if run.experiment == "default":
+            name = name.removeprefix("default-")
         return Report(Rendition(result, Origin(self._settings, name, run.experiment, log)))
 
 

@@ -91,7 +91,7 @@ def is_secret(name: str, value: object) -> bool:
 
 @lru_cache(4096)
 def masked_text(text: str) -> str:
-    """With each secret that its form or its name gives away replaced by ***."""
+    """The text with each secret that its form or its name gives away replaced by ***."""
     if "@" in text:
         text = _PASSWORD_IN_URL.sub(rf"\g<before>{MASK}", text)
         text = _WEB_ACCOUNT.sub(rf"\g<before>{MASK}", text)

@@ -23,7 +23,9 @@ class Ship:
 
 @dataclass(frozen=True)
 class Candidate:
-    """One of a ranking. `standing` is leader, tied or behind; `metrics` are means over its folds or seeds.
+    """A candidate of a ranking.
+
+    `standing` is leader, tied or behind; `metrics` are means over folds or seeds.
 
     `repeats` has the primary metric of each of those.
     """

@@ -32,7 +32,7 @@ class Branding(_Table, frozen=True):
 
 
 class EmailSettings(_Table, frozen=True):
-    """Passwords and tokens are not here: they come from the environment alone."""
+    """The table [email]. Passwords and tokens come from the environment alone."""
 
     host: str | None = None
     port: Annotated[int, Meta(ge=1, le=65535)] | None = None
@@ -115,7 +115,7 @@ def _nearest_file() -> Path | None:
 
 @contextmanager
 def naming_the_file(experiment: str | None = None) -> Iterator[None]:
-    """For checking a value from the file: an error says where it stands, as the user did not type it."""
+    """Adds the file and table to an error about a setting, as the user did not type that value."""
     try:
         yield
     except InputError as error:
@@ -132,8 +132,8 @@ def _read(path: Path) -> Settings:
         raise InputError(f"{path}: {error}") from None
     # msgspec does not say under which key of a table it found a fault, so each experiment is tried alone.
     experiments = written.get("experiments")
-    for name, own in experiments.items() if isinstance(experiments, dict) else ():
-        _converted({"experiments": {name: own}}, path, name)
+    for name, table in experiments.items() if isinstance(experiments, dict) else ():
+        _converted({"experiments": {name: table}}, path, name)
     return _converted(written, path)
 
 
@@ -169,7 +169,7 @@ def _explained(problem: str) -> str:
 
 
 def _anchored(settings: Settings, folder: Path) -> Settings:
-    """Paths in the file count from the file's folder, wherever the command runs."""
+    """The settings with their paths counted from the file's folder, wherever the command runs."""
 
     def anchor(path: str | None) -> str | None:
         return path if path is None or "://" in path else str(folder / Path(path).expanduser())

@@ -74,8 +74,8 @@ class _Judge:
         board, cell, paired = self.board, self.cell, self.cell.pairing == "paired"
         try:
             old, new = (
-                evidence_of(own, self.criteria, drawn.sampling)
-                for own, drawn in zip(samples, sets, strict=True)
+                evidence_of(outputs, self.criteria, drawn.sampling)
+                for outputs, drawn in zip(samples, sets, strict=True)
             )
         except InputError:  # the draw lacks a class to fit the rule on
             return
@@ -107,7 +107,7 @@ class _Judge:
 
     def _count_without_sampling(self, samples: list[Samples]) -> None:
         """What would be said if the groups and weights were ignored."""
-        old, new = (evidence_of(own, self.criteria, Sampling()) for own in samples)
+        old, new = (evidence_of(outputs, self.criteria, Sampling()) for outputs in samples)
         pair = Pair(old, new, paired=True)
         delta = measure_deltas(BINARY.metrics, pair, *(estimates_of(BINARY, run, ["f1"]) for run in pair))[
             "f1"
@@ -119,7 +119,7 @@ _WITH_MANY_SLICES = {("equal", "paired", "0.5"), ("equal", "paired", "eer"), ("e
 
 
 def _plain(rows: int, positives: float, *, tied: bool = False) -> BinaryStudy:
-    name = f"{rows:,} rows, {positives:.0%} positive" + ", tied" * tied
+    name = f"{rows:,} rows, {positives:.0%} positive" + (", tied" if tied else "")
     return BinaryStudy(name, Design(rows), positives, tied, RULES, (3.0, 4.0))
 
 

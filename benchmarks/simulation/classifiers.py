@@ -17,21 +17,24 @@ _POPULATION = 500_000
 
 
 def class_shares(classes: int) -> Floats:
-    """The commonest class is three times as likely as the rarest."""
+    """Each class's share of the samples. The commonest is three times as likely as the rarest."""
     shares = np.linspace(1, 3, classes)
     return np.asarray(shares / shares.sum())
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """Class 0 stands for `first_weight` times as many samples as a test set has of it."""
+    """A simulated multi-class model.
+
+    Class 0 stands for `first_weight` times as many samples as a test set has of it.
+    """
 
     classes: int
     separation: float
     first_weight: float = 1
 
     def samples(self, labels: Rows, ease: Floats, noise: Floats) -> Samples:
-        """`ease` is the true class's noise, and `noise` that of the others."""
+        """Its outputs, where `ease` is the true class's noise, and `noise` that of the others."""
         logits = noise.copy()
         logits[np.arange(len(labels)), labels] = ease + self.separation + 0.25 * (labels % 3 - 1)
         logits *= self.separation

@@ -24,7 +24,10 @@ _GAIN = 0.4
 
 @dataclass(frozen=True)
 class CostStudy:
-    """Negatives score around 0 and positives around `skill`, each with a standard deviation of 1."""
+    """Simulated binary models under costs.
+
+    Negatives score around 0 and positives around `skill`, each with a standard deviation of 1.
+    """
 
     name: str
     positives: int
@@ -84,7 +87,7 @@ class CostStudy:
             )
 
     def _true_cost(self, threshold: float | None, skill: float, share: float) -> float:
-        """Of the threshold that this test set arrived at."""
+        """The cost on new samples of the threshold that this test set arrived at."""
         cut = np.inf if threshold is None else threshold
         return float(share * self.miss * ndtr(cut - skill) + (1 - share) * ndtr(-cut))
 
@@ -110,7 +113,7 @@ class ClassCostStudy:
 def _count(
     board: Scoreboard, data: str, rule: str, metric: Metric[Any], runs: list[tuple[Any, float]]
 ) -> None:
-    """Each run comes with its true cost: a baseline, an equal model, and a better one."""
+    """Counts a baseline, an equal model and a better one, each of which comes with its true cost."""
     (old, before), estimate = runs[0], metric.estimate(runs[0][0])
     board.count_estimates(Cell(data, "equal", "paired", rule), {"cost": estimate}, {"cost": before})
     for models, (new, after) in zip(("equal", "better"), runs[1:], strict=True):

@@ -21,7 +21,10 @@ _HARDER = 0.8
 
 @dataclass(frozen=True, eq=False)
 class TestSet:
-    """`ease` is each sample's luck under each of two models. Above 0, it helps the model to be right."""
+    """One draw of a design.
+
+    `ease` is each sample's luck under each of two models. Above 0, it helps the model to be right.
+    """
 
     labels: Rows
     slices: Rows
@@ -31,8 +34,9 @@ class TestSet:
 
 @dataclass(frozen=True)
 class Design:
-    """`group_share` is the part of the noise's variance that a group's samples have in common.
+    """How a test set is drawn.
 
+    `group_share` is the part of the noise's variance that a group's samples have in common.
     Groups have log-normal sizes, and each lies in one slice. `negative_weight` is how many negatives each one
     stands for. `weights` are otherwise log-normal, or make up for drawing more hard samples.
     """
@@ -45,11 +49,11 @@ class Design:
     weights: Literal["equal", "log-normal", "importance"] = "equal"
 
     def prevalence(self, in_sample: float) -> float:
-        """In the population."""
+        """The share of positives in the population."""
         return in_sample / (in_sample + (1 - in_sample) * self.negative_weight)
 
     def draw(self, shares: Floats, random: np.random.Generator) -> TestSet:
-        """`shares` has each class's share of the sample."""
+        """A test set, in which each class has its share of `shares`."""
         labels, slices = (
             random.choice(len(shares), self.rows, p=shares),
             random.integers(SLICES, size=self.rows),
@@ -57,14 +61,16 @@ class Design:
         ease, groups = _twice(random.standard_normal(self.rows), random), None
         if self.groups:
             sizes = random.lognormal(0, 0.5, self.groups)
-            own, other = random.choice(self.groups, (2, self.rows), p=sizes / sizes.sum())
+            group, other = random.choice(self.groups, (2, self.rows), p=sizes / sizes.sum())
             if self.shape == "one label":
-                labels = random.choice(len(shares), self.groups, p=shares)[own]
+                labels = random.choice(len(shares), self.groups, p=shares)[group]
             if self.shape == "trials":
-                other = np.where(labels == 1, own, np.where(other == own, (own + 1) % self.groups, other))
+                other = np.where(
+                    labels == 1, group, np.where(other == group, (group + 1) % self.groups, other)
+                )
             else:
-                slices = random.integers(SLICES, size=self.groups)[own]
-            groups = Groups((own, other) if self.shape == "trials" else (own,))
+                slices = random.integers(SLICES, size=self.groups)[group]
+            groups = Groups((group, other) if self.shape == "trials" else (group,))
             ease = self._with_groups(ease, groups, random)
         weights = np.where(labels == 0, self.negative_weight, 1.0)
         if self.weights == "log-normal":
@@ -79,15 +85,15 @@ class Design:
     ) -> tuple[Floats, Floats]:
         first, second = groups.codes[0], groups.codes[-1]
         mixed = []
-        for own, effects in zip(ease, _twice(random.standard_normal(self.groups), random), strict=True):
+        for of_rows, effects in zip(ease, _twice(random.standard_normal(self.groups), random), strict=True):
             if self.shape == "some bad":
-                shifted = own - _BAD_SHIFT * (ndtr(effects) < _BAD_SHARE)[first]
+                shifted = of_rows - _BAD_SHIFT * (ndtr(effects) < _BAD_SHARE)[first]
                 mixed.append(
                     ndtri((1 - _BAD_SHARE) * ndtr(shifted) + _BAD_SHARE * ndtr(shifted + _BAD_SHIFT))
                 )
             else:
                 shared = (effects[first] + effects[second]) / np.where(first == second, 2, math.sqrt(2))
-                mixed.append(math.sqrt(self.group_share) * shared + math.sqrt(1 - self.group_share) * own)
+                mixed.append(math.sqrt(self.group_share) * shared + math.sqrt(1 - self.group_share) * of_rows)
         return mixed[0], mixed[1]
 
 

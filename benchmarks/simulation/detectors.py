@@ -24,7 +24,10 @@ _EASE = np.linspace(-0.25, 0.25, SLICES)
 
 @dataclass(frozen=True)
 class Detector:
-    """`separation` is the distance between the classes. Tied scores come in steps of half the noise."""
+    """A simulated binary model.
+
+    `separation` is the distance between the classes. Tied scores come in steps of half the noise.
+    """
 
     separation: float
     prevalence: float
@@ -42,7 +45,7 @@ class Detector:
         )
 
     def on(self, test_set: TestSet) -> Samples:
-        """As the first of the test set's two models."""
+        """Its outputs, as the first of the test set's two models."""
         return self.samples(test_set.labels, test_set.slices, (2 * test_set.labels - 1) * test_set.ease[0])
 
     @cached_property

@@ -97,7 +97,7 @@ class Design:
 
 
 class Stream(Design):
-    """Each false wake sets off a burst of them, of a mean length `burst`."""
+    """A design of streams, in which each false wake sets off a burst of a mean length `burst`."""
 
     def criteria(self) -> Criteria:
         return replace(super().criteria(), refractory=_WINDOW, negative_hours=self.rows / 20)
@@ -150,7 +150,7 @@ def run_designs(designs: Sequence[Design], trials: int, seed: int) -> tuple[str,
 
 
 def run_tries(trials: int, seed: int) -> tuple[str, bool]:
-    """Each try is judged as it comes, against one baseline."""
+    """Judges one model after another against one baseline."""
     random, design = np.random.default_rng(seed), Design("tries", rows=2000, slices=())
     counts, marks = Counter[tuple[str, int]](), (1, 5, 20)
     for _ in range(trials):

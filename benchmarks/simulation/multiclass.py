@@ -49,8 +49,8 @@ class MulticlassStudy:
         noise = random.standard_normal((self.design.rows, self.classes), np.float32)
         noises = noise, correlated_with(noise, 0.8 if paired else 0, random)
         old, new = (
-            evidence_of(model.samples(own.labels, own.ease[0], others), Criteria(), own.sampling)
-            for model, own, others in zip(models, sets, noises, strict=True)
+            evidence_of(model.samples(each.labels, each.ease[0], others), Criteria(), each.sampling)
+            for model, each, others in zip(models, sets, noises, strict=True)
         )
         pair, truths = Pair(old, new, paired), list(map(truth_of, models))
         # Scores cost most of the time, so they are judged in paired runs only.
@@ -68,12 +68,14 @@ class MulticlassStudy:
 
         for count in (2, SLICES) if cell.models == "equal" else (2,):
             changes = find_changes(
-                MULTICLASS, pair, [[slicing_of(own.slices % count, count) for own in sets]]
+                MULTICLASS, pair, [[slicing_of(each.slices % count, count) for each in sets]]
             )
             board.count_verdict(cell, count, deltas["macro_f1"], changes)
         for change in changes:
             label = change.where.class_name
-            was, now = (_values((own if label is None else own.per_class[label]).metrics) for own in truths)
+            was, now = (
+                _values((each if label is None else each.per_class[label]).metrics) for each in truths
+            )
             subject = "slice accuracy" if label is None else "class recall"
             board.count_change(cell, subject, change, now[change.metric] - was[change.metric])
 
@@ -98,13 +100,13 @@ class ManyClassesStudy:
         usual = random.uniform(0.6, 0.95, self.classes)
         for models, lift in (("equal", 0.0), ("unequal", 0.1)):
             cell, recalls = Cell(self.name, models, "paired", "argmax"), (usual, ndtr(ndtri(usual) + lift))
-            truths = [self._truth(shares, own) for own in recalls]
+            truths = [self._truth(shares, recall) for recall in recalls]
             for _ in range(trials):
                 drawn = Design(self.rows).draw(shares, random)
                 labels, runs = drawn.labels.astype(np.int32), []
-                for ease, own in zip(drawn.ease, recalls, strict=True):
+                for ease, recall in zip(drawn.ease, recalls, strict=True):
                     wrong = (labels + random.integers(1, self.classes, self.rows, np.int32)) % self.classes
-                    predictions = np.where(ndtr(-ease) < own[labels], labels, wrong)
+                    predictions = np.where(ndtr(-ease) < recall[labels], labels, wrong)
                     runs.append(evidence_of(Samples(names, labels, predictions), Criteria()))
                 before, after = (estimates_of(MULTICLASS, run, truths[0]) for run in runs)
                 deltas = measure_deltas(

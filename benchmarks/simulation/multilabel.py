@@ -26,7 +26,10 @@ _THRESHOLD = 0.3
 
 @dataclass(frozen=True)
 class Tagger:
-    """A label's scores are unit normal, and lie `separation` higher where it is true."""
+    """A simulated multi-label model.
+
+    A label's scores are unit normal, and lie `separation` higher where it is true.
+    """
 
     labels: int
     separation: float
@@ -65,9 +68,16 @@ class Tagger:
         return np.asarray(np.trapezoid(curve["precision"], curve["recall"], axis=0))
 
     def truth(self, cuts: Floats, occur: Flags) -> dict[str, float]:
-        """At these thresholds. Macro averages are over the labels that `occur` in the test set."""
-        own = self.per_label(cuts)
-        hits, support, claimed = self.shares @ own["recall"], self.shares.sum(), own["claimed"].sum()
+        """The metrics at these thresholds.
+
+        Macro averages are over the labels that `occur` in the test set.
+        """
+        of_labels = self.per_label(cuts)
+        hits, support, claimed = (
+            self.shares @ of_labels["recall"],
+            self.shares.sum(),
+            of_labels["claimed"].sum(),
+        )
         eases, chances = np.polynomial.hermite_e.hermegauss(40)
         caught, spared = (
             ndtr((self.separation / 2 + side * cuts) / _SHARED + eases[:, None]) for side in (-1, 1)
@@ -75,7 +85,7 @@ class Tagger:
         shares = _RICHNESS[:, None, None] * self.shares
         exact = _KINDS @ (shares * caught + (1 - shares) * spared).prod(axis=2) @ chances / chances.sum()
         return {
-            **{f"macro_{key}": float(own[key][occur].mean()) for key in ("precision", "recall", "f1")},
+            **{f"macro_{key}": float(of_labels[key][occur].mean()) for key in ("precision", "recall", "f1")},
             "micro_precision": hits / claimed,
             "micro_recall": hits / support,
             "micro_f1": 2 * hits / (support + claimed),
@@ -109,8 +119,8 @@ class MultilabelStudy:
         noise = random.standard_normal(shape, np.float32)
         criteria = Criteria(multi_label=True, threshold=ThresholdRule.parse(self.rule))
         old, new = (
-            evidence_of(tagger.samples(truth, ease, own), criteria, drawn.sampling)
-            for tagger, ease, own in zip(
+            evidence_of(tagger.samples(truth, ease, of_labels), criteria, drawn.sampling)
+            for tagger, ease, of_labels in zip(
                 taggers, drawn.ease, (noise, correlated_with(noise, 0.8, random)), strict=True
             )
         )

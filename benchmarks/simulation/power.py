@@ -24,7 +24,10 @@ _CORRELATIONS = {"correlation 0.8": 0.8, "correlation 0.5": 0.5, "correlation 0"
 
 @dataclass(frozen=True)
 class PowerStudy:
-    """Each slice has 150 samples of each class. The recall of slice 0 falls from 84% to 64%."""
+    """How often a broken slice is named.
+
+    Each slice has 150 samples of each class. The recall of slice 0 falls from 84% to 64%.
+    """
 
     slices: int
 
@@ -53,7 +56,7 @@ class PowerStudy:
                 board.count(Cell(self.name, "one slice broken", pairing, rule), "power", "named", named)
 
     def _candidates_eer_threshold(self) -> float:
-        """The broken slice pulls the threshold down; its recall is to be 64% where that ends up."""
+        """Where the broken slice pulls the EER threshold, at which its recall is to be 64%."""
 
         def frr_less_far(threshold: float) -> float:
             frr = (ndtr(-_AFTER) + (self.slices - 1) * ndtr(threshold - _BEFORE)) / self.slices
@@ -71,7 +74,8 @@ class NearOneStudy:
 
     @property
     def name(self) -> str:
-        return f"AUC near 1, {self.positives} positives" + f", {self.groups} groups" * bool(self.groups)
+        name = f"AUC near 1, {self.positives} positives"
+        return f"{name}, {self.groups} groups" if self.groups else name
 
     def run(self, board: Scoreboard, trials: int, random: np.random.Generator) -> None:
         design, criteria = Design(21 * self.positives, self.groups), Criteria(positive="1")

@@ -62,9 +62,11 @@ class Field:
         columns = {"speaker": _texts(speakers)} if self.speakers else {}
 
         def noise() -> Floats:
-            own = random.standard_normal(_ROWS)
+            of_rows = random.standard_normal(_ROWS)
             return (
-                0.45 * random.standard_normal(self.speakers)[speakers] + 0.89 * own if self.speakers else own
+                0.45 * random.standard_normal(self.speakers)[speakers] + 0.89 * of_rows
+                if self.speakers
+                else of_rows
             )
 
         clips = noise()
@@ -82,7 +84,7 @@ class Field:
                     )
 
     def builder(self, lead: float, random: np.random.Generator) -> RankingBuilder:
-        rule, groups = ThresholdRule.parse(self.rule), ("speaker",) * bool(self.speakers)
+        rule, groups = ThresholdRule.parse(self.rule), ("speaker",) if self.speakers else ()
         entries = []
         for number, (params, dataset, samples) in enumerate(self.outputs(lead, random)):
             run = run_of(samples, Criteria("1", threshold=rule, groups=groups))
@@ -120,7 +122,10 @@ class CrossValidation(Field):
 
 
 def _measure(field: Field, trials: int, seed: int) -> Counter[str]:
-    """Among equals any may count as the best, and that is the case in which it is most often dropped."""
+    """Counts each outcome.
+
+    Among equals any may count as the best, and that is the case in which it is most often dropped.
+    """
     random, counts = np.random.default_rng([seed, zlib.crc32(field.name.encode())]), Counter[str]()
     for _ in range(trials):
         equal, unequal = field.builder(0, random), field.builder(_LEAD, random)

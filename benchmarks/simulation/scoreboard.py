@@ -22,7 +22,10 @@ class Cell(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """`question` is run, delta or change for an interval's coverage; the others are in `tables.py`."""
+    """One thing that is counted in a cell.
+
+    `question` is run, delta or change for an interval's coverage; the others are in `tables.py`.
+    """
 
     cell: Cell
     question: str
@@ -65,7 +68,7 @@ class Scoreboard:
             self.count(cell, "change", subject, change.low <= truth <= change.high)
 
     def count_verdict(self, cell: Cell, slices: int, primary: Delta, changes: Sequence[Change]) -> None:
-        """Between equal models, an alarm is what would fail the gate: a verdict of worse, or a regression."""
+        """Counts a verdict. Between equal models, an alarm is a verdict of worse, or a regression."""
         if cell.models == "equal":
             verdicts = primary.verdict, *(change.verdict for change in changes)
             self.count(cell, "gate", f"{slices} slices", "worse" in verdicts)

@@ -30,8 +30,9 @@ _WHEN = datetime(2025, 1, 1, tzinfo=UTC)
 
 @dataclass(frozen=True)
 class World:
-    """`errors` is each class's error rate. With `mix`, the classes' shares vary with two of the columns.
+    """One design for the search.
 
+    `errors` is each class's error rate. With `mix`, the classes' shares vary with two of the columns.
     With `groups`, a third of the variance is the group's, and half of the columns describe the group.
     `planted` is the error rate in a pair of values of about 200 rows. `target` is a share of trials to reach.
     `before` makes it a comparison with a baseline that has these error rates.
@@ -61,8 +62,8 @@ class World:
             spots = find_error_places(run, samples, decide(run, samples), named, search=True).spots
             return [spot.where for spot in spots]
         shared, sides = ease(), []
-        for own in (np.take(self.before, samples.labels), chances):
-            decided = self.decided(samples, own, 0.8**0.5 * shared + 0.2**0.5 * ease(), random)
+        for rates in (np.take(self.before, samples.labels), chances):
+            decided = self.decided(samples, rates, 0.8**0.5 * shared + 0.2**0.5 * ease(), random)
             evidence = decide(run, decided)
             sides.append(Side(run, task_of(run).scorecard(evidence), [], None, (decided, evidence)))
         return [change.where for change in find_regressions(sides[0], sides[1], [])[0]]
@@ -92,7 +93,9 @@ class World:
         chances = np.take(self.errors, labels)
         if self.planted is not None:
             chances[(codes[0] == 0) & (codes[1] == 0)] = self.planted
-        columns = {f"c{n}": _text([f"v{k}" for k in range(WIDTHS[n])], own) for n, own in enumerate(codes)}
+        columns = {
+            f"c{n}": _text([f"v{k}" for k in range(WIDTHS[n])], cells) for n, cells in enumerate(codes)
+        }
         if self.groups:
             columns["speaker"] = _text([f"s{k}" for k in range(count)], group)
         if self.weights:
@@ -101,7 +104,7 @@ class World:
         return (
             Samples(classes, labels, columns=columns),
             chances,
-            Ease(group, 1 / 3 * bool(self.groups), random),
+            Ease(group, 1 / 3 if self.groups else 0, random),
         )
 
     def decided(
@@ -121,8 +124,8 @@ class Ease:
     random: np.random.Generator
 
     def __call__(self) -> Floats:
-        of_group, own = self.random.standard_normal((2, ROWS))
-        return np.asarray(self.share**0.5 * of_group[self.group] + (1 - self.share) ** 0.5 * own)
+        of_group, of_row = self.random.standard_normal((2, ROWS))
+        return np.asarray(self.share**0.5 * of_group[self.group] + (1 - self.share) ** 0.5 * of_row)
 
 
 class WeakClassWorld(World):
@@ -181,7 +184,7 @@ REGRESSIONS = (
 
 
 def run_worlds(worlds: Sequence[World], trials: int, seed: int) -> tuple[str, bool]:
-    """A target is missed by more than two standard errors of the simulation."""
+    """The table, and whether no target is missed by more than two standard errors of the simulation."""
     rows, met = [], True
     for world in worlds:
         random = np.random.default_rng([seed, zlib.crc32(world.name.encode())])

@@ -38,7 +38,7 @@ def truth_of(model: str, rule: ThresholdRule) -> dict[str, float]:
 
 
 def samples_of(model: str, noise: Floats, sounds: Counts) -> Samples:
-    """`noise` has an entry for each sound, those of the positives first."""
+    """One model's frames. `noise` has an entry for each sound, those of the positives first."""
     out, back = _MODELS[model]
     scores = noise + np.where(np.arange(len(noise)) < _POSITIVES, out, -back)
     frames = Frames(np.column_stack((scores, scores - 0.1)).ravel(), 2 * sounds)
@@ -50,7 +50,10 @@ def samples_of(model: str, noise: Floats, sounds: Counts) -> Samples:
 
 @dataclass(frozen=True)
 class StreamStudy:
-    """Recordings have log-normal lengths. `shared` is the part of the variance that one's sounds share."""
+    """Simulated streams.
+
+    Recordings have log-normal lengths. `shared` is the part of the variance that one's sounds share.
+    """
 
     recordings: int
     shared: float
@@ -67,8 +70,8 @@ class StreamStudy:
         first = random.standard_normal(len(sounds)), random.standard_normal(sounds.sum())
         second = tuple(correlated_with(noise, 0.8, random) for noise in first)
         return sounds, [
-            math.sqrt(self.shared) * np.repeat(common, sounds) + math.sqrt(1 - self.shared) * own
-            for common, own in (first, second)
+            math.sqrt(self.shared) * np.repeat(common, sounds) + math.sqrt(1 - self.shared) * of_sounds
+            for common, of_sounds in (first, second)
         ]
 
     def run(self, board: Scoreboard, trials: int, random: np.random.Generator) -> None:

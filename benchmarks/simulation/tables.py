@@ -55,15 +55,18 @@ def tables(board: Scoreboard, trials: int) -> str:
 
 
 def _worst(board: Scoreboard, trials: int) -> str:
-    """A finding that rests on under a fifth of the trials is too noisy to stand for its data set."""
+    """The table of each data set's worst findings.
+
+    A finding that rests on under a fifth of the trials is too noisy to stand for its data set.
+    """
     findings = [
         each for each in board.chances if each.question in _COLUMNS and 5 * board.chances[each] >= trials
     ]
     questions = [question for question in _COLUMNS if any(each.question == question for each in findings)]
 
     def entry(data: str, question: str) -> str:
-        own = [each for each in findings if (each.cell.data, each.question) == (data, question)]
-        return _percent(board, _COLUMNS[question][1](own, key=board.share)) if own else ""
+        found = [each for each in findings if (each.cell.data, each.question) == (data, question)]
+        return _percent(board, _COLUMNS[question][1](found, key=board.share)) if found else ""
 
     names = dict.fromkeys(each.cell.data for each in findings)
     rows = [[data, *(entry(data, question) for question in questions)] for data in names]
@@ -79,7 +82,7 @@ def _power(board: Scoreboard) -> str:
             setting = f"{each.cell.rule} {each.cell.pairing}"
             entries.setdefault(each.cell.data, []).append(f"{setting}: {_percent(board, each)}")
     return markdown(
-        "A real change is found", ["data", "%"], [[data, "; ".join(own)] for data, own in entries.items()]
+        "A real change is found", ["data", "%"], [[data, "; ".join(cells)] for data, cells in entries.items()]
     )
 
 

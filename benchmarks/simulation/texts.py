@@ -20,7 +20,10 @@ from reporter.model.run import Run
 from reporter.model.samples import Samples
 
 _TEXTS, _VOCABULARY = 3000, 2000
-_WORD = {False: "refund", True: "退款"}
+
+
+def _planted_word(is_chinese: bool) -> str:
+    return "退款" if is_chinese else "refund"
 
 
 @cache
@@ -33,15 +36,16 @@ def _corpus(is_chinese: bool) -> pa.ChunkedArray:
     )
     chances = 1 / np.arange(1, _VOCABULARY + 1)
     drawn = words[random.choice(_VOCABULARY, (ROWS, 40), p=chances / chances.sum())]
-    drawn[::25, 2] = _WORD[is_chinese]
+    drawn[::25, 2] = _planted_word(is_chinese)
     gap = "" if is_chinese else " "
     return pa.chunked_array([[gap.join(row[: random.integers(4, 41)]) for row in drawn]])
 
 
 @dataclass(frozen=True)
 class TextWorld:
-    """`planted` is what raises the error rate: a word, the length of a text, or a column of numbers.
+    """One design for the search of texts.
 
+    `planted` is what raises the error rate: a word, the length of a text, or a column of numbers.
     With `topics`, a text's words tell its class, and the classes differ in how hard they are.
     """
 
@@ -70,7 +74,7 @@ class TextWorld:
         samples, usual = replace(samples, labels=labels, columns=columns), np.take(self.errors, labels)
         chances = usual.copy()
         if self.planted == "text":
-            chances[:_TEXTS][[_WORD[self.is_chinese] in text for text in cells]] = 0.3
+            chances[:_TEXTS][[_planted_word(self.is_chinese) in text for text in cells]] = 0.3
         elif self.planted:
             chances[:_TEXTS][lengths >= np.quantile(lengths, 0.4)] += 0.06
         run, shared, sides = world.run(), ease(), []
@@ -87,7 +91,7 @@ class TextWorld:
     def _is_hit(self, places: list[Where]) -> bool:
         if not places or self.planted is None:
             return bool(places)
-        is_word = _WORD[self.is_chinese] in (places[0].label or "")
+        is_word = _planted_word(self.is_chinese) in (places[0].label or "")
         return places[0].slice_column == self.planted and (self.planted != "text" or is_word)
 
 
@@ -107,7 +111,7 @@ WORLDS = (
 
 
 def search_of_texts(trials: int, seed: int) -> tuple[str, bool]:
-    """A target is missed by more than two standard errors of the simulation."""
+    """The table, and whether no target is missed by more than two standard errors of the simulation."""
     rows, met = [], True
     for world in WORLDS:
         random = np.random.default_rng([seed, zlib.crc32(world.name.encode())])
@@ -123,7 +127,7 @@ def search_of_texts(trials: int, seed: int) -> tuple[str, bool]:
 
 
 def _flips_at_the_top(random: np.random.Generator, models: int, *, votes: bool) -> float:
-    """Of the first 100 disputed labels, where 5% of 3,000 were flipped to the next of ten classes."""
+    """The share of flips in the first 100 disputed labels. 5% of 3,000 went to the next of ten classes."""
     truth = random.integers(10, size=_TEXTS, dtype=np.int32)
     labels = np.where(random.random(_TEXTS) < 0.05, (truth + 1) % 10, truth)
     shared = random.normal(size=(_TEXTS, 10)) + random.normal(3.6, 1, (_TEXTS, 1)) * np.eye(10)[truth]

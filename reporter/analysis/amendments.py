@@ -22,7 +22,7 @@ def about_amendments(run: Run) -> list[Notice]:
 
 
 def about_amended_runs(runs: Iterable[Run]) -> list[Notice]:
-    """For a report on many runs. Those that were amended together share a notice, and the latest are told."""
+    """The latest amendments, for a report on many runs. Runs that were amended together share a notice."""
     together: dict[datetime, list[tuple[Run, Amendment]]] = {}
     for run in {run.path: run for run in runs}.values():
         for amendment in run.amendments:
@@ -33,7 +33,7 @@ def about_amended_runs(runs: Iterable[Run]) -> list[Notice]:
 
 
 def _shared(amended: list[tuple[Run, Amendment]]) -> Notice:
-    """What differs from run to run, such as the number of labels, is left to each one's own report."""
+    """One notice for them all. What differs, such as the number of labels, is left to each run's report."""
     (run, first), *others = amended
     if not others:
         return AmendmentNotice("amended", run=run.path, amendment=first)

@@ -28,7 +28,7 @@ class ExperimentUpdate:
         return [self.history, *self.history.elsewhere]
 
     def runs_told(self) -> Iterator[Run]:
-        """The latest on each test set, and those that they were set against."""
+        """The latest run on each test set, and the runs that those were set against."""
         for history in self.histories:
             yield history.latest.run
             yield from (conclusion.baseline for conclusion in history.all_conclusions)
@@ -36,7 +36,10 @@ class ExperimentUpdate:
 
 @dataclass(frozen=True)
 class Digest:
-    """`quiet` names the experiments with no new run, and `unread` those that could not be judged."""
+    """The experiments that have new runs `since` a moment.
+
+    `quiet` names the experiments with no new run, and `unread` those that could not be judged.
+    """
 
     since: datetime
     updates: list[ExperimentUpdate]

@@ -124,7 +124,7 @@ def cautions(run: Run, samples: Samples, card: Scorecard) -> Iterator[Notice]:
 
 
 def cautions_about_record(run: Run) -> Iterator[Notice]:
-    """Those that need no samples."""
+    """The cautions that need no samples."""
     yield from about_amendments(run)
     if run.source.skipped:
         yield Notice("skipped_rows", {"count": run.source.skipped})

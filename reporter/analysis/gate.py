@@ -101,7 +101,10 @@ def _verdict(rules: GateRules, comparison: Comparison, decision: ShipDecision) -
 
 
 def _regressions(rules: GateRules, comparison: Comparison, decision: ShipDecision) -> Iterator[Outcome]:
-    """A small rise in a place with too few groups for a test is named, and fails nothing."""
+    """The outcomes of the rule against regressions.
+
+    A small rise in a place with too few groups for a test is named, and fails nothing.
+    """
     met = Outcome("regression", "no regression", True)
     if "harm_unknown" in decision.blockers:
         yield replace(met, reason="reported", skipped=True)

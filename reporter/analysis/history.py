@@ -36,7 +36,10 @@ _RECENT_RUNS = 12
 
 @dataclass(frozen=True)
 class ListedRun:
-    """Where the summary is at another run's prices, `priced_run` is the run under those."""
+    """A run with its cached figures.
+
+    Where the summary is at another run's prices, `priced_run` is the run under those.
+    """
 
     run: Run
     summary: MetricsByPart
@@ -59,13 +62,15 @@ class ListedRun:
 
     @property
     def rule(self) -> ThresholdRule | None:
-        """The one that decided it, whether it was given or not."""
+        """The threshold rule that decided it, whether that was given or not."""
         text = self.summary[OVERALL].rule
         return None if text is None else ThresholdRule.parse(text)
 
     @property
     def is_grouped(self) -> bool:
-        return bool(self.run.criteria.groups) or any(own.method == BY_GROUP for own in self.metrics.values())
+        return bool(self.run.criteria.groups) or any(
+            estimate.method == BY_GROUP for estimate in self.metrics.values()
+        )
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,7 @@ class AgainstBest:
 
     @classmethod
     def of(cls, entry: ListedRun, conclusion: Conclusion | None) -> "AgainstBest":
-        """From the judgement of the best run against it, which allows for the chances that the best had."""
+        """Reads it from the judgement of the best run against it, which allows for the best one's tries."""
         if conclusion is None:
             return cls(entry, "unknown")
         decision = conclusion.decision
@@ -139,21 +144,25 @@ class History:
 
     @property
     def notices(self) -> list[Notice]:
-        rejudged = (own.baseline.name for own in self.conclusions if self._has_other_figures(own))
+        rejudged = (
+            conclusion.baseline.name for conclusion in self.conclusions if self._has_other_figures(conclusion)
+        )
         about_verdicts = (Notice("history_judged_alike", {"run": name}) for name in dict.fromkeys(rejudged))
         return [*self.failures, *about_verdicts, *self.cautions]
 
     def _has_other_figures(self, conclusion: Conclusion) -> bool:
         """Whether it judged a run on fewer samples, or by other weights, than the table does."""
         listed = {
-            own.run.name: own.value(conclusion.primary) for own in (*self.entries, self.baseline) if own
+            each.run.name: each.value(conclusion.primary) for each in (*self.entries, self.baseline) if each
         }
         delta = conclusion.delta
         pairs = (
             (listed.get(conclusion.baseline.name), delta.baseline),
             (listed.get(conclusion.candidate.name), delta.candidate),
         )
-        return any(own is not None and told is not None and abs(own - told) > _SHOWN for own, told in pairs)
+        return any(
+            each is not None and told is not None and abs(each - told) > _SHOWN for each, told in pairs
+        )
 
     @property
     def entries(self) -> list[ListedRun]:
@@ -177,7 +186,7 @@ class History:
 
     @property
     def tied_with_best(self) -> list[ListedRun]:
-        """Of the two that were tested: the runner-up and the latest."""
+        """The runs that are tied with the best, of the two that were tested: the runner-up and the latest."""
         return [rival.entry for rival in self.rivals if rival.outcome == "tied"]
 
     @property
@@ -189,13 +198,13 @@ class History:
 
     @property
     def conclusions(self) -> list[Conclusion]:
-        return [own for own in (self.against_previous, self.against_baseline) if own]
+        return [conclusion for conclusion in (self.against_previous, self.against_baseline) if conclusion]
 
     def _placed(self, place: int) -> ListedRun | None:
         if not metric_among([self.latest.run], self.primary).has_direction:
             return None
         return next(
-            (own for own in self.peers[place : place + 1] if own.value(self.primary) is not None), None
+            (entry for entry in self.peers[place : place + 1] if entry.value(self.primary) is not None), None
         )
 
     @property
@@ -227,7 +236,7 @@ class History:
 
     @property
     def all_conclusions(self) -> list[Conclusion]:
-        """The one that decides the status comes first."""
+        """Every conclusion about the latest run. The one that decides the status comes first."""
         return [each for each in (self.against_baseline, self.against_start, self.against_previous) if each]
 
     def runs_to_draw(self) -> list[Run]:
@@ -239,7 +248,7 @@ class History:
 
 
 def ranked(entries: Sequence[ListedRun], key: str) -> list[ListedRun]:
-    """Best first, newer before older among equals, and runs that lack the metric last.
+    """The entries, best first. Among equals the newer is first, and runs that lack the metric are last.
 
     Where neither way is better, the smallest is first.
     """
@@ -260,7 +269,10 @@ def build_history(
     context: Context,
     since: datetime | None = None,
 ) -> History:
-    """`test_sets` numbers the runs by their names. Test sets not used `since` then are not judged."""
+    """The history of the entries, which are oldest first.
+
+    `test_sets` numbers the runs by their names. Test sets not used `since` then are not judged.
+    """
     by_test_set: dict[int, list[ListedRun]] = {}
     for entry in reversed(entries):
         by_test_set.setdefault(test_sets[entry.run.name], []).insert(0, entry)
@@ -333,7 +345,10 @@ def _history(
 
 
 def _may_follow(before: ListedRun, entry: ListedRun) -> bool:
-    """Figures do not show what they were measured on, so they are set beside any run that may match."""
+    """Whether one of two runs has only figures, and they may be on one test set.
+
+    Figures do not show what they were measured on, so they are set beside any run that may match.
+    """
     return (before.run.is_reported or entry.run.is_reported) and may_be_one(before.run, entry.run)
 
 

@@ -34,8 +34,9 @@ _REQUIREMENT = re.compile(
 
 @dataclass(frozen=True)
 class Requirement:
-    """`column` is a slice column, "class", or None for the whole run. A `value` of "*" stands for each.
+    """A rule of --require.
 
+    `column` is a slice column, "class", or None for the whole run. A `value` of "*" stands for each.
     Any further conditions are still part of `value`, as it takes the run's columns to tell where they start.
     """
 
@@ -68,7 +69,7 @@ class Requirement:
 
     @classmethod
     def parse(cls, text: str, runs: Sequence[Run] = ()) -> "Requirement":
-        """It may name an own value of the `runs`."""
+        """Reads a rule, which may name a figure that was given with the `runs`."""
         text = text.strip()
         parts = _REQUIREMENT.fullmatch(text)
         limit = parse_number(parts["limit"]) if parts else None
@@ -152,6 +153,6 @@ def _never_fails(rule: str) -> InputError:
 
 
 def _check_range(rule: str, metric: Metric[Any], number: float) -> None:
-    """`far <= 5` would pass whatever the model does."""
+    """Refuses a rate above 1: `far <= 5` would pass whatever the model does."""
     if metric.unit == "rate" and number > 1:
         raise InputError(f"{rule}: {metric.key} lies between 0 and 1. For a percentage, write {number:g}%.")

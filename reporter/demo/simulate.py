@@ -132,7 +132,7 @@ def ticket_versions() -> Iterator[Version]:
         evidence = np.where(about, np.add(standing_out, luck), -standing_back - luck)
         frame = pd.DataFrame((1 / (1 + np.exp(-2 * evidence))).round(4), columns=TOPICS).add_prefix("score_")
         frame.insert(0, "id", [f"ticket-{ticket:04d}" for ticket in range(_TICKETS)])
-        frame.insert(1, "labels", ["|".join(np.compress(own, TOPICS)) for own in about])
+        frame.insert(1, "labels", ["|".join(np.compress(flags, TOPICS)) for flags in about])
         frame["channel"] = np.where(by_chat, "chat", "email")
         yield Version(f"v{number}", date, {"model": model}, frame)
 

@@ -68,7 +68,8 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
     with _quiet_archive():
         archive = _record(folder, location)
         yield folder / "data", "The simulated files that were recorded."
-        wake = {"lang": "en", "vocabulary": "wake-word"}
+        en, zh = {"lang": "en"}, {"lang": "zh"}
+        wake = en | {"vocabulary": "wake-word"}
         run, versus = archive.report("wake/v6"), archive.compare("wake/v4", "wake/v5")
         gate = archive.check(
             "wake/v5", baseline="wake/@baseline", require=["far <= 2%", "recall[noise=*] >= 0.85"]
@@ -78,7 +79,7 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
         ranking = _record_sweep(folder).rank("sweep", by="model", baseline="crnn")
         tour: list[tuple[str, Report, dict[str, Any], tuple[str, ...], str]] = [
             ("wake-run", run, wake, (".pdf", ".html", ".json"), "One run. The HTML has a threshold slider."),
-            ("wake-run-zh", run, wake | {"lang": "zh"}, (".pdf", ".html"), "The same in Chinese."),
+            ("wake-run-zh", run, wake | zh, (".pdf", ".html"), "The same in Chinese."),
             (
                 "wake-comparison",
                 versus,
@@ -86,12 +87,12 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
                 (".pdf", ".html", ".md", ".eml"),
                 "Better overall, and worse in one slice.",
             ),
-            ("wake-comparison-zh", versus, wake | {"lang": "zh"}, (".html",), "The same in Chinese."),
+            ("wake-comparison-zh", versus, wake | zh, (".html",), "The same in Chinese."),
             ("wake-history", archive.history("wake"), wake, (".pdf", ".html"), "Six versions over time."),
             ("wake-check", gate, wake, (".html", ".xml"), "A gate that catches the broken slice."),
-            ("wake-check-zh", gate, wake | {"lang": "zh"}, (".html",), "The same in Chinese."),
+            ("wake-check-zh", gate, wake | zh, (".html",), "The same in Chinese."),
             ("sweep-ranking", ranking, wake, (".pdf", ".html"), "Four recipes, over seeds and test sets."),
-            ("sweep-ranking-zh", ranking, wake | {"lang": "zh"}, (".html",), "The same in Chinese."),
+            ("sweep-ranking-zh", ranking, wake | zh, (".html",), "The same in Chinese."),
             ("stream-run", archive.report("stream/s2"), wake, (".pdf", ".html"), "Scores frame by frame."),
             (
                 "stream-comparison",
@@ -100,80 +101,62 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
                 (".html",),
                 "Misses at one false wake an hour.",
             ),
-            ("fraud-run", fraud, {"lang": "en"}, (".pdf", ".html"), "Errors at their prices, in euros."),
-            ("fraud-run-zh", fraud, {"lang": "zh"}, (".html",), "The same in Chinese."),
+            ("fraud-run", fraud, en, (".pdf", ".html"), "Errors at their prices, in euros."),
+            ("fraud-run-zh", fraud, zh, (".html",), "The same in Chinese."),
             (
                 "fraud-brief",
                 archive.compare("fraud/v1", "fraud/v2").worded(brief=True, message=_MESSAGE),
-                {"lang": "en"},
+                en,
                 (".pdf", ".html"),
                 "One page for whoever decides.",
             ),
-            ("fruit-run", archive.report("fruit/v2"), {"lang": "en"}, (".pdf", ".html"), "Five classes."),
+            ("fruit-run", archive.report("fruit/v2"), en, (".pdf", ".html"), "Five classes."),
             (
                 "fruit-comparison",
                 archive.compare("fruit/v1", "fruit/v2"),
-                {"lang": "en"},
+                en,
                 (".pdf", ".html"),
                 "One class broke.",
             ),
             (
                 "tickets-run",
                 archive.report("tickets/v2"),
-                {"lang": "en"},
+                en,
                 (".pdf", ".html"),
                 "Several labels for each sample.",
             ),
             (
                 "tickets-comparison",
                 archive.compare("tickets/v1", "tickets/v2"),
-                {"lang": "en"},
+                en,
                 (".pdf", ".html"),
                 "One label broke.",
             ),
-            (
-                "commands-run",
-                archive.report("commands/v2"),
-                {"lang": "en"},
-                (".html",),
-                "A weak spot that nobody named.",
-            ),
+            ("commands-run", archive.report("commands/v2"), en, (".html",), "A weak spot that nobody named."),
             (
                 "commands-comparison",
                 archive.compare("commands/v1", "commands/v2"),
-                {"lang": "en"},
+                en,
                 (".pdf", ".html"),
                 "A regression that nobody named.",
             ),
-            (
-                "messages-run",
-                archive.report("messages/v3"),
-                {"lang": "en"},
-                (".html",),
-                "A word that trips it.",
-            ),
+            ("messages-run", archive.report("messages/v3"), en, (".html",), "A word that trips it."),
             (
                 "messages-comparison",
                 archive.compare("messages/v3", "messages/v4"),
-                {"lang": "en"},
+                en,
                 (".html",),
                 "Long texts broke.",
             ),
             (
                 "messages-labels",
                 archive.labels("messages"),
-                {"lang": "en"},
+                en,
                 (".html", ".xlsx"),
                 "The labels that four runs dispute. 3% were flipped.",
             ),
-            (
-                "digest",
-                digest,
-                {"lang": "en"},
-                (".pdf", ".html", ".eml"),
-                "What changed in every experiment.",
-            ),
-            ("digest-zh", digest, {"lang": "zh"}, (".pdf", ".html"), "The same in Chinese."),
+            ("digest", digest, en, (".pdf", ".html", ".eml"), "What changed in every experiment."),
+            ("digest-zh", digest, zh, (".pdf", ".html"), "The same in Chinese."),
         ]
         told: set[str] = set()
         for stem, report, wording, forms, about in tour:
@@ -199,7 +182,7 @@ def run_demo(folder: Path, location: str | None = None) -> Iterator[tuple[Path, 
 
 @contextmanager
 def _quiet_archive() -> Iterator[None]:
-    logger = logging.getLogger("reporter.archive")
+    logger = logging.getLogger("reporter.workflows.archiving")
     level = logger.level
     logger.setLevel(logging.WARNING)
     try:
@@ -209,14 +192,17 @@ def _quiet_archive() -> Iterator[None]:
 
 
 def _forget_if_simulated(workspace: Workspace, run: str, dataset: str) -> None:
-    """Another release of NumPy may draw other numbers, which would be refused under the same name."""
+    """Deletes an earlier demo's run.
+
+    Another release of NumPy may draw other numbers, which would be refused under the same name.
+    """
     with suppress(InputError):
         if workspace.store().find(run).dataset == dataset:
             workspace.store().delete(run)
 
 
 def _settings() -> Settings:
-    """The user's own settings for experiments that happen to have these names must not shape the demo."""
+    """The demo's settings. The user's, for experiments that happen to have these names, must not shape it."""
     teams = convert({"experiments": _EXPERIMENTS, "names": _NAMES}, Settings)
     return replace(load_settings(), experiments=teams.experiments, names=teams.names, cost_unit=None)
 
@@ -257,7 +243,7 @@ def _record(folder: Path, location: str | None) -> Archive:
 
 
 def _record_sweep(folder: Path) -> Archive:
-    """In an archive of its own, as its runs are no series over time."""
+    """Records the sweep in a separate archive, as its runs are no series over time."""
     workspace = Workspace(folder / "sweep.db", _settings())
     archive = Archive(workspace)
     for dataset, run in sweep_runs():

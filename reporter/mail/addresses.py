@@ -37,8 +37,8 @@ def resolve_recipients(
     """Expand names to addresses, each once. With no `to`, the experiment's own recipients stand in."""
     groups = _groups(settings)
     if not to and experiment is not None:
-        own = _Group(f"[experiments.{experiment}] recipients", settings.experiment(experiment).recipients)
-        direct = _unique(_expand(own.entries, groups, within=(own,)))
+        team = _Group(f"[experiments.{experiment}] recipients", settings.experiment(experiment).recipients)
+        direct = _unique(_expand(team.entries, groups, within=(team,)))
     else:
         direct = _unique(_expand(to, groups))
     everyone = _unique((*direct, *_expand(cc, groups)))

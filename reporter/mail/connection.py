@@ -13,7 +13,7 @@ from reporter.mail.server import MailServer
 
 @contextmanager
 def connected(server: MailServer) -> Iterator[smtplib.SMTP]:
-    """Whatever goes wrong with the connection, here or in the block, is raised as a Failure."""
+    """A logged-in connection. Whatever goes wrong with it, here or in the block, is raised as a Failure."""
     try:
         login = server.login.run() if isinstance(server.login, TokenCommand) else server.login
         smtp = _open(server)
@@ -45,8 +45,8 @@ def _open(server: MailServer) -> smtplib.SMTP:
 
 def _prepare(smtp: smtplib.SMTP, server: MailServer) -> None:
     if smtp.sock:
-        own_address = smtp.sock.getsockname()[0].partition("%")[0]
-        smtp.local_hostname = f"[IPv6:{own_address}]" if ":" in own_address else f"[{own_address}]"
+        local_address = smtp.sock.getsockname()[0].partition("%")[0]
+        smtp.local_hostname = f"[IPv6:{local_address}]" if ":" in local_address else f"[{local_address}]"
     _greet(smtp)
     if server.security == "starttls":
         if not smtp.has_extn("starttls"):
@@ -60,7 +60,10 @@ def _prepare(smtp: smtplib.SMTP, server: MailServer) -> None:
 
 
 def _greet(smtp: smtplib.SMTP) -> None:
-    """smtplib falls back to HELO on any refusal, so a busy server would seem to lack STARTTLS for good."""
+    """Says EHLO, and HELO only if that is refused for good.
+
+    smtplib falls back to HELO on any refusal, so a busy server would seem to lack STARTTLS for good.
+    """
     reply = smtp.ehlo()
     if reply[0] >= 500:
         reply = smtp.helo()
@@ -69,6 +72,6 @@ def _greet(smtp: smtplib.SMTP) -> None:
 
 
 def _take_leave(smtp: smtplib.SMTP) -> None:
-    """The outcome is settled by now, and an error here does not change it."""
+    """Says QUIT. The outcome is settled by now, and an error here does not change it."""
     with suppress(OSError):
         smtp.quit()

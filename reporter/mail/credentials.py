@@ -23,13 +23,13 @@ class Token:
 
 @dataclass(frozen=True)
 class TokenCommand:
-    """A token lasts about an hour, so a new one is fetched for each connection."""
+    """A command that prints a token. One lasts about an hour, so it is run for each connection."""
 
     user: str
     command: str = field(repr=False)
 
     def run(self) -> Token:
-        """The command may hold a secret, and so may its output, so an error repeats neither."""
+        """Fetches a token. The command and its output may hold secrets, so an error repeats neither."""
         try:
             finished = subprocess.run(
                 self.command,
@@ -55,7 +55,7 @@ Login = Password | Token | TokenCommand
 
 
 def is_token(text: str) -> bool:
-    """One word of printable ASCII. A provider's whole JSON answer is not, as it has quotes.
+    """Whether it is one word of printable ASCII. A provider's whole JSON answer is not, as it has quotes.
 
     Nor is what jq, Python or JavaScript prints for a field that is missing.
     """

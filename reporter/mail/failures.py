@@ -22,7 +22,10 @@ _MATCH_THE_PORT = (
 
 @dataclass(eq=False)
 class Failure(Exception):
-    """Only a temporary one is tried again. An unknown one may have been delivered."""
+    """Why a message did not go.
+
+    Only a temporary one is tried again; an unknown one may have been delivered.
+    """
 
     kind: Literal["temporary", "permanent", "unknown"]
     detail: str

@@ -54,5 +54,5 @@ def _body(letter: Letter) -> MIMEPart:
 
 
 def _encodable(text: str) -> str:
-    """A run named after a file whose name is not UTF-8 holds lone surrogates."""
+    """The text less the lone surrogates that come from a file name that is not UTF-8."""
     return text.encode(errors="replace").decode()

@@ -19,7 +19,10 @@ _HOST_NAME = re.compile(r"(?:[A-Za-z0-9_-]{1,63}\.)*[A-Za-z0-9_-]{1,63}\.?")
 
 @dataclass(frozen=True)
 class MailServer:
-    """`tls` verifies the certificate and the host name. It is None where `security` is "none"."""
+    """Where and how mail is sent.
+
+    `tls` verifies the certificate and the host name. It is None where `security` is "none".
+    """
 
     host: str
     port: int
@@ -140,7 +143,10 @@ def _login(settings: EmailSettings, security: str) -> Login | None:
 
 
 def _credentials(user: str) -> Login | None:
-    """A token comes first, as the password that it replaces is often still set."""
+    """The login in the environment.
+
+    A token comes first, as the password that it replaces is often set too.
+    """
     if token := _environment("token"):
         if not is_token(token):
             raise InputError(f"{_variable('token')} must hold the access token and nothing else.")
@@ -157,7 +163,7 @@ def _variable(key: str) -> str:
 
 
 def _environment(key: str) -> str:
-    """Empty counts as unset: CI systems pass a missing secret as an empty variable."""
+    """A setting's variable. Empty counts as unset, as CI systems pass a missing secret that way."""
     return os.environ.get(_variable(key), "").strip()
 
 

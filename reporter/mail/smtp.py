@@ -50,8 +50,8 @@ def _try_once(message: bytes, addresses: list[str], server: MailServer) -> dict[
     """The failure for each address that the server did not take the message for."""
     failures: dict[str, Failure] = {}
     while addresses:
-        own, addresses = _send_batch(message, addresses, server)
-        failures |= own
+        of_batch, addresses = _send_batch(message, addresses, server)
+        failures |= of_batch
     return failures
 
 

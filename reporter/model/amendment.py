@@ -11,8 +11,9 @@ REPLACED = "replaced"
 
 @dataclass(frozen=True)
 class Alteration:
-    """`what` is the keyword of an option, `param.NAME`, `value.NAME`, or a part of the samples.
+    """One thing that an amendment changed.
 
+    `what` is the keyword of an option, `param.NAME`, `value.NAME`, or a part of the samples.
     Where samples changed, `samples` says how many, and `after` where their new values came from.
     """
 

@@ -25,7 +25,7 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def several(names: object) -> tuple[str, ...]:
-    """One text counts as a list of one, not as its letters."""
+    """The distinct texts of a list. One text counts as a list of one, not as its letters."""
     if names is None:
         return ()
     listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
@@ -71,7 +71,7 @@ def name_from_file(file_name: str) -> str:
 
 
 def usable_name(text: str) -> str:
-    """As near to it as a name can be, with room for a number after it. It may be empty."""
+    """The nearest thing to the text that can be a name, with room for a number after it. It may be empty."""
     one_line = _CONTROL.sub(" ", _NOT_TEXT.sub("_", text.strip("/").replace("/", "-")))
     return one_line.lstrip("@ ")[: LONGEST_NAME - 10].strip()
 
@@ -90,7 +90,7 @@ def checked_params(params: object) -> dict[str, ParamValue]:
 
 
 def _param_value(value: object) -> ParamValue:
-    """Numbers stay numbers where JSON can hold them; anything else becomes text."""
+    """A parameter as it is stored. Numbers stay numbers where JSON can hold them; all else becomes text."""
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, Integral):
@@ -106,7 +106,7 @@ def _param_value(value: object) -> ParamValue:
 
 
 def checked_values(values: object) -> dict[str, float]:
-    """From a mapping, or from texts such as latency_ms=12.5."""
+    """Figures by name, from a mapping or from texts such as latency_ms=12.5."""
     pairs = (
         values.items() if isinstance(values, Mapping) else (t.partition("=")[::2] for t in several(values))
     )

@@ -13,5 +13,8 @@ _OPENING = re.compile(rf"\s*(?:{KEYWORD}|server|database)\s*=(?![^/\s]+/\S*$)", 
 
 
 def is_connection_string(location: str, folder: Path = Path()) -> bool:
-    """The first release made a SQLite file of such a name. Where there is one, it holds someone's runs."""
+    """Whether a location is one of libpq's strings, and no file.
+
+    The first release made a SQLite file of such a name. Where there is one, it holds someone's runs.
+    """
     return bool(_OPENING.match(location)) and not os.path.isfile(folder / location)  # noqa: PTH113, never raises

@@ -16,41 +16,34 @@ _SMALLEST, _LARGEST = 1e-12, 1e15
 
 
 def checked_costs(given: Any, flag: str) -> Costs:
-    """From a mapping, or texts such as "miss=50". Of a binary run's two errors, one left out costs 1."""
+    """Costs from a mapping, or texts such as "miss=50".
+
+    Of a binary run's two errors, one left out costs 1.
+    """
     costs: dict[str, float] = {}
     for error, text in _pairs(given, flag):
         amount = None if "%" in text else parse_number(text)
         if amount is None or amount < 0:
-            raise InputError(
-                f"{flag} {error}={text}: a cost is a number of 0 or more, such as {error}=50.",
-                code="cost",
-                option=flag,
+            raise _refusal(
+                f"{flag} {error}={text}: a cost is a number of 0 or more, such as {error}=50.", flag
             )
         if amount and not _SMALLEST <= amount <= _LARGEST:
-            raise InputError(
-                f"{flag} {error}={text} is out of range. Give the costs in another unit.",
-                code="cost",
-                option=flag,
-            )
+            raise _refusal(f"{flag} {error}={text} is out of range. Give the costs in another unit.", flag)
         if costs.setdefault(_error_named(error, flag), amount) != amount:
-            raise InputError(
-                f"{flag} {error} is given twice, with different amounts.", code="cost", option=flag
-            )
+            raise _refusal(f"{flag} {error} is given twice, with different amounts.", flag)
     if costs.keys() & _BINARY_ERRORS.keys():
         if costs.keys() - _BINARY_ERRORS.keys():
-            raise InputError(
-                f"{flag} takes miss and false_accept, or TRUE:PREDICTED, but not both kinds.",
-                code="cost",
-                option=flag,
+            raise _refusal(
+                f"{flag} takes miss and false_accept, or TRUE:PREDICTED, but not both kinds.", flag
             )
         costs = {MISS: 1.0, FALSE_ACCEPT: 1.0} | costs
         if not any(costs.values()):
-            raise InputError(
-                f"{flag}: if no error costs anything, every model is as good as any other.",
-                code="cost",
-                option=flag,
-            )
+            raise _refusal(f"{flag}: if no error costs anything, every model is as good as any other.", flag)
     return tuple(sorted(costs.items()))
+
+
+def _refusal(message: str, flag: str = "--cost") -> InputError:
+    return InputError(message, code="cost", option=flag)
 
 
 def _pairs(given: Any, flag: str) -> list[tuple[str, str]]:
@@ -64,11 +57,7 @@ def _pairs(given: Any, flag: str) -> list[tuple[str, str]]:
         )
         error = ":".join(map(str, error)) if isinstance(error, tuple) else str(error).strip()
         if not error:
-            raise InputError(
-                f"{flag} {entry!r} must be ERROR=AMOUNT, such as miss=50 or cat:dog=5.",
-                code="cost",
-                option=flag,
-            )
+            raise _refusal(f"{flag} {entry!r} must be ERROR=AMOUNT, such as miss=50 or cat:dog=5.", flag)
         pairs.append((error, str(amount).strip()))
     return pairs
 
@@ -77,10 +66,9 @@ def _error_named(error: str, flag: str) -> str:
     if ":" in error:
         return error
     if metric_key(error) not in _BINARY_ERRORS:
-        raise InputError(
+        raise _refusal(
             f"{flag} {error}: the errors are miss and false_accept, or TRUE:PREDICTED among several classes.",
-            code="cost",
-            option=flag,
+            flag,
         )
     return _BINARY_ERRORS[metric_key(error)]
 
@@ -89,30 +77,20 @@ def classes_of(error: str, classes: Sequence[str]) -> tuple[str, str]:
     """The two classes of TRUE:PREDICTED, whose names may have colons themselves."""
     splits = [(error[:at].strip(), error[at + 1 :].strip()) for at, sign in enumerate(error) if sign == ":"]
     if not splits:
-        raise InputError(
-            f"--cost {error} is for a binary run. Give --positive CLASS, or --cost TRUE:PREDICTED=AMOUNT.",
-            code="cost",
-            option="--cost",
+        raise _refusal(
+            f"--cost {error} is for a binary run. Give --positive CLASS, or --cost TRUE:PREDICTED=AMOUNT."
         )
     true, predicted = max(splits, key=lambda split: sum(name in classes for name in split))
     for name in (true, predicted):
         if name not in classes:
-            raise InputError(
-                f"--cost {error}: there is no class {name!r}. {suggest(name, classes)}",
-                code="cost",
-                option="--cost",
-            )
+            raise _refusal(f"--cost {error}: there is no class {name!r}. {suggest(name, classes)}")
     if true == predicted:
-        raise InputError(
-            f"--cost {error}: that is a right answer, and only errors have a cost.",
-            code="cost",
-            option="--cost",
-        )
+        raise _refusal(f"--cost {error}: that is a right answer, and only errors have a cost.")
     return true, predicted
 
 
 def apart_from_metrics(by_name: Mapping[str, T]) -> dict[str, T]:
-    """An own value that is named `cost` is in units of its own, and must not pass for the metric."""
+    """Renames a given figure called `cost`, which is in other units and must not pass for the metric."""
     return {REPORTED_COST if metric_key(name) == "cost" else name: each for name, each in by_name.items()}
 
 

@@ -174,7 +174,7 @@ class Criteria:
         return self.fold_labels or "slice_values_alike" not in self.as_is
 
     def updated(self, **asked: Any) -> "Criteria":
-        """With these fields. minDCF's prior follows the prevalence, unless it was given another value."""
+        """A copy with these fields. minDCF's prior follows the prevalence, unless it has another value."""
         if "prevalence" in asked and self.p_target in (Criteria.p_target, self.prevalence):
             asked.setdefault("p_target", asked["prevalence"])
         return replace(self, **asked)

@@ -47,9 +47,10 @@ def parse_date(value: str | date | datetime, option: str = "--date") -> datetime
     except InputError:
         raise
     except (ValueError, OverflowError, OSError) as error:
+        spans = " Or count back from now: 12h, 7d or 2w." if option == "--since" else ""
         raise InputError(
             f"{option} {str(value)!r} is not a date. Write it like 2026-03-04, 2026-03-04T15:30, "
-            "2026年3月4日 or 4 Mar 2026." + " Or count back from now: 12h, 7d or 2w." * (option == "--since"),
+            f"2026年3月4日 or 4 Mar 2026.{spans}",
             code="date",
             option=option,
         ) from error

@@ -49,7 +49,7 @@ class Where:
 
     @property
     def label(self) -> str | None:
-        """As --where and --require take it."""
+        """Its name, as --where and --require take it."""
         named = () if self.class_name is None else (("class", self.class_name),)
         parts = (
             column + value if word_of(value) else f"{column}={value}"

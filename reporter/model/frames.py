@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """`scores` has the recordings end to end, and `lengths` says how many frames each has."""
+    """The frames of all recordings.
+
+    `scores` has the recordings end to end, and `lengths` says how many frames each has.
+    """
 
     scores: NDArray[np.floating[Any]]
     lengths: NDArray[np.int64]

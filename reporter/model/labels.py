@@ -7,7 +7,7 @@ _NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
 def natural_key(text: str) -> tuple[int, float, list[str], str]:
-    """Numbers first and by size, then text with its digits by size: -1, 2, 10, fold2, fold10."""
+    """A sort key: numbers first and by size, then text with its digits by size: -1, 2, 10, fold2, fold10."""
     if _NUMBER.fullmatch(text):
         return 0, float(text), [], text
     parts = re.split(r"([0-9]+)", text.casefold())

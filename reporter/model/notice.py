@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Notice:
-    """`run` names the run that it is about, in a report on several."""
+    """A warning. `run` names the run that it is about, in a report on several."""
 
     code: str
     details: dict[str, str | int | float] = field(default_factory=dict)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 
 class RunOutline(NamedTuple):
-    """`model` is the same for runs that have the same answers and decide them by the same threshold.
+    """What it takes to count a run as a try.
 
+    `model` is the same for runs that have the same answers and decide them by the same threshold.
     A version that another recording `replaced` has its run's key, and its place among the amendments, from 1.
     """
 

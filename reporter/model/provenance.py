@@ -12,7 +12,10 @@ class ModelFile:
 
 @dataclass(frozen=True)
 class Provenance:
-    """`clean` is whether the tracked files were as in `commit`, and None where that is not known."""
+    """The code and the model behind a run.
+
+    `clean` is whether the tracked files were as in `commit`, and None where that is not known.
+    """
 
     commit: str | None = None
     clean: bool | None = None

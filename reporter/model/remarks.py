@@ -11,7 +11,7 @@ from reporter.model.run import Run
 
 
 def without_secrets(run: Run) -> Run:
-    """The store passes each run through this as it writes it, and as it reads what earlier releases wrote."""
+    """The run with its secrets masked. The store does this as it writes, and as it reads older runs."""
     return replace(
         run,
         params={name: _masked(name, value) for name, value in run.params.items()},
@@ -63,7 +63,10 @@ def with_remarks_restored(run: Run, amendment: Amendment, earlier: Run) -> Run:
 
 
 def _retagged(run: Run, change: Alteration, other: Run) -> Run:
-    """An amendment has the tags joined by commas, which a tag may hold too, so known tags are looked for."""
+    """The run with a change of tags applied.
+
+    An amendment has the tags joined by commas, which a tag may hold too, so known tags are looked for.
+    """
     known = sorted({*run.tags, *other.tags}, key=len, reverse=True)
     tag = re.compile(rf"(?:^|, )({'|'.join(map(re.escape, known))})(?=, |$)")
     before, after = (tag.findall(str(joined)) if joined else [] for joined in (change.before, change.after))

@@ -35,7 +35,7 @@ class Source:
 
     @property
     def is_score_list(self) -> bool:
-        """Their scores are similarities or likelihood ratios, even when they happen to lie within [0, 1]."""
+        """Whether it is a list of trials, whose scores are no probabilities even within [0, 1]."""
         return self.format in ("kaldi", "voxceleb", "bob", "asvspoof", "impostors")
 
 

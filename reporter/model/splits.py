@@ -26,7 +26,7 @@ def split_of(name: str) -> Split | None:
 
 
 def split_of_path(path: str) -> Split | None:
-    """The innermost part that names one counts: training_output/test_predictions.csv is of the test set."""
+    """The split that the innermost part names: training_output/test_predictions.csv is of the test set."""
     splits = [split for part in reversed(path.split("/")) if (split := split_of(part))]
     # "eval" says only that something was measured, so train/eval_results.json is of the training data.
     return next((split for split in splits if split != "eval"), "eval" if splits else None)

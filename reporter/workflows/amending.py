@@ -56,7 +56,10 @@ _SETTLED_BY = {
 
 @dataclass(frozen=True)
 class Request:
-    """`asked` has the options given. `unset` has keywords of options, and names such as param.lr."""
+    """What `amend` was asked to do.
+
+    `asked` has the options given. `unset` has keywords of options, and names such as param.lr.
+    """
 
     asked: dict[str, Any]
     unset: tuple[str, ...]
@@ -110,7 +113,10 @@ def _unsettable(typed: str) -> str:
 
 
 def with_sheet_matched(workspace: Workspace, runs: Sequence[Run], request: Request) -> Request:
-    """With a review sheet's filled rows as its file of labels. One run at least must fit all the sheet."""
+    """The request with a review sheet's filled rows as its file of labels.
+
+    One run at least must fit all the sheet.
+    """
     sheet, store, errors = request.sheet, workspace.store(), []
     if sheet is None:
         return request
@@ -138,7 +144,10 @@ def with_sheet_matched(workspace: Workspace, runs: Sequence[Run], request: Reque
 
 
 def amend_all(workspace: Workspace, runs: Sequence[Run], request: Request) -> list[Run]:
-    """The runs as they now are. Every one is judged anew before any is stored, so that all change or none."""
+    """Amends the runs, and returns them as they now are.
+
+    Every one is judged anew before any is stored, so that all change or none.
+    """
     store, request = workspace.store(), with_sheet_matched(workspace, runs, request)
     summaries: dict[int | None, MetricsByPart] = {}
 
@@ -201,7 +210,7 @@ def _mention_runs_left_behind(workspace: Workspace, before: Sequence[Run], after
 def _amended(
     workspace: Workspace, run: Run, samples: Samples | None, request: Request
 ) -> tuple[Run, Samples | None]:
-    """The same run and samples if nothing changes."""
+    """The run's next version, with its samples. They are the same objects if nothing changes."""
     new, judged, changed = without_secrets(_described(run, request)), samples, list[Alteration]()
     needing_samples = [name for name in RECORD if name in request.names and name not in DESCRIBING]
     if samples is None and needing_samples:
@@ -231,13 +240,13 @@ def _with_figures_checked(run: Run) -> Run:
 
 
 def _described(run: Run, request: Request) -> Run:
-    """Parameters, values and tags are added to the run's own."""
+    """The run with its new description. Parameters, values and tags are added to those that it has."""
     asked, unset = request.asked, request.unset
-    params = {name: own for name, own in run.params.items() if not {"params", f"param.{name}"} & {*unset}}
+    params = {name: value for name, value in run.params.items() if not {"params", f"param.{name}"} & {*unset}}
     gone = {metric_key(name.removeprefix("value.")) for name in unset if name.startswith("value.")}
     values = {
-        name: own
-        for name, own in run.values.items()
+        name: value
+        for name, value in run.values.items()
         if "values" not in unset and metric_key(name) not in gone
     }
     spelled = {metric_key(name): name for name in values}
@@ -300,8 +309,8 @@ def _judged(
     return new, reading.samples, changed
 
 
-def _criteria(own: Criteria, request: Request) -> Criteria:
-    """Slices and shown columns are added to the run's own. An option ends those that it excludes."""
+def _criteria(recorded: Criteria, request: Request) -> Criteria:
+    """The amended criteria. Slices and shown columns are added, and an option ends those that it excludes."""
     asked = {name: value for name, value in request.asked.items() if name in _CRITERIA}
     rivals = (rival for name, value in request.asked.items() if (rival := RECORD[name].replaces) and value)
     ended = {*request.unset, *rivals}
@@ -309,7 +318,7 @@ def _criteria(own: Criteria, request: Request) -> Criteria:
         ended |= {"threshold", "threshold_from", "label_thresholds"}
     if request.names & {"groups", "no_group"}:
         ended.add("group_pattern")
-    kept = replace(own, **{name: getattr(Criteria, name) for name in _CRITERIA if name in ended})
+    kept = replace(recorded, **{name: getattr(Criteria, name) for name in _CRITERIA if name in ended})
     asked["slices"] = several((*kept.slices, *asked.get("slices", ())))
     asked["show"] = several((*kept.show, *asked.get("show", ())))
     asked["as_is"] = tuple(sorted({*kept.as_is, *asked.get("as_is", ())}))

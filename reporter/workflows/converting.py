@@ -34,8 +34,8 @@ MODEL_ID = "logged_model_id"
 
 
 @dataclass(frozen=True)
-class _Candidate:
-    """Samples, judged and set against the figures that they should give."""
+class _JudgedTable:
+    """A table that may be a run's result: its samples, judged and set against the logged figures."""
 
     reading: Reading
     options: RecordOptions
@@ -49,7 +49,10 @@ class _Candidate:
 
 
 class Conversion:
-    """`notices` stay with the run. `remarks`, each a code and a text, are only for whoever imports it."""
+    """Converts one of MLflow's runs.
+
+    `notices` stay with the run. `remarks`, each a code and a text, are only for whoever imports it.
+    """
 
     def __init__(
         self, experiment: str, run: TrackedRun, percentages: Mapping[str, float], settings: Settings
@@ -68,7 +71,7 @@ class Conversion:
         )
 
     def prepare(self, tracker: Tracker | None) -> tuple[str, Prepared | None]:
-        """What it becomes. With no tracker, no table is fetched."""
+        """The outcome's code, and the run to store. With no tracker, no table is fetched."""
         run, options = self._run, with_defaults(self._about, self._settings)
         if left_out := [name for name, value in run.metrics.items() if not metrics.is_number(value)]:
             self.remarks.append(("not_a_number", f"Left out as NaN or infinite: {quoted_list(left_out)}."))
@@ -84,9 +87,9 @@ class Conversion:
             return "empty", None
         return "figures", self._from_figures(options)
 
-    def _table(self, tracker: Tracker, options: RecordOptions) -> _Candidate | None:
+    def _table(self, tracker: Tracker, options: RecordOptions) -> _JudgedTable | None:
         """The one table that can be the run's result, or the test set's among several."""
-        usable: dict[str, _Candidate] = {}
+        usable: dict[str, _JudgedTable] = {}
         objections: dict[str, Notice] = {}
         problems: dict[str, str] = {}
         if (paths := tracker.tables(self._run)) is None:
@@ -125,22 +128,25 @@ class Conversion:
         return chosen
 
     def _where_to_set(self, problem: str) -> str:
-        """A reader's advice names options of `record`, which an import does not have."""
+        """Where to set the options of `record` that a reader's advice names, as an import has none."""
         section = f'[experiments."{self._about["experiment"]}"]'
         return (
             f" For an import, such options go under {section} in reporter.toml." if " --" in problem else ""
         )
 
-    def _read(self, file: Path, path: str, options: RecordOptions) -> _Candidate:
-        """MLflow does not log the positive class, but only one class gives the counts that it logs."""
+    def _read(self, file: Path, path: str, options: RecordOptions) -> _JudgedTable:
+        """Reads a table.
 
-        def read_with(options: RecordOptions) -> _Candidate:
+        MLflow does not log the positive class, but only one class gives the counts that it logs.
+        """
+
+        def read_with(options: RecordOptions) -> _JudgedTable:
             reading = tables.read_table(file, options)
             splits = tables.splits_in(reading.samples)[1]
             split = splits.pop() if len(splits) == 1 else split_of_path(path)
             return self._judged(reading, options, self.figures(of_test_set=split == "test"), split)
 
-        def gives_counts(table: _Candidate) -> bool:
+        def gives_counts(table: _JudgedTable) -> bool:
             return set(table.agreement.same).issuperset(metrics.COUNTS)
 
         if options.positive is not None or not metrics.confusion_counts(self._figures.values):
@@ -158,9 +164,9 @@ class Conversion:
 
     def _judged(
         self, reading: Reading, options: RecordOptions, figures: Figures, split: Split | None
-    ) -> _Candidate:
+    ) -> _JudgedTable:
         run = new_run(reading, options, criteria_of(options), self._run.started_at, "run")
-        return _Candidate(reading, options, evaluate_run(run, reading.samples), figures, split)
+        return _JudgedTable(reading, options, evaluate_run(run, reading.samples), figures, split)
 
     def _from_counts(self, counts: Sequence[int], options: RecordOptions) -> Prepared:
         (tp, fp, fn, tn), positive = counts, options.positive or "1"
@@ -173,8 +179,11 @@ class Conversion:
             self.notices.append(Notice("mlflow_positive_assumed"))
         return self._with_samples(self._judged(reading, plain, self._figures, None))
 
-    def _with_samples(self, table: _Candidate) -> Prepared:
-        """A logged figure that the samples bear out is dropped. Any other stays, under a name of its own."""
+    def _with_samples(self, table: _JudgedTable) -> Prepared:
+        """The run with a table's samples.
+
+        A logged figure that the samples bear out is dropped. Any other stays, under a name of its own.
+        """
         agreement, figures = table.agreement, table.figures
         kept: dict[str, float] = {}
         for name, value in figures.values.items():
@@ -206,7 +215,7 @@ class Conversion:
         )
 
     def _dataset(self, figures: Figures, split: Split | None, options: RecordOptions) -> str | None:
-        """Where it may be any of several, it is named after all, and so is not taken for one of them."""
+        """The data set's name. Where it may be any of several, it is named after all, and taken for none."""
         names = possible_datasets(self._run, figures.family, figures.family.split or split)
         if len(names) > 1:
             self.notices.append(Notice("mlflow_dataset_unknown", {"names": quoted_list(names)}))
@@ -241,17 +250,17 @@ def _description(experiment: str, run: TrackedRun) -> dict[str, Any]:
     }
 
 
-def _is_copy(path: str, table: _Candidate, other_path: str, other: _Candidate) -> bool:
-    """As predictions.csv is of predictions.json, where a table is logged for both people and MLflow's UI."""
+def _is_copy(path: str, table: _JudgedTable, other_path: str, other: _JudgedTable) -> bool:
+    """Whether one table is the other in another format, as where it is logged for people and MLflow's UI."""
 
-    def figures(each: _Candidate) -> dict[str, float]:
-        return {key: round(own.value or 0, 6) for key, own in each.evaluation.card.metrics.items()}
+    def figures(each: _JudgedTable) -> dict[str, float]:
+        return {key: round(estimate.value or 0, 6) for key, estimate in each.evaluation.card.metrics.items()}
 
     return Path(path).with_suffix("") == Path(other_path).with_suffix("") and figures(table) == figures(other)
 
 
-def _objection(path: str, table: _Candidate) -> Notice | None:
-    """Why it is not the run's result."""
+def _objection(path: str, table: _JudgedTable) -> Notice | None:
+    """Why a table is not the run's result."""
     samples, family, agreement = table.reading.samples, table.figures.family, table.agreement
     column, splits = tables.splits_in(samples)
     if "train" in splits or len(splits) > 1:

@@ -77,7 +77,7 @@ class LabelledData:
         return cls(labels, label_names, ids_of(X), columns, features, options)
 
     def refuse_split_sources(self, folds: Sequence[tuple[Rows, Rows]]) -> None:
-        """Where a column names speakers or patients, and the folds were drawn as if it did not."""
+        """Refuses folds that were drawn as if no column named speakers or patients, where one does."""
         for name in (name for name in self.features if group_kind(name) not in (None, "group")):
             sources, codes = codes_with_empty_apart(self.features[name])
             is_split = any(np.isin(codes[test], codes[train]).any() for train, test in folds)
@@ -119,7 +119,7 @@ class LabelledData:
 
 
 def _with_unseen(classes: NDArray[Any], labels: NDArray[Any]) -> NDArray[Any]:
-    """Also the true classes that training lacked. The reader refuses labels of another kind."""
+    """The classes, and the true ones that training lacked. The reader refuses labels of another kind."""
     known, true = set(classes.tolist()), {label for label in labels.tolist() if label == label} - {None}
     if not true & known or true <= known or len({isinstance(each, str) for each in true | known}) > 1:
         return classes

@@ -13,7 +13,7 @@ from reporter.options import RecordOptions
 
 
 def beside_samples(values: dict[str, float] | None) -> dict[str, float]:
-    """None of them may pass for a metric that the samples give."""
+    """The figures given with samples, of which none may pass for a metric that the samples give."""
     for name in values or ():
         if metric_key(name) in METRICS:
             raise InputError(
@@ -24,7 +24,7 @@ def beside_samples(values: dict[str, float] | None) -> dict[str, float]:
 
 
 def reported_run(options: RecordOptions, evaluated_at: datetime | None) -> Run:
-    """A value that is named like one of our metrics is taken to be that metric."""
+    """A run that has only figures. One that is named like one of our metrics is taken to be that metric."""
     if not options.values:
         raise InputError("There is nothing to record. Give a FILE, or figures with --value NAME=NUMBER.")
     values = {
@@ -35,10 +35,8 @@ def reported_run(options: RecordOptions, evaluated_at: datetime | None) -> Run:
         if not METRICS[key].can_be(number):
             low, high = METRICS[key].bounds
             is_percentage = METRICS[key].unit == "rate" and 1 < number <= 100
-            raise InputError(
-                f"--value {key}={number:g}: {key} lies between {low:g} and {high:g}."
-                + f" For a percentage, write {number:g}%." * is_percentage
-            )
+            advice = f" For a percentage, write {number:g}%." if is_percentage else ""
+            raise InputError(f"--value {key}={number:g}: {key} lies between {low:g} and {high:g}.{advice}")
     params, now = options.params or {}, datetime.now(UTC)
     # Archives hold the hash of this, so its shape is fixed.
     identifying = [

@@ -32,7 +32,10 @@ class Fold(NamedTuple):
 
 
 def named_models(models: Any) -> dict[str, Any]:
-    """Those without names are called after their classes. A model on its own is ranked against guessing."""
+    """The models by name.
+
+    Those without names are called after their classes. A model on its own is ranked against guessing.
+    """
     if isinstance(models, Mapping):
         pairs = list(models.items())
     else:
@@ -51,7 +54,7 @@ def _class_name(model: Any) -> str:
 
 
 def folds_of(cv: Any, features: Any, labels: NDArray[Any], groups: Any) -> list[Fold]:
-    """Drawn once, so that even a splitter with no seed gives every model the same."""
+    """The folds. They are drawn once, so that even a splitter with no seed gives every model the same."""
     try:
         if groups is not None and (cv is None or isinstance(cv, Integral)):
             cv = (StratifiedGroupKFold if labels.ndim == 1 else GroupKFold)(5 if cv is None else cv)
@@ -116,7 +119,7 @@ def outputs_by_fold(
     n_jobs: int | None,
     progress: Callable[[int, int], None],
 ) -> dict[str, list[Outputs]]:
-    """The models that were given stay as they are: each fold fits a copy."""
+    """Each model's outputs on each fold. Every fold fits a copy, so the given models stay as they are."""
     features, y = indexable(features, y)
     jobs = [(name, number, fold) for name in models for number, fold in enumerate(folds, start=1)]
     finished: Iterator[Outputs] = Parallel(n_jobs, return_as="generator")(

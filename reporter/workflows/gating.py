@@ -46,7 +46,7 @@ def check_against_rules(
 
 
 def _refuse_idle_rules(rules: GateRules, run: Run) -> None:
-    """With no baseline, the requirements are all that a run can fail."""
+    """Refuses rules that no run could fail. With no baseline, only the requirements count."""
     if rules.tolerances:
         raise InputError("--tolerate needs a --baseline to measure from.")
     if not rules.requirements:
@@ -77,13 +77,13 @@ def _judged_alone(results: Results, run: Run, context: Context) -> tuple[Evaluat
 
 
 def _with_defaults(asked: Mapping[str, Any], defaults: Mapping[str, Any]) -> GateOptions:
-    """Rules add to the defaults."""
+    """The options of the gate. Rules that were asked for add to the defaults."""
     both = {name: (*defaults.get(name, ()), *asked.get(name, ())) for name in ("require", "tolerate")}
     return GateOptions(**{**defaults, **asked, **both})
 
 
 def _rules(gate: GateOptions, runs: Sequence[Run]) -> GateRules:
-    """A later tolerance replaces an earlier one for its metric."""
+    """The rules, parsed. A later tolerance replaces an earlier one for its metric."""
     parsed = (Tolerance.parse(text, runs) for text in gate.tolerate)
     tolerances = {tolerance.metric.key: tolerance for tolerance in parsed}
     requirements = tuple(Requirement.parse(text, runs) for text in several(gate.require))

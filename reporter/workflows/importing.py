@@ -57,7 +57,7 @@ def import_mlflow(
 
 
 def _named(experiments: Sequence[Experiment]) -> dict[Experiment, str]:
-    """Where two come to the same name here, the older has it, and so keeps it in a later import."""
+    """Each experiment's name here. Where two come to the same, the older has it, and so keeps it later."""
     names: dict[Experiment, str] = {}
     for experiment in experiments:
         name = usable_name(experiment.name) or experiment.id
@@ -66,7 +66,7 @@ def _named(experiments: Sequence[Experiment]) -> dict[Experiment, str]:
 
 
 def _chosen(names: dict[Experiment, str], only: str | None) -> dict[Experiment, str]:
-    """By its name in MLflow, or else by its name here."""
+    """The experiment that `only` names, in MLflow or else here; or all."""
     if only is None:
         return names
     chosen = [each for each in names if each.name == only] or [each for each in names if names[each] == only]
@@ -80,7 +80,7 @@ def _key(run: TrackedRun) -> tuple[str, str | None]:
 
 
 def _code_of(notice: Notice) -> str:
-    """In an import's warnings, all reasons for passing over a table share a code."""
+    """A notice's code among an import's warnings, where all reasons for passing over a table share one."""
     return "table_unused" if notice.code.startswith("mlflow_table") else notice.code.removeprefix("mlflow_")
 
 
@@ -101,7 +101,10 @@ class _Importer:
         self._words = Words()
 
     def percentages(self, runs: Sequence[TrackedRun]) -> dict[str, float]:
-        """Runs that are here already count too, so that a later import reads a name as the first did."""
+        """The figures that these runs give in percent.
+
+        Runs that are here already count too, so that a later import reads a name as the first did.
+        """
         return metrics.least_percentages(
             run.metrics for run in runs if run.obstacle != "deleted" or _key(run) in self._imported
         )
@@ -145,7 +148,7 @@ class _Importer:
     def _warn_if_misread(
         self, experiment: str, held: Run, run: TrackedRun, percentages: Mapping[str, float]
     ) -> None:
-        """Newer runs, other settings or a later release can read a figure differently."""
+        """Warns where newer runs, other settings or a later release would read a figure differently."""
 
         def differing(conversion: Conversion) -> list[str]:
             now = conversion.figures().values
@@ -162,7 +165,7 @@ class _Importer:
             self.warnings.append(("outdated", text))
 
     def _free(self, path: str) -> str:
-        """The store could find a free name too, but would try each of thousands in turn."""
+        """A path that is not taken. The store could find one too, but would try each of thousands in turn."""
         free = path
         while free in self._taken:
             self._repeats[path] += 1

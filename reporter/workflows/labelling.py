@@ -58,7 +58,7 @@ def amend_test_set(
     *,
     undo: bool,
 ) -> AmendedRuns:
-    """Every run on one test set of the `named` experiment, or none.
+    """Amends every run on one test set of the `named` experiment, or none.
 
     `dataset`, among the `options`, says which, as a sheet may too.
     """
@@ -95,12 +95,12 @@ def amend_test_set(
 
 
 def _has_the_same_labels(run: Run, latest: Run) -> bool:
-    """Though it may be judged as another task, such as one class against the rest."""
+    """Whether a run is on the same samples, even if judged as another task, such as one class against all."""
     return run.test_set == latest.test_set and not (names_differ(run, latest) or folds_differ(run, latest))
 
 
 def _amended_last(runs: Sequence[Run]) -> list[Run]:
-    """Those that the latest amendment of any of them changed."""
+    """The runs that the latest amendment of any of them changed."""
     amended = [run for run in runs if run.amendments]
     if not amended:
         raise InputError(f"No run on the test set of {runs[-1].path} has an amendment to take back.")
@@ -111,7 +111,10 @@ def _amended_last(runs: Sequence[Run]) -> list[Run]:
 def _conclusions(
     results: Results, runs: Sequence[Run], pairs: Sequence[tuple[int, int]], problems: list[Notice]
 ) -> Iterator[Conclusion | None]:
-    """A pair that cannot be judged holds up no correction, and is named among the `problems`."""
+    """The conclusion about each pair.
+
+    A pair that cannot be judged holds up no correction, and is named among the `problems`.
+    """
     context = results.context(runs)
     for baseline, candidate in ((runs[old], runs[new]) for old, new in pairs):
         try:

@@ -34,7 +34,7 @@ def rank_runs(
     baseline: str | None,
     search: bool | None = None,
 ) -> Ranking:
-    """With no `baseline`, the marked one is the one to beat."""
+    """Ranks the runs. With no `baseline`, the marked one is the one to beat."""
     results, by = workspace.results(overrides, search), resolve_params(by, runs)
     metric = metric or workspace.settings.experiment(runs[-1].experiment).metric
     measured = [run for run in runs if not run.is_reported]

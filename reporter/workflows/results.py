@@ -56,7 +56,7 @@ class Results:
         return overridden(overridden(run, {"show": shown}), self.overrides)
 
     def samples(self, run: Run) -> Samples:
-        """For a report, which shows the personal columns that this call lets in."""
+        """A run's samples for a report, which shows the personal columns that this call lets in."""
         return for_reports(self.judged(run), self.store.samples(run))
 
     def read(self, run: Run) -> Judged:
@@ -69,7 +69,7 @@ class Results:
         return replace(run, recorded_rule=self.context([run]).budget_of(run))
 
     def context(self, runs: Sequence[Run], metric: str | None = None) -> Context:
-        """For judging any two of these runs, by the settings of the last one's experiment."""
+        """The context for judging any two of these runs, by the settings of the last one's experiment."""
         experiment = runs[-1].experiment
         settings, origins = self.settings.experiment(experiment), {}
         for path in filter(None, dict.fromkeys(run.criteria.threshold_from for run in runs)):
@@ -88,7 +88,7 @@ class Results:
         )
 
     def refuse_overrides(self, *runs: Run) -> None:
-        """Where there is no run that they could apply to."""
+        """Refuses this call's options where there is no run that they could apply to."""
         if runs and all(run.is_reported for run in runs):
             for name, value in given(self.overrides, PER_CALL).items():
                 if value:
@@ -179,8 +179,9 @@ class Results:
         test_sets: Mapping[str, int] | None = None,
         most: int | None = None,
     ) -> History:
-        """`damaged` names the runs that were left out of `runs`. More may join it, and the history tells.
+        """The history of these runs.
 
+        `damaged` names the runs that were left out of `runs`. More may join it, and the history tells.
         It keeps at `most` so many runs of each test set, beside the one that a period `since` began with.
         """
         self.refuse_overrides(*runs)
@@ -199,7 +200,7 @@ class Results:
         return replace(history, cautions=[*about_damage(damaged or ()), *history.cautions])
 
     def _priced_alike(self, entries: Sequence[ListedRun]) -> list[ListedRun]:
-        """Each one's figures at the latest prices. Its run stays as it was recorded, for the judge."""
+        """The entries with their figures at the latest prices. Each run stays as recorded, for the judge."""
         prices = _at_latest_prices([entry.run for entry in entries])
         return [self._priced(entry, prices.get(entry.run.key)) for entry in entries]
 
@@ -215,7 +216,7 @@ class Results:
         return replace(entry, summary=evaluation.summary(), priced_run=evaluation.run)
 
     def with_curves(self, history: History) -> History:
-        """A step of its own, as it reads samples, which a site's unchanged pages can do without."""
+        """Adds the curves. That reads samples, which a site's unchanged pages can do without."""
         curves = {}
         for run in history.runs_to_draw():
             try:

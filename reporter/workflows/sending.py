@@ -41,7 +41,7 @@ class Dispatch:
         return cls(recipients, mail_server(settings.email))
 
     def deliver(self, letter: Letter, log: Callable[[Sequence[Delivery]], None]) -> list[str]:
-        """Returns the addresses, once everyone has it."""
+        """Sends the letter, and returns the addresses once everyone has it."""
         deliveries = send(letter, self.recipients, self.server)
         problems = [
             f"  {d.recipient}: {'it may have arrived; ' if d.outcome == 'unknown' else ''}{d.detail}"

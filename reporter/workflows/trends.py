@@ -28,12 +28,12 @@ class HistoryJudge:
     _failures: list[Notice] = field(default_factory=list)
 
     def with_verdicts(self) -> History:
-        """On each test set: the latest run against the previous one, the baseline and the period's start."""
+        """Judges each test set's latest run against the previous one, the baseline and the start."""
         elsewhere = [self._judged(other) for other in self.history.elsewhere]
         return replace(self._judged(self.history), elsewhere=elsewhere, failures=self._failures)
 
     def with_rivals(self) -> History:
-        """Also whether the best run is clearly ahead of the runner-up, and of the latest."""
+        """As `with_verdicts`, and judges the best run against the runner-up and the latest."""
         history = self.with_verdicts()
         best = history.best
         if best is None or best.run.is_reported or not METRICS[history.primary].has_test:
@@ -80,7 +80,7 @@ class HistoryJudge:
 
 
 def digest_of(results: Results, since: datetime, tags: Names | None) -> Digest:
-    """One experiment's trouble does not hold back the news of the others."""
+    """The digest of every experiment. One's trouble does not hold back the news of the others."""
     store, updates, quiet, problems = results.store, [], [], {}
     left_out: list[str] = []
     for experiment in store.experiments():

@@ -16,7 +16,7 @@ from reporter.options import RecordOptions
 
 @dataclass(frozen=True)
 class TunedThreshold:
-    """`criteria` are the fields with which another run decides as `run` did."""
+    """The threshold that `run` arrived at. `criteria` are the fields with which another run decides alike."""
 
     run: Run
     samples: Samples
@@ -33,11 +33,11 @@ class TunedThreshold:
         return cls(run, samples, criteria)
 
     def completed(self, options: RecordOptions) -> RecordOptions:
-        """The new run is of the same kind, without being told."""
-        own = self.run.criteria
+        """The options with the origin's kind of run, unless they name one."""
+        origin = self.run.criteria
         if options.multi_label or options.positive is not None:
             return options
-        return replace(options, positive=own.positive, multi_label=own.multi_label)
+        return replace(options, positive=origin.positive, multi_label=origin.multi_label)
 
 
 def with_tuning_checked(run: Run, samples: Samples, tuned: TunedThreshold) -> Run:

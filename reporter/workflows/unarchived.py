@@ -26,7 +26,7 @@ class _MemoryWorkspace(Workspace):
         self._memory = self._opened = MemoryStore()
 
     def hold(self, arrays: Arrays, name: str | None = None) -> list[Run]:
-        """Its runs. The judge also looks at the run that gave them their threshold."""
+        """Holds the arrays' runs, and the run that gave them their threshold, which the judge looks at."""
         if (tuned := arrays.tuned) is not None:
             self._memory.hold(tuned.run, for_reports(tuned.run, tuned.samples))
         options = replace(arrays.options, name=name or arrays.options.name)
@@ -35,7 +35,7 @@ class _MemoryWorkspace(Workspace):
         ]
 
     def hold_pair(self, baseline: Arrays, candidate: Arrays) -> tuple[Run, Run]:
-        """Each goes by its role, unless it has a name that tells it from the other."""
+        """Holds two runs. Each goes by its role, unless it has a name that tells it from the other."""
         names = baseline.options.name or "baseline", candidate.options.name or "candidate"
         if names[0] == names[1]:
             names = f"{names[0]} (baseline)", f"{names[1]} (candidate)"

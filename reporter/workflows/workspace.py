@@ -35,7 +35,7 @@ class Workspace:
         return Results(self.store(), self.settings, overrides or {}, search)
 
     def store_to_salvage(self) -> Store:
-        """For `copy` and `verify`, which must get what they can from a damaged file."""
+        """The store for `copy` and `verify`, which must get what they can from a damaged file."""
         return Store(self.location, salvage=True)
 
     def full_name(self, reference: str) -> str:
@@ -45,7 +45,7 @@ class Workspace:
             return reference  # a damaged run can still be deleted by name
 
     def find_near(self, reference: str, experiment: str) -> Run:
-        """A name with no experiment is looked for in this one first."""
+        """Finds a run. A name with no experiment is looked for in this one first."""
         if "/" not in reference:
             try:
                 return self.store().find(f"{experiment}/{reference}")

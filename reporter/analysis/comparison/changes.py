@@ -59,7 +59,7 @@ class Change:
 
     @property
     def errors(self) -> tuple[float, float]:
-        """The baseline's and the candidate's, as rates for which lower is better."""
+        """The baseline's and the candidate's values, as rates for which lower is better."""
         if METRICS[self.metric].higher_is_better:
             return 1 - self.baseline, 1 - self.candidate
         return self.baseline, self.candidate
@@ -89,7 +89,7 @@ def find_changes(
     rates = [
         rate
         for rate in zip(*map(task.watched_rates, pair), strict=True)
-        if (any(own.counted.any() for own in rate) if METRICS[rate[0].metric].only_if_any else not settling)
+        if (any(each.counted.any() for each in rate) if METRICS[rate[0].metric].only_if_any else not settling)
     ]
     changes: list[Change] = []
     for rate in rates:
@@ -127,7 +127,10 @@ def find_changes(
 
 
 def _lost_classes(task: Task[Any], pair: Pair[Any]) -> Iterator[Change]:
-    """Prices excuse giving up some of a class, but not a large part of it."""
+    """Large rises in a class's errors.
+
+    Prices excuse giving up some of a class, but not a large part of it.
+    """
     for rate in zip(*map(task.watched_rates, pair), strict=True):
         if rate[0].classes is not None:
             changes = list(_test_places(pair, rate, *_by_class(pair, rate)))
@@ -137,13 +140,16 @@ def _lost_classes(task: Task[Any], pair: Pair[Any]) -> Iterator[Change]:
 
 
 def _come_in_longer_bursts(rate: Sequence[WatchedEvents]) -> bool:
-    """A price counts the recordings that fire, and not how often each does."""
+    """Whether a recording that fires now fires far more often. A price counts only the recordings."""
     old, new = (each.events.counts[each.among & each.counted] for each in rate)
     return len(new) > 0 and bool(new.mean() > _TIMES_AS_MANY * (old.mean() if len(old) else 1))
 
 
 def _watched_overall(pair: Pair[Any]) -> list[str]:
-    """Where a threshold is fitted, the EER speaks for error rates that may be past testing."""
+    """The keys of the metrics that are watched over the whole test set.
+
+    Where a threshold is fitted, the EER speaks for error rates that may be past testing.
+    """
     pinned = pinned_by(run.rule for run in pair)
     keys = (*_ERROR_RATES, *_SUMMARIES, *(["eer"] if pair.shares_a_fitted_rule else []))
     return [key for key in keys if key not in pinned]
@@ -164,7 +170,7 @@ def _test_overall(metric: Metric[Any], pair: Pair[Any], delta: Delta, samples: i
 def _worth_telling(
     overall: Sequence[Change], others: Sequence[Change], worse_overall: str | None
 ) -> list[Change]:
-    """Those that got worse, and say something that the verdict and the other findings do not."""
+    """The overall changes that got worse, and say something that the verdict and other findings do not."""
     if worse_overall:
         overall = [change for change in overall if change.metric not in (*_SUMMARIES, "eer", worse_overall)]
     harms = [each for each in (*others, *overall) if each.verdict == "worse" or each.unconfirmed]
@@ -177,7 +183,7 @@ def _worth_telling(
 
 
 def _without_repeats(changes: Sequence[Change]) -> list[Change]:
-    """A slice that the runs fill differently is tested as each fills it. The less favourable one stays."""
+    """One change for each place. Of a slice that the runs fill differently, the less favourable stays."""
     kept: dict[tuple[str, Where], Change] = {}
     for change in changes:
         other = kept.setdefault((change.metric, change.where), change)
@@ -193,7 +199,7 @@ def _corrected(changes: Sequence[Change]) -> list[Change]:
 
 
 def places_that_stood_still(changes: Sequence[Change], deltas: Mapping[str, Delta]) -> list[Change]:
-    """Those that hardly gained, and clearly less than they would have at the pace of the whole test set."""
+    """The places that hardly gained, and clearly less than at the pace of the whole test set."""
     local = [change for change in changes if change.where != OVERALL and change.verdict == "inconclusive"]
     found = []
     for change in local:
@@ -211,9 +217,9 @@ def places_that_stood_still(changes: Sequence[Change], deltas: Mapping[str, Delt
 
 
 def _test_whole(task: Task[Any], pair: Pair[Any], rate: Sequence[WatchedEvents]) -> Iterator[Change]:
-    """By the metric's own test, which allows for a threshold that was fitted to something else."""
+    """Tests events an hour overall, by the metric's test, which allows for a fitted threshold."""
     key, both = rate[0].metric, HourlyPair.of(pair, rate)
-    if both.rates is None or not any(own.overall for own in rate):
+    if both.rates is None or not any(each.overall for each in rate):
         return
     old, new = both.rates
     change = Change(key, OVERALL, int(rate[1].among.sum()), old, new, p_by_rows=both.independent_p())
@@ -228,7 +234,7 @@ def _slices(slicings: Sequence[Sequence[Slicing]]) -> Iterator[tuple[Where, Rows
 
 
 def metric_changes(watched: WatchedMetric) -> Iterator[Change]:
-    """As with a rate, groups can only weaken what the rows themselves show."""
+    """The metric's change in one place, if it has a value. Groups can only weaken what the rows show."""
     metric, pair = watched.metric, watched.pair
     try:
         old, new = map(metric.value, pair)
@@ -256,13 +262,13 @@ def metric_changes(watched: WatchedMetric) -> Iterator[Change]:
 
 
 def _as_decided(run: Evidence) -> Evidence:
-    """With independent rows and a threshold taken as given, for where too few recordings could fit one."""
+    """The run with independent rows and a fixed threshold, for where too few recordings could fit one."""
     given = run.threshold and replace(run.threshold, rule=ThresholdRule("fixed", 0.0))
     return replace(run, sampling=replace(run.sampling, groups=None), threshold=given)
 
 
 def _moves_by_rule(pair: Pair[Any], rate: Sequence[WatchedRate]) -> bool:
-    """A rule that is fitted to each run trades FAR against FRR by itself."""
+    """Whether the rate follows a rule that is fitted to each run, and so trades FAR against FRR."""
     return bool(rate[0].follows_threshold and pair.shares_a_fitted_rule)
 
 
@@ -271,8 +277,8 @@ def _by_class(pair: Pair[Any], rate: Sequence[WatchedRate]) -> tuple[list[Where]
     names = sorted({name for run in pair for name in run.classes}, key=natural_key)
     place = {name: code for code, name in enumerate(names)}
     codes = [
-        np.array([place[name] for name in run.classes])[own.classes]
-        for run, own in zip(pair, rate, strict=True)
+        np.array([place[name] for name in run.classes])[watched.classes]
+        for run, watched in zip(pair, rate, strict=True)
     ]
     return [Where(class_name=name) for name in names], codes
 
@@ -301,7 +307,9 @@ def _test_places(
     pair: Pair[Any], rate: Sequence[WatchedRate], places: Sequence[Where], codes: Sequence[Rows]
 ) -> Iterator[Change]:
     everywhere: Any = (HourlyPair if isinstance(rate[0], WatchedEvents) else RatePair).of(pair, rate)
-    by_place = (rows_by_code(own[each.among], len(places)) for own, each in zip(codes, rate, strict=True))
+    by_place = (
+        rows_by_code(of_rows[each.among], len(places)) for of_rows, each in zip(codes, rate, strict=True)
+    )
     for where, *rows in zip(places, *by_place, strict=True):
         here = everywhere.take(rows)
         if here.rates is None:

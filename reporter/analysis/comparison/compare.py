@@ -80,7 +80,7 @@ class Comparison:
 
     @property
     def regressions(self) -> list[Change]:
-        """In the classes and named slices, and those that a search `found`."""
+        """What got worse in the classes and named slices, and in the places that a search `found`."""
         return self._largest_first("worse")
 
     @property
@@ -232,9 +232,9 @@ def _slicings(old: Side, new: Side, paired: bool) -> tuple[list[list[Slicing]], 
     slicings, notices = [], []
     for name in resolve_columns((*new.run.criteria.slices, *old.run.criteria.slices), known, new.run.name):
         columns = [
-            (side.samples, own)
-            for side, own in ((old, match_column(name, known_old)), (new, match_column(name, known_new)))
-            if own is not None
+            (side.samples, column)
+            for side, column in ((old, match_column(name, known_old)), (new, match_column(name, known_new)))
+            if column is not None
         ]
         if len(columns) < 2 and not paired:
             notices.append(Notice("slice_in_one_run", {"column": name}))
@@ -284,7 +284,7 @@ def _about_settings(old: Side, new: Side) -> Iterator[Notice]:
 
 
 def about_each(old: Side, new: Side) -> Iterator[Notice]:
-    """Each run's own cautions; one that holds for both is given once."""
+    """The cautions about each run. One that holds for both is given once."""
     before, after = old.notices, new.notices
     for notice in after:
         if notice.code == "threshold_fitted" and notice in before:

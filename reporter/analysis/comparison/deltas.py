@@ -36,7 +36,7 @@ def measure_deltas(
     before: dict[str, Estimate],
     after: dict[str, Estimate],
 ) -> dict[str, Delta]:
-    """For each metric of `before` that applies to either run."""
+    """The change in each metric of `before` that applies to either run."""
     return {
         key: measure_delta(metrics[key], pair, old, after[key])
         for key, old in before.items()
@@ -60,7 +60,7 @@ def measure_delta(metric: Metric[Any], pair: Pair[Any], old: Estimate, new: Esti
 def plain_deltas(
     keys: Iterable[str], runs: Sequence[Run], before: Mapping[str, Estimate], after: Mapping[str, Estimate]
 ) -> dict[str, Delta]:
-    """For figures that were given with either run."""
+    """The changes, with no test, in figures that were given with either run."""
     return {
         key: _plain_delta(
             metric_among(runs, key), *(side.get(key, Estimate()).value for side in (before, after))
@@ -77,17 +77,24 @@ def _plain_delta(metric: Metric[Any], old: float | None, new: float | None) -> D
 
 
 def _within_reach(difference: Difference, metric: Metric[Any], old: Estimate, new: Estimate) -> Difference:
-    """A metric cannot pass its bounds, so neither run can be further from the other than from those."""
+    """The difference with its interval cut to what is possible.
+
+    A metric cannot pass its bounds, so neither run can be further from the other than from those.
+    """
     bottom, top = metric.bounds
     (old_low, old_high), (new_low, new_high) = (
-        (bottom if own.low is None else own.low, top if own.high is None else own.high) for own in (old, new)
+        (bottom if estimate.low is None else estimate.low, top if estimate.high is None else estimate.high)
+        for estimate in (old, new)
     )
     low = max(difference.low, bottom - old_high, new_low - top)
     return replace(difference, low=low, high=min(difference.high, top - old_low, new_high - bottom))
 
 
 def stand_in_for(primary: str, deltas: Mapping[str, Delta]) -> str | None:
-    """A metric that needs no threshold speaks for an untested one, so that a far worse run is noticed."""
+    """The key of a tested metric that speaks for an untested primary one, if there is any.
+
+    It needs no threshold, so a far worse run is still noticed.
+    """
     untested = primary in METRICS and deltas[primary].delta is not None and deltas[primary].difference is None
     tested = (key for key in _STAND_INS if key in deltas and deltas[key].difference is not None)
     return next(tested, None) if untested else None

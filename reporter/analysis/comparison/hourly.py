@@ -33,7 +33,9 @@ class HourlyPair:
         return cls(events, pair.paired, max(1.0, float(counts @ counts) / max(1, counts.sum())))
 
     def take(self, rows: Sequence[Rows]) -> "HourlyPair":
-        return replace(self, events=[events.take(own) for events, own in zip(self.events, rows, strict=True)])
+        return replace(
+            self, events=[events.take(part) for events, part in zip(self.events, rows, strict=True)]
+        )
 
     @cached_property
     def rates(self) -> tuple[float, float] | None:
@@ -47,7 +49,7 @@ class HourlyPair:
         return int(change[change > 0].sum()), int(-change[change < 0].sum())
 
     def independent_p(self) -> float:
-        """As if the events came in independent bursts, no longer than the baseline's."""
+        """The p if the events came in independent bursts, no longer than the baseline's."""
         return self._exact_p(self.burst)
 
     def _exact_p(self, burst: float) -> float:
@@ -57,7 +59,7 @@ class HourlyPair:
         return tests.poisson_rates_p(*old, *new)
 
     def test(self) -> Difference | None:
-        """None with too few independent draws."""
+        """The test of the change. None with too few independent draws."""
         old, new = self.events
         found = hourly_difference(old, new, paired=self.paired)
         least = tests.least_paired_p(int(np.count_nonzero(old.counts != new.counts))) if self.paired else 0
@@ -66,15 +68,15 @@ class HourlyPair:
         return found and replace(found, p=max(found.p, least))
 
     def stands_out_by_rows_p(self, part: "HourlyPair") -> float:
-        """Whether a part changed otherwise than the rest, as if the events were independent."""
-        whole, own = (
+        """The p that a part changed otherwise than the rest, if the events were independent."""
+        whole, inside = (
             each.moves if self.paired else [int(events.counts.sum()) for events in each.events]
             for each in (self, part)
         )
-        return tests.fisher_p(own[0], sum(own), whole[0] - own[0], sum(whole) - sum(own))
+        return tests.fisher_p(inside[0], sum(inside), whole[0] - inside[0], sum(whole) - sum(inside))
 
     def stands_out_p(self, rows: Sequence[Rows]) -> float:
-        """The same question, of the recordings or groups."""
+        """The p that these rows changed otherwise than the rest, over recordings or groups."""
         old, new = map(_gap, self.events, rows)
         if old is None or new is None:
             return 1.0
@@ -86,8 +88,8 @@ def _gap(events: HourlyEvents, rows: Rows) -> tuple[float, Influence] | None:
     """The rate inside a part less the rate outside it."""
     is_inside = np.isin(np.arange(len(events.counts)), rows)
     inside, outside = (
-        replace(events, counts=events.counts * own, hours=events.hours * own)
-        for own in (is_inside, ~is_inside)
+        replace(events, counts=events.counts * flags, hours=events.hours * flags)
+        for flags in (is_inside, ~is_inside)
     )
     if not (inside.total_hours and outside.total_hours):
         return None

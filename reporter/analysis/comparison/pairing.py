@@ -19,8 +19,9 @@ _FEWEST_CHANGES_OF_LABEL = 20
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    """`rows` holds each run's shared rows in matching order; None when every row is compared as it stands.
+    """How two runs' samples are matched.
 
+    `rows` holds each run's shared rows in matching order; None when every row is compared as it stands.
     `obstacle` is the code of the reason why the runs are not paired. `reordered` names a column which shows
     that rows with no ids are in another order. `new_rows` are those that only the candidate has.
     """
@@ -84,7 +85,7 @@ def pair(baseline: Run, before: Samples, candidate: Run, after: Samples) -> Pair
     if agree.ndim == 2:
         # Most sets of labels are rare, so samples are told apart only by whether they have any label.
         agree = agree.all(axis=1)
-        labels_before, labels_after = (own.sum(axis=1) > 0 for own in (labels_before, labels_after))
+        labels_before, labels_after = (flags.sum(axis=1) > 0 for flags in (labels_before, labels_after))
     matched, shared = len(agree), int(agree.sum())
     if 2 * matched < min(len(before), len(after)):
         return unpaired("other_ids")
@@ -99,7 +100,7 @@ def pair(baseline: Run, before: Samples, candidate: Run, after: Samples) -> Pair
 
 
 def _by_row(before: Answers, after: Answers) -> Pairing | None:
-    """Also where rows were added at the end, if the labels change too often to agree by chance."""
+    """Pairs by position, even with rows added at the end if the labels are too varied to agree by chance."""
     if np.array_equal(before, after):
         return Pairing("row", len(before))
     changes = np.count_nonzero(
@@ -112,11 +113,14 @@ def _by_row(before: Answers, after: Answers) -> Pairing | None:
 
 
 def with_order_checked(pairing: Pairing, runs: Sequence[Run], before: Samples, after: Samples) -> Pairing:
-    """Runs paired by row share one run's slices, groups and weights, which must not go to other samples."""
+    """The pairing by row, or none if a column in use shows another order.
+
+    Runs paired by row share one run's slices, groups and weights, which must not go to other samples.
+    """
     used = {
         name_key(name)
-        for own in (run.criteria for run in runs)
-        for name in (*own.slices, *own.groups, own.weight or "")
+        for criteria in (run.criteria for run in runs)
+        for name in (*criteria.slices, *criteria.groups, criteria.weight or "")
     }
     columns = list(reordered_columns(before, after.take(pairing.rows[1]) if pairing.rows else after))
     if column := next((name for name in columns if name_key(name) in used), None):
@@ -125,7 +129,7 @@ def with_order_checked(pairing: Pairing, runs: Sequence[Run], before: Samples, a
 
 
 def about_order(samples: Samples, column: str) -> dict[str, str | int | float]:
-    """For the warning: the column that shows another order, and the one to give as --id."""
+    """The details of a warning: the column that shows another order, and the one to give as --id."""
     return {
         "column": column,
         "id": column if len(samples.columns[column].unique()) == len(samples) else "COLUMN",
@@ -141,9 +145,8 @@ def reordered_columns(before: Samples, after: Samples) -> Iterator[str]:
         if name in before.columns and not (column.equals(before.columns[name]) or is_named_as_outcome(name)):
             texts, codes = encode_together([before.columns[name], column])
             old, new = np.split(codes, 2)
-            if len(texts) < len(
-                new
-            ):  # cells that repeat may match in number by chance, but hardly in each class
-                old, new = (classes.astype(np.int64) * len(texts) + own for own in (old, new))
+            # Cells that repeat may match in number by chance, but hardly in each class.
+            if len(texts) < len(new):
+                old, new = (classes.astype(np.int64) * len(texts) + cells for cells in (old, new))
             if (old != new).any() and np.array_equal(np.sort(old), np.sort(new)):
                 yield name

@@ -62,7 +62,7 @@ def settled(
 
 
 def _rows_in(where: Where, old: Side, new: Side) -> Rows:
-    """By the candidate's columns; or the baseline's, where only those have such a place."""
+    """The rows of a place, by the candidate's columns; or the baseline's, where only those have it."""
     inside = np.ones(len(new.samples), bool)
     for condition in where.conditions:
         sides = (side for side in (new, old) if condition[0] in side.samples.columns)

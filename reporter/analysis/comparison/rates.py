@@ -19,7 +19,7 @@ from reporter.stats.jackknife import Influence, jackknife_difference, ratio_pull
 
 @dataclass(frozen=True, eq=False)
 class RatePair:
-    """For each run, the baseline first: which samples count towards the rate, and how they were drawn."""
+    """One rate in two runs, the baseline first: which samples count towards it, and how they were drawn."""
 
     counted: Sequence[Flags]
     samplings: Sequence[Sampling]
@@ -27,15 +27,15 @@ class RatePair:
 
     @classmethod
     def of(cls, pair: Pair[Any], rate: Sequence[WatchedRate]) -> "RatePair":
-        whole = cls([own.counted for own in rate], [run.sampling for run in pair], pair.paired)
-        return whole.take([np.flatnonzero(own.among) for own in rate])
+        whole = cls([each.counted for each in rate], [run.sampling for run in pair], pair.paired)
+        return whole.take([np.flatnonzero(each.among) for each in rate])
 
     def take(self, rows: Sequence[Rows]) -> "RatePair":
         return RatePair(
-            [counted[own] for counted, own in zip(self.counted, rows, strict=True)],
+            [counted[part] for counted, part in zip(self.counted, rows, strict=True)],
             [
-                sampling.take(own).without_equal_weights()
-                for sampling, own in zip(self.samplings, rows, strict=True)
+                sampling.take(part).without_equal_weights()
+                for sampling, part in zip(self.samplings, rows, strict=True)
             ],
             self.paired,
         )
@@ -58,7 +58,7 @@ class RatePair:
         return self.test_by_rows().p
 
     def test(self) -> Difference | None:
-        """None with too few independent draws."""
+        """The test of the change. None with too few independent draws."""
         exact = self.test_by_rows()
         if all(sampling.is_plain for sampling in self.samplings):
             return exact
@@ -74,11 +74,12 @@ class RatePair:
         return replace(found, low=max(found.low, -1), high=min(found.high, 1), p=max(found.p, least))
 
     def _units(self, kinds: Sequence[Rows | Flags]) -> list[Units]:
-        old, new = (np.asarray(own, np.int64) for own in kinds)
+        old, new = (np.asarray(codes, np.int64) for codes in kinds)
         if self.paired:
             return [self.samplings[1].units(len(new), old * 4 + new)] * 2
         return [
-            sampling.units(len(own), own) for sampling, own in zip(self.samplings, (old, new), strict=True)
+            sampling.units(len(codes), codes)
+            for sampling, codes in zip(self.samplings, (old, new), strict=True)
         ]
 
     def _influence(self, side: int, units: Units) -> Influence:
@@ -99,21 +100,21 @@ class RatePair:
         return int(old.sum()), len(old), int(new.sum()), len(new)
 
     def stands_out_by_rows_p(self, part: "RatePair") -> float:
-        """Whether a part changed otherwise than the rest, as if the rows were independent."""
+        """The p that a part changed otherwise than the rest, if the rows were independent."""
         if self.paired:
             (up, down), (all_up, all_down) = part.moves, self.moves
             return tests.fisher_p(up, up + down, all_up - up, all_up + all_down - up - down)
-        old, n_old, new, n_new = (all_ - own for all_, own in zip(self.table, part.table, strict=True))
+        old, n_old, new, n_new = (all_ - inside for all_, inside in zip(self.table, part.table, strict=True))
         return tests.odds_ratios_differ_p(part.table, (old, n_old, new, n_new))
 
     def stands_out_p(self, rows: Sequence[Rows]) -> float:
-        """The same question, of the groups. Without any, the rows' own answer is enough."""
+        """The p that these rows changed otherwise than the rest, over the groups. 0 without any."""
         if all(sampling.groups is None for sampling in self.samplings):
             return 0.0
         inside = [
-            np.isin(np.arange(len(counted)), own) for counted, own in zip(self.counted, rows, strict=True)
+            np.isin(np.arange(len(counted)), part) for counted, part in zip(self.counted, rows, strict=True)
         ]
-        units = self._units([2 * own + counted for own, counted in zip(inside, self.counted, strict=True)])
+        units = self._units([2 * part + counted for part, counted in zip(inside, self.counted, strict=True)])
         (old_gap, old), (new_gap, new) = map(self._gap, (0, 1), inside, units)
         found = jackknife_difference(new_gap - old_gap, old, new, paired=self.paired)
         return 1.0 if found is None else found.p
@@ -123,8 +124,8 @@ class RatePair:
         counted, sampling = self.counted[side], self.samplings[side]
         gap, pulls, draws = 0.0, np.zeros(len(units.copies)), np.inf
         for sign, rows in ((1, inside), (-1, ~inside)):
-            whole, own = sampling.total(rows), units.totals(rows[units.rows])
+            whole, sizes = sampling.total(rows), units.totals(rows[units.rows])
             rate = sampling.total(rows & counted) / (whole or 1)
-            gap, draws = gap + sign * rate, min(draws, units.draws(own))
-            pulls += sign * ratio_pulls(units.totals((rows * (counted - rate))[units.rows]), own, whole)
+            gap, draws = gap + sign * rate, min(draws, units.draws(sizes))
+            pulls += sign * ratio_pulls(units.totals((rows * (counted - rate))[units.rows]), sizes, whole)
         return gap, Influence(pulls, units.copies, draws, max(1, min(inside.sum(), (~inside).sum())))

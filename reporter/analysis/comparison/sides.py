@@ -83,7 +83,7 @@ def _side(run: Run, samples: Samples, sampling: Sampling) -> Side:
 
 
 def sampling_where_possible(run: Run, samples: Samples) -> Sampling:
-    """The run's own, less any groups or weights that an option named and only the other run has."""
+    """The run's sampling, less any groups or weights that an option named and only the other run has."""
     from reporter.measure import sampling_columns as columns
 
     has_groups, has_weights = (

@@ -22,7 +22,7 @@ def definitions_of(run: Run) -> dict[str, object]:
 
 
 def with_shared_criteria(runs: Sequence[Run]) -> list[Run]:
-    """What any of them asks for holds for all, and so does a definition that the others leave unset.
+    """The runs, each with what any of them asks for, and any definition that it leaves unset.
 
     A comparison joins their slices itself.
     """
@@ -35,7 +35,7 @@ def with_shared_criteria(runs: Sequence[Run]) -> list[Run]:
 
 
 def stated_definitions(runs: Sequence[Run]) -> dict[str, object]:
-    """Of those that a run may leave unset, the last value that any of these runs gives."""
+    """For each definition that may be left unset, the last value that any of these runs gives."""
     optional = [name for name in definitions_of(runs[-1]) if not getattr(Criteria, name)]
     return {name: value for run in runs for name in optional if (value := getattr(run.criteria, name))}
 
@@ -56,7 +56,7 @@ def unreconciled(baseline: Run, candidate: Run) -> list[str]:
 def other_footings(
     baseline: Recorded, candidate: Recorded, shown: Comparison
 ) -> Iterator[tuple[Run, Recorded, Recorded]]:
-    """Each run whose own weights, groups or definitions were not those `shown`, and both runs under them."""
+    """Each run whose weights, groups or definitions were not those `shown`, and both runs under them."""
     old, new = baseline[0], candidate[0]
     said = {notice.code for notice in shown.notices}
     # Groups only make a test more cautious, so a run that has none asks for nothing more.

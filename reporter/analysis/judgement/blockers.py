@@ -115,7 +115,7 @@ def objections_to(case: Case) -> Iterator[Objection]:
 
 
 def objections_to_gain(gain: Gain) -> Iterator[Objection]:
-    """One at least, unless the gain was tested and holds after all the tries."""
+    """The objection to a gain. There is none only if it was tested and holds after all the tries."""
     if gain.verdict != "better":
         yield Objection(gain.verdict or "untested")
     elif gain.is_lucky:

@@ -141,7 +141,7 @@ class Case:
 
     @cached_property
     def _fitted_rules(self) -> list[ThresholdRule | None]:
-        """None for a threshold that was given, which belongs to the model."""
+        """The rule that fitted each threshold. None for one that was given, which belongs to the model."""
         thresholds = (side.card.threshold for side in (self.comparison.baseline, self.comparison.candidate))
         return [each.rule if each and each.rule.is_fitted else None for each in thresholds]
 
@@ -222,7 +222,7 @@ class Case:
         return self.comparison.deltas[key].verdict == "worse"
 
     def unproven_loss(self) -> bool:
-        """A large fall in the primary metric, between runs that a gain elsewhere shows not to be equal.
+        """Whether the primary metric fell far, between runs that a gain elsewhere shows not to be equal.
 
         Where light errors were traded for a few heavy ones, no test can prove even that much.
         """
@@ -262,7 +262,10 @@ class Case:
         return self._gains_in_decisions and self._noticed("traded_errors")
 
     def gains_by_empty_class(self) -> bool:
-        """An average over classes leaves out one with no samples, so errors sent there cost no precision."""
+        """Whether half of the gain comes from errors sent to a class with no samples.
+
+        An average over classes leaves that class out, so they cost no precision.
+        """
         recall = self.comparison.deltas.get("macro_recall")
         if not self._gains_in_decisions or recall is None or recall.verdict == "better":
             return False

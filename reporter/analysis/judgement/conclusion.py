@@ -50,7 +50,7 @@ class Conclusion:
 
     @property
     def rests_on_given_figures(self) -> bool:
-        """If so, no number of samples would make it testable."""
+        """Whether the primary metric was given with a run. No number of samples would make that testable."""
         return self.baseline.is_reported or self.candidate.is_reported or self.primary not in METRICS
 
     @property

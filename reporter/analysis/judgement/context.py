@@ -36,7 +36,7 @@ class Context:
     reader: SampleReader | None = field(default=None, repr=False, compare=False)
 
     def __getstate__(self) -> dict[str, object]:
-        """A pickled result is complete, and has no tie to the archive."""
+        """Leaves out the reader, as a pickled result is complete and has no tie to the archive."""
         return vars(self) | {"reader": None}
 
     def origin_of(self, run: Run) -> Run | None:
@@ -61,7 +61,7 @@ class Context:
         return max(1, len(set(map(model, self._tried(baseline, candidate))) - in_use))
 
     def of_pair(self, baseline: Run, candidate: Run) -> "Context":
-        """Without what cannot change the judgement of these two, so that it is kept for longer."""
+        """The context less what cannot change the judgement of these two, so that it is kept for longer."""
         needed = {baseline.key, *(outline.key for outline in self._tried(baseline, candidate))}
         paths = {run.criteria.threshold_from for run in (baseline, candidate)}
         return replace(
@@ -71,7 +71,7 @@ class Context:
         )
 
     def _tried(self, baseline: Run, candidate: Run) -> list[RunOutline]:
-        """Those newer than the baseline. A candidate from before it may have been picked from any."""
+        """The runs on this test set that are newer than the baseline; or all, if the candidate is older."""
         is_older = moment_of(candidate) < moment_of(baseline)
         return [
             outline

@@ -81,7 +81,10 @@ class _Correction:
 
     @property
     def earlier_classes(self) -> list[str]:
-        """By their names of today. A class that was renamed or joined goes where most of its samples went."""
+        """The earlier classes by today's names.
+
+        A renamed or joined one goes where most of its samples went.
+        """
         names = list(self.before.classes)
         if self.kept is None or self.before.labels.ndim == 2 or self.now.labels.ndim == 2:
             return names
@@ -108,7 +111,7 @@ def changes_to_test_set(held: Run, offered: Run, before: Samples, after: Samples
 
 
 def earlier_tests(baseline: Recorded, candidate: Recorded, reader: SampleReader) -> Iterator[EarlierTest]:
-    """One for each run whose labels were corrected or whose samples were left out."""
+    """An earlier test for each run whose labels were corrected or whose samples were left out."""
     both = baseline, candidate
     corrections = [_first_correction(*recorded, reader) for recorded in both]
     fullest = [
@@ -230,7 +233,7 @@ def _labels_in_classes(source: Samples, classes: tuple[str, ...]) -> Answers:
 
 
 def _relabelled(samples: Samples, labels: Answers, rows: Rows, known: tuple[str, ...]) -> Samples:
-    """With `labels[rows]`, for the samples that have a row there and the classes that are `known`."""
+    """The samples with `labels[rows]`, wherever they have a row there and the class is `known`."""
     given = labels[rows]
     if given.ndim == 2:
         is_given = (rows >= 0)[:, None] & np.isin(samples.classes, known)
@@ -253,7 +256,7 @@ def _rows_that_answer(run: Run, samples: Samples, labels: Answers, *, rightly: b
 
 
 def _with_rows_added(samples: Samples, like: Rows, source: Samples, rows: Rows) -> Samples:
-    """With these rows of `source` at the end, answered as the rows `like` are."""
+    """The samples with these rows of `source` at the end, answered as the rows `like` are."""
     if not len(rows):
         return samples
 

@@ -9,7 +9,10 @@ from reporter.analysis.rules import Outcome
 
 @dataclass(frozen=True)
 class ShipDecision:
-    """`targets` has the outcome of each of the team's rules. The checks in `unasked` have no answer."""
+    """The answer to "Ship it?".
+
+    `targets` has the outcome of each of the team's rules. The checks in `unasked` have no answer.
+    """
 
     objections: tuple[Objection, ...]
     tries: int = 1
@@ -24,7 +27,7 @@ class ShipDecision:
         targets: Sequence[Outcome] = (),
         unasked: Sequence[CheckName] = (),
     ) -> "ShipDecision":
-        """With the first objection of each code, in the order of the checks."""
+        """A decision with the first objection of each code, in the order of the checks."""
         first: dict[str, Objection] = {}
         for objection in objections:
             first.setdefault(objection.code, objection)

@@ -58,7 +58,10 @@ class Judgement:
 
 
 def judge(baseline: Judged, candidate: Judged, context: Context, detect: float | None = None) -> Judgement:
-    """`detect` is a change for which the user wants to know the samples needed."""
+    """Compares two runs, and decides whether the candidate may ship.
+
+    `detect` is a change for which the user wants to know the samples needed.
+    """
     (old, before), (new, after) = baseline, candidate
     if before is None or after is None:
         comparison, recorded = compare_figures(baseline, candidate, context.metric), None
@@ -82,7 +85,10 @@ def judge(baseline: Judged, candidate: Judged, context: Context, detect: float |
 def _targets(
     baseline: Judged, candidate: Judged, comparison: Comparison, context: Context
 ) -> tuple[list[Outcome], list[Notice]]:
-    """On all the candidate's samples, by the baseline's weights and prices where it names none itself."""
+    """The outcomes of the team's rules, and any caution about them.
+
+    They are measured on all the candidate's samples, by the baseline's weights where it names none.
+    """
     if not context.targets:
         return [], []
     (run, samples), column, notices = candidate, baseline[0].criteria.weight, []
@@ -101,7 +107,10 @@ def _targets(
 def judge_alone(
     evaluation: Evaluation, samples: Samples | None, context: Context, dropped: int = 0
 ) -> ShipDecision:
-    """With no baseline, nothing shows a gain or a harm. It has `dropped` samples that earlier runs had."""
+    """Judges a run with no baseline, so that nothing shows a gain or a harm.
+
+    `dropped` counts the samples that it lacks and earlier runs had.
+    """
     run = evaluation.run
     targets = TargetedRun(run, samples, evaluation.card).outcomes(context.targets)
     objections = [Objection("samples_dropped", {"count": dropped})] if dropped else []

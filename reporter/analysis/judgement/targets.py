@@ -36,7 +36,10 @@ class TargetedRun:
     known: Scorecard | None = None
 
     def outcomes(self, rules: Iterable[str], others: Sequence[Run] = ()) -> list[Outcome]:
-        """A rule that does not fit the run is not met. It may name an own value that only `others` have."""
+        """What becomes of each rule.
+
+        A rule that does not fit the run is not met. It may name an own value that only `others` have.
+        """
         outcomes: list[Outcome] = []
         for text in rules:
             try:
@@ -105,7 +108,7 @@ class TargetedRun:
             yield from _classes(self._card, of_class, ())
 
     def _slices(self, slicings: Sequence[Slicing], of_class: str | None) -> Iterator[SliceResult]:
-        """One for each combination of values that has samples, or for each class within it."""
+        """A result for each combination of values that has samples, or for each class within it."""
         task, codes = task_of(self.run), np.column_stack([slicing.codes for slicing in slicings])
         inside = np.flatnonzero((codes >= 0).all(axis=1))
         shape = [max(1, len(slicing.values)) for slicing in slicings]
@@ -130,7 +133,7 @@ def _classes(card: Scorecard, wanted: str, within: Sequence[Condition]) -> Itera
 
 
 def _slicing(run: Run, samples: Samples, condition: Condition) -> Slicing:
-    """Every spelling of a value is judged, so that a rule on music does not pass over Music."""
+    """The rows of a condition in every spelling, so that a rule on music does not pass over Music."""
     name, value = condition
     is_joined = run.criteria.fold_labels and not (range_of(value) or word_of(value))
     if value != "*" and not is_joined:

@@ -36,7 +36,10 @@ class Overlap(Enum):
 
 
 def names_differ(one: Run | RunOutline, other: Run | RunOutline) -> bool:
-    """Clean and noisy copies of the same clips have the same ids and labels: only their names differ."""
+    """Whether two runs name different data sets.
+
+    Clean and noisy copies of the same clips have the same ids and labels: only their names differ.
+    """
     names = (measured_on(run) if isinstance(run, Run) else run.dataset for run in (one, other))
     return len({folded(name) for name in names if name}) > 1
 
@@ -138,7 +141,7 @@ def number_test_sets(
 
 @dataclass(eq=False)
 class _Version:
-    """The `runs` on one version, and their `places` among all runs."""
+    """One version of a test set: the `runs` on it, and their `places` among all runs."""
 
     number: int
     places: list[int]

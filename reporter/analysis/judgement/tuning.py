@@ -34,7 +34,10 @@ def score_hashes(samples: Samples) -> NDArray[np.uint64]:
 
 
 def _shares_scores(origin: NDArray[np.uint64], tested: NDArray[np.uint64]) -> bool:
-    """Rounded scores also meet by chance. How often shows in how often the origin's meet each other."""
+    """Whether more of the tested scores are among the origin's than chance explains.
+
+    Rounded scores also meet by chance. How often shows in how often the origin's meet each other.
+    """
     if not (len(origin) and len(tested)):
         return False
     _, counts = np.unique(origin, return_counts=True)
@@ -47,7 +50,10 @@ def _shares_scores(origin: NDArray[np.uint64], tested: NDArray[np.uint64]) -> bo
 
 
 def _shares_sequences(origin: NDArray[np.uint64], tested: NDArray[np.uint64]) -> bool:
-    """Coarse scores tell nothing one by one, but a long sequence of them does, unless they were sorted."""
+    """Whether long sequences of the tested scores are among the origin's.
+
+    Coarse scores tell nothing one by one, but such a sequence does, unless they were sorted.
+    """
 
     def sequences(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
         windows = np.lib.stride_tricks.sliding_window_view(hashes, min(16, len(hashes)))

@@ -17,7 +17,7 @@ _CELLS_IN_A_BLOCK = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Disputes:
-    """For each of the disputed `rows`. `suggested` is in terms of `classes`.
+    """The disputed `rows`, and what the runs say of each. `suggested` is in terms of `classes`.
 
     A margin is the runs' mean probability of the label, less that of its strongest rival.
     """
@@ -31,14 +31,17 @@ class Disputes:
 
 
 class Opinions(ABC):
-    """`sureness` orders equal margins: how high each row stands among the runs' confident errors."""
+    """The sum of what some runs say of each label.
+
+    `sureness` orders equal margins: how high each row stands among the runs' confident errors.
+    """
 
     def __init__(self, size: int) -> None:
         self.sureness = np.zeros(size)
         self.with_probabilities = 0
 
     def add(self, evidence: Evidence, rows: Rows, places: Rows | slice) -> None:
-        """The run's `rows` are the samples at these `places`."""
+        """Adds a run, whose `rows` are the samples at these `places`."""
         self._add(evidence, rows, places)
         if evidence.scores is not None and (wrong := np.flatnonzero(~evidence.correct)).size:
             standing = np.zeros(len(evidence))
@@ -53,7 +56,7 @@ class Opinions(ABC):
 
 
 def opinions_on(samples: Samples, evidence: Evidence) -> Opinions:
-    """Of the labels of this run, with none added yet."""
+    """Empty opinions on the labels of this run."""
     if isinstance(evidence, MultilabelEvidence):
         return _OnFlags(evidence.classes, evidence.truth, evidence.unknown)
     if isinstance(evidence, BinaryEvidence):
@@ -62,7 +65,7 @@ def opinions_on(samples: Samples, evidence: Evidence) -> Opinions:
 
 
 def _probabilities(evidence: Evidence) -> Floats | None:
-    """None where the scores are of another kind, such as similarities."""
+    """The run's probabilities. None where the scores are of another kind, such as similarities."""
     if (scores := evidence.scores) is None or evidence.are_logits:
         return None if scores is None else sigmoid(scores)
     scores = scores if evidence.sign > 0 else 1 + scores
@@ -78,7 +81,10 @@ def _codes(names: tuple[str, ...], classes: tuple[str, ...]) -> Rows:
 
 
 class _OnClasses(Opinions):
-    """Votes are kept sparse, as a run with thousands of classes seldom has a probability for each."""
+    """Opinions on a multi-class run.
+
+    Votes are kept sparse, as a run with thousands of classes seldom has a probability for each.
+    """
 
     def __init__(self, classes: tuple[str, ...], labels: Rows) -> None:
         from scipy.sparse import csr_array
@@ -134,7 +140,10 @@ class _OnClasses(Opinions):
 
 
 class _OnFlags(Opinions):
-    """Each label is a question of its own. A sample stands where its most doubtful label does."""
+    """Opinions on a multi-label run.
+
+    Each label is a question of its own. A sample stands where its most doubtful label does.
+    """
 
     def __init__(self, classes: tuple[str, ...], truth: Flags, unknown: Flags | None = None) -> None:
         super().__init__(len(truth))
@@ -167,7 +176,7 @@ class _OnFlags(Opinions):
 
 
 class _OnDetection(_OnFlags):
-    """One flag: whether the sample is a positive."""
+    """Opinions on a binary run, which has one flag: whether the sample is a positive."""
 
     def __init__(self, sides: tuple[str, ...], truth: Flags) -> None:
         super().__init__(sides, truth[:, None])

@@ -26,8 +26,9 @@ _MOST_COLUMNS = 20
 
 @dataclass(frozen=True)
 class Suspect:
-    """`row` counts from 1. Of the `runs` that answered for it, `runs_against` gave another answer.
+    """A sample whose label is disputed.
 
+    `row` counts from 1. Of the `runs` that answered for it, `runs_against` gave another answer.
     In a multi-label run, `label` and `suggested` are whole sets, which differ in the `disputed` labels.
     """
 
@@ -44,8 +45,9 @@ class Suspect:
 
 @dataclass(frozen=True)
 class LabelReview:
-    """The labels are those of the last of the `runs`. `suspects` are the first of the `disputed` samples.
+    """The disputed labels of one test set.
 
+    The labels are those of the last of the `runs`. `suspects` are the first of the `disputed` samples.
     `commonest` has a label, its suggestion and their number; in a multi-label run, one of the two is empty.
     """
 
@@ -68,7 +70,10 @@ class LabelReview:
 
 
 def review_labels(runs: Sequence[Run], read: Callable[[Run], Samples], limit: int) -> LabelReview:
-    """The runs are of one test set, oldest first. Beside the last, only one is in memory at a time."""
+    """Finds the labels that the runs dispute.
+
+    The runs are of one test set, oldest first. Beside the last, only one is in memory at a time.
+    """
     latest, samples = runs[-1], read(runs[-1])
     evidence = _decided(latest, samples)
     opinions, unmatched = opinions_on(samples, evidence), []
@@ -96,7 +101,7 @@ def review_labels(runs: Sequence[Run], read: Callable[[Run], Samples], limit: in
 
 
 def _decided(run: Run, samples: Samples) -> Evidence:
-    """Weights can move a fitted threshold. Groups change no decision, and take time to find."""
+    """The run's decisions. Weights can move a fitted threshold; groups change none, and are slow to find."""
     from reporter.measure.sampling_columns import weights_of
 
     return decide(run, samples, weights_of(run, samples))
@@ -138,7 +143,7 @@ def _suspects(samples: Samples, found: Disputes, chosen: Rows) -> list[Suspect]:
 
 
 def _telling_columns(cells: Sequence[dict[str, str]]) -> list[str]:
-    """Those with most letters first, as a text or a file's name is the sample itself."""
+    """The columns to show. Those with most letters are first, as a text or file name is the sample itself."""
     names = [name for name in (cells[0] if cells else ()) if name != UNKNOWN_LABELS]
     texts = {name: "".join(each[name][:200] for each in cells) for name in names}
     return sorted(filter(texts.get, names), key=lambda name: -sum(map(str.isalpha, texts[name])))[

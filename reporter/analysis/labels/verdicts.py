@@ -40,7 +40,7 @@ class AmendedRuns(Listing):
 
 
 def pairs_to_judge(runs: Sequence[Run]) -> list[tuple[int, int]]:
-    """By their places, newest first: each run against the one before it, and against the marked baseline."""
+    """The places of each pair, newest first: a run against the one before it, and the marked baseline."""
     marked = [place for place, run in enumerate(runs) if run.is_baseline]
     return [
         (baseline, candidate)

@@ -52,7 +52,7 @@ class AlignedTestSet:
 
     @property
     def all_entries(self) -> list[Entry]:
-        return [entry for own in self.entries.values() for entry in own]
+        return [entry for entries in self.entries.values() for entry in entries]
 
     @cached_property
     def is_paired(self) -> bool:
@@ -90,7 +90,7 @@ class AlignedTestSet:
 
     @cached_property
     def left_out(self) -> int:
-        """Of the largest run's samples."""
+        """How many of the largest run's samples are not shared by all."""
         return (
             0 if self.kept is None else max(entry.run.sample_count for entry in self.all_entries) - self.size
         )
@@ -128,13 +128,13 @@ class AlignedTestSet:
         return common_sampling(self._givers, paired=self.is_paired)[0][-1]
 
     def evidence(self, recorded: Recorded) -> Evidence:
-        """Of a run that `read` gave."""
+        """The decisions of a run that `read` gave."""
         if self.is_paired:
             return decide(*recorded, self.sampling)
         return decide(*recorded, common_sampling([*self._givers, recorded], paired=False)[0][-1])
 
     def figures(self, entry: Entry) -> PartMetrics:
-        """The run's own stand where it is judged as it was recorded."""
+        """The run's figures here. The cached ones serve where it is judged as it was recorded."""
         stands = entry.known is not None and not self.left_out and self.is_paired
         stands &= definitions_of(entry.run) == self.definitions
         if entry.known and stands and self.sampling.is_plain and entry.run.criteria.weight is None:
@@ -156,7 +156,7 @@ def check_slices(aligned_sets: Sequence[AlignedTestSet]) -> None:
 
 
 def align_test_sets(entries_of: Mapping[str, Sequence[Entry]], *, folds: bool) -> list[AlignedTestSet]:
-    """In the order in which they were first used. A small part of a test set is a test set of its own."""
+    """The test sets, in the order of their first use. A small part of one is a test set by itself."""
     members = sorted(
         ((name, entry) for name, entries in entries_of.items() for entry in entries),
         key=lambda member: (member[1].run.evaluated_at, member[1].run.key or 0),
@@ -215,7 +215,7 @@ def _check_folds(aligned_sets: Sequence[AlignedTestSet]) -> None:
 
 
 def named_sets(aligned_sets: Sequence[AlignedTestSet], *, folds: bool) -> dict[str, list[AlignedTestSet]]:
-    """By name: one each, or the folds of a cross-validation."""
+    """The test sets by name: one for each name, or the folds of a cross-validation."""
     uses = Counter(folded(aligned.dataset or "") for aligned in aligned_sets)
     spelling = {
         folded(aligned.dataset): aligned.dataset for aligned in reversed(aligned_sets) if aligned.dataset
@@ -248,7 +248,7 @@ def counted_sets(aligned_sets: Sequence[AlignedTestSet]) -> list[AlignedTestSet]
     everyones = frozenset.intersection(*holders)
 
     def merit(choice: frozenset[int]) -> tuple[bool, int, int, list[int]]:
-        complete = sum(count for own, count in holders.items() if own >= choice)
+        complete = sum(count for places, count in holders.items() if places >= choice)
         return complete > 1, complete * len(choice), complete, sorted(choice, reverse=True)
 
     choices = {*holders, everyones, *(frozenset({place}) for place in range(len(aligned_sets)))}

@@ -28,17 +28,17 @@ class StandingBasis:
 
     @cached_property
     def aligned_sets(self) -> list[AlignedTestSet]:
-        return [aligned for own in self.sets for aligned in own]
+        return [aligned for folds in self.sets for aligned in folds]
 
     @cached_property
     def weights(self) -> Floats:
-        return np.array([1 / len(own) / len(self.sets) for own in self.sets for _ in own])
+        return np.array([1 / len(folds) / len(self.sets) for folds in self.sets for _ in folds])
 
     def covers(self, name: str) -> bool:
         return all(name in aligned.entries for aligned in self.aligned_sets)
 
     def estimates(self, name: str, key: str) -> list[list[Estimate]]:
-        """Of each run, by test set or fold."""
+        """The estimate of each of a candidate's runs, by test set or fold."""
         absent = Estimate(reason="not_measured")
         return [
             [self.figures[entry].metrics.get(key, absent) for entry in aligned.entries[name]]
@@ -46,7 +46,7 @@ class StandingBasis:
         ]
 
     def values(self, name: str, key: str) -> list[Floats]:
-        return [np.array([each.value for each in own], float) for own in self.estimates(name, key)]
+        return [np.array([each.value for each in of_runs], float) for of_runs in self.estimates(name, key)]
 
     @cached_property
     def unit_codes(self) -> list[Rows] | None:
@@ -91,10 +91,10 @@ class StandingBasis:
         return self.unit_codes is None or self.unit_count != sum(map(len, self.unit_codes))
 
     def sample_noise(self, noises: Sequence[Noise]) -> Noise:
-        """Of the mean, from that of each set or fold."""
+        """The sampling noise of the mean, from that of each set or fold."""
         weighted = (
-            Noise(own.variance * weight**2, own.freedom)
-            for own, weight in zip(noises, self.weights, strict=True)
+            Noise(noise.variance * weight**2, noise.freedom)
+            for noise, weight in zip(noises, self.weights, strict=True)
         )
         return repeats.dependent(weighted) if self.overlaps else repeats.independent(weighted)
 
@@ -104,10 +104,10 @@ class StandingBasis:
         from reporter.measure.text_columns import encode_together
 
         shares = []
-        for own in self.sets:
-            ids = [ids for aligned in own if (ids := aligned.common[1].ids) is not None]
-            share = 1 / len(own)
-            if len(ids) == len(own):
+        for folds in self.sets:
+            ids = [ids for aligned in folds if (ids := aligned.common[1].ids) is not None]
+            share = 1 / len(folds)
+            if len(ids) == len(folds):
                 distinct = len(encode_together(ids)[0])
                 # Ids that start anew in each fold are row numbers, and say nothing.
                 if distinct > max(map(len, ids)):
@@ -116,8 +116,8 @@ class StandingBasis:
         return shares
 
     def fold_noise(self, means: Floats) -> Noise:
-        """From a value for each fold. One model may have been tested on the folds of every set."""
-        by_set = np.split(means, np.cumsum([len(own) for own in self.sets])[:-1])
+        """The noise of the mean of a value for each fold. One model may be on the folds of every set."""
+        by_set = np.split(means, np.cumsum([len(folds) for folds in self.sets])[:-1])
         return repeats.dependent(map(repeats.of_folds, by_set, self._tested_shares)).of_mean(len(self.sets))
 
     def seed_means(self, name: str, values: Sequence[Floats]) -> Floats | None:
@@ -125,20 +125,23 @@ class StandingBasis:
         if len(values) == 1:
             return values[0]
         seeds = [seeds_of(aligned.entries[name]) for aligned in self.aligned_sets]
-        if any(sorted(own) != sorted(set(seeds[0])) for own in seeds):
+        if any(sorted(on_set) != sorted(set(seeds[0])) for on_set in seeds):
             return None
         return np.asarray(
             np.mean(
                 [
-                    [own[keys.index(seed)] for seed in seeds[0]]
-                    for own, keys in zip(values, seeds, strict=True)
+                    [on_set[keys.index(seed)] for seed in seeds[0]]
+                    for on_set, keys in zip(values, seeds, strict=True)
                 ],
                 0,
             )
         )
 
     def seed_noise(self, name: str, values: Sequence[Floats]) -> Noise:
-        """A lucky seed is lucky on every test set, so more of those do not average its luck away."""
+        """The noise that seeds add to a candidate's mean.
+
+        A lucky seed is lucky on every test set, so more of those do not average its luck away.
+        """
         means = self.seed_means(name, values)
         if means is not None:
             return repeats.of_seeds(means)
@@ -147,21 +150,21 @@ class StandingBasis:
     def repeats_of(self, name: str, key: str) -> tuple[float, ...]:
         values = self.values(name, key)
         if self.folds:
-            own = np.array([each.mean() for each in values]) if len(self.sets) == 1 else None
+            means = np.array([each.mean() for each in values]) if len(self.sets) == 1 else None
         else:
-            own = self.seed_means(name, values)
-        return tuple(own.tolist()) if own is not None and len(own) > 1 else ()
+            means = self.seed_means(name, values)
+        return tuple(means.tolist()) if means is not None and len(means) > 1 else ()
 
     def mean(self, name: str, key: str) -> Estimate:
-        """With an interval that allows for the samples and for the luck of training."""
+        """A candidate's mean, with an interval that allows for the samples and for the luck of training."""
         estimates = self.estimates(name, key)
-        every = [each for own in estimates for each in own]
+        every = [each for of_runs in estimates for each in of_runs]
         if undefined := [each for each in every if each.value is None]:
             return Estimate(reason=undefined[0].reason)
         if len(every) == 1:
             return every[0]
         values = self.values(name, key)
-        means = np.array([own.mean() for own in values])
+        means = np.array([of_runs.mean() for of_runs in values])
         value = float(np.clip(self.weights @ means, means.min(), means.max()))
         metric, has_ends = METRICS[key], all(each.low is not None for each in every)
         if not (has_ends or (self.folds and len(means) > 1 and metric.has_interval and not self.overlaps)):
@@ -171,7 +174,7 @@ class StandingBasis:
         def reach(end: str) -> float:
             sample = Noise()
             if has_ends:
-                widths = (np.mean([abs(getattr(e, end) - e.value) for e in own]) for own in estimates)
+                widths = (np.mean([abs(getattr(e, end) - e.value) for e in of_runs]) for of_runs in estimates)
                 sample = self.sample_noise([Noise(float(width / Z) ** 2) for width in widths])
             # The spread between folds already holds that of their samples.
             noises = (sample, training) if self.folds else (repeats.independent((sample, training)),)

@@ -55,7 +55,7 @@ def candidate_names(runs: Sequence[Run], by: Sequence[str]) -> list[str]:
         if all(value is None for value in values):
             return (("run", run.name),)
         return tuple(
-            (name, _UNSET if own is None else str(own)) for name, own in zip(by, values, strict=True)
+            (name, _UNSET if value is None else str(value)) for name, value in zip(by, values, strict=True)
         )
 
     keys = [key_of(run) for run in runs]
@@ -75,8 +75,8 @@ def entries_by_candidate(entries: Sequence[Entry], by: Sequence[str]) -> dict[st
 
 def varying_params(runs: Iterable[Run]) -> list[str]:
     params = [run.params for run in runs]
-    names = dict.fromkeys(name for own in params for name in own)
-    return [name for name in names if len({str(own.get(name)) for own in params}) > 1]
+    names = dict.fromkeys(name for of_run in params for name in of_run)
+    return [name for name in names if len({str(of_run.get(name)) for of_run in params}) > 1]
 
 
 def are_folds(runs: Sequence[Run], by: Sequence[str]) -> bool:

@@ -26,7 +26,7 @@ def once_each(notices: Iterable[Notice]) -> list[Notice]:
 
     def named(alike: Sequence[Notice]) -> str | None:
         runs = list(dict.fromkeys(each.run for each in alike if each.run))
-        more = f" (+{len(runs) - _RUNS_NAMED:,})" * (len(runs) > _RUNS_NAMED)
+        more = f" (+{len(runs) - _RUNS_NAMED:,})" if len(runs) > _RUNS_NAMED else ""
         return ", ".join(runs[:_RUNS_NAMED]) + more if all(each.run for each in alike) else None
 
     return [replace(alike[0], run=named(alike)) for alike in by_code.values()]
@@ -52,8 +52,8 @@ def look_like_folds(aligned_sets: Sequence[AlignedTestSet]) -> bool:
     numbers = {
         (name, str(value))
         for aligned in aligned_sets
-        for name, own in aligned.entries.items()
-        for entry in own
+        for name, entries in aligned.entries.items()
+        for entry in entries
         for param, value in entry.run.params.items()
         if "fold" in name_key(param)
     }
@@ -63,10 +63,10 @@ def look_like_folds(aligned_sets: Sequence[AlignedTestSet]) -> bool:
 def about_test_sets(
     test_sets: Mapping[str, Sequence[AlignedTestSet]], names: Sequence[str], *, by: Sequence[str], folds: bool
 ) -> Iterator[Notice]:
-    aligned_sets = [aligned for own in test_sets.values() for aligned in own]
+    aligned_sets = [aligned for parts in test_sets.values() for aligned in parts]
     if lacking := [name for name in names if not all(name in aligned.entries for aligned in aligned_sets)]:
         sets = [
-            name for name, own in test_sets.items() if any(len(each.entries) < len(names) for each in own)
+            name for name, parts in test_sets.items() if any(len(each.entries) < len(names) for each in parts)
         ]
         details: dict[str, str | int | float] = {"names": quoted_list(lacking, 5), "count": len(lacking)}
         if folds:
@@ -82,8 +82,8 @@ def about_test_sets(
         yield Notice("rank_name_shared", {"name": split[0]})
     elif by and not folds and uses[""] > 1:
         yield Notice("rank_sets_unnamed", {"count": uses[""]})
-    for name, own in test_sets.items():
-        for aligned in own:
+    for name, parts in test_sets.items():
+        for aligned in parts:
             if aligned.left_out:
                 yield Notice(
                     "rank_samples_left_out", {"name": name, "shared": aligned.size, "count": aligned.left_out}
@@ -103,11 +103,11 @@ def about_repeats(
     if seeds := [name for name in (by or varying_params(runs)) if is_seed(name)]:
         yield Notice("rank_seeds_apart", {"name": seeds[0]})
     varying = (
-        varying_params(entry.run for entry in own)
+        varying_params(entry.run for entry in each)
         for aligned in aligned_sets
-        for own in aligned.entries.values()
+        for each in aligned.entries.values()
     )
-    if others := list(dict.fromkeys(name for own in varying for name in own if not is_seed(name))):
+    if others := list(dict.fromkeys(name for each in varying for name in each if not is_seed(name))):
         yield Notice("rank_repeats_differ", {"names": quoted_list(others, 5)})
 
 

@@ -60,12 +60,15 @@ def closeup(
             confusions[finalist] = _summed(
                 [evidence.confusion for evidence in middles], run.criteria.positive
             )
-    means = {place: {each: fmean(values) for each, values in own.items()} for place, own in places.items()}
+    means = {
+        place: {each: fmean(values) for each, values in by_finalist.items()}
+        for place, by_finalist in places.items()
+    }
     return Closeup(name, curves, means, confusions, is_pooled)
 
 
 def _pooled_curve(folds: Sequence[Evidence]) -> Curve | None:
-    """Of every fold's scores together, as one threshold would have to serve them all."""
+    """The curve of every fold's scores together, as one threshold would have to serve them all."""
     scored = [fold for fold in folds if isinstance(fold, BinaryEvidence) and fold.scores is not None]
     if len(scored) < len(folds):
         return None
@@ -86,7 +89,10 @@ def _pooled_curve(folds: Sequence[Evidence]) -> Curve | None:
 
 
 def _summed(folds: Sequence[Confusion], positive: str | None) -> Confusion:
-    """In rows. A fold may lack a class, and a binary one then has another name for its negatives."""
+    """The folds' confusions added up, in rows.
+
+    A fold may lack a class, and a binary one then has another name for its negatives.
+    """
     if positive is None:
         names = {name for fold in folds for name in fold.classes}
         classes = tuple(sorted(names, key=lambda name: (name == NO_ANSWER_NAME, natural_key(name))))
@@ -102,14 +108,14 @@ def _summed(folds: Sequence[Confusion], positive: str | None) -> Confusion:
 
 
 def _slicings(aligned_sets: Sequence[AlignedTestSet]) -> Mapping[AlignedTestSet, list[Slicing]]:
-    """By each column that a run is sliced by, with the same ranges in every fold."""
+    """Each fold's slicing by each column that a run is sliced by, with the same ranges in all."""
     criteria = [entry.run.criteria for aligned in aligned_sets for entry in aligned.all_entries]
     slicings: dict[AlignedTestSet, list[Slicing]] = {
         aligned: [] for aligned in aligned_sets if aligned.is_paired
     }
-    for column in dict.fromkeys(name for own in criteria for name in own.slices):
+    for column in dict.fromkeys(name for each in criteria for name in each.slices):
         known = {aligned: match_column(column, column_names(*aligned.common)) for aligned in slicings}
-        if sources := {aligned: (aligned.common[1], own) for aligned, own in known.items() if own}:
+        if sources := {aligned: (aligned.common[1], each) for aligned, each in known.items() if each}:
             found = slice_together(
                 column, list(sources.values()), fold=any(each.joins_spellings for each in criteria)
             )
@@ -125,7 +131,9 @@ def _places(run: Run, evidence: Evidence, slicings: Sequence[Slicing]) -> Places
     for name, result in task.scorecard(evidence).per_class.items():
         if result.counts.positives:
             places |= {
-                (Where(name), key): own.value for key, own in result.metrics.items() if own.value is not None
+                (Where(name), key): estimate.value
+                for key, estimate in result.metrics.items()
+                if estimate.value is not None
             }
     for slicing in slicings:
         for where, rows in slicing.parts():

@@ -22,7 +22,7 @@ from reporter.model.splits import measured_on
 def order_by_figure(
     entries: Sequence[ListedRun], by: tuple[str, ...], metric: str | None, baseline: str | None
 ) -> Ranking:
-    """Only figures of one test set are put in order: that which the most candidates have."""
+    """Ranks by a given figure, on the test set that the most candidates have."""
     runs = [entry.run for entry in entries]
     if metric is None:
         latest = next(run for run in reversed(runs) if run.is_reported)
@@ -38,7 +38,7 @@ def order_by_figure(
         name: _placing([entry for entry in its if _test_set(entry.run) == dataset], key)
         for name, its in entries_of.items()
     }
-    values = {name: value for name, own in placings.items() if (value := own.value(key)) is not None}
+    values = {name: value for name, placing in placings.items() if (value := placing.value(key)) is not None}
     having = sum(any(entry.value(key) is not None for entry in its) for its in entries_of.values())
     if having < 2:
         raise InputError(
@@ -73,7 +73,7 @@ def _test_set(run: Run) -> str:
 
 
 def _commonest_dataset(entries_of: Mapping[str, Sequence[ListedRun]], key: str) -> str:
-    """Its folded name, which is empty for runs that have none. Among equals, that of the latest run."""
+    """The folded name that most candidates have, or "" for none. Among equals, that of the latest run."""
     having: dict[str, set[str]] = {}
     members = (
         (name, entry) for name, its in entries_of.items() for entry in its if entry.value(key) is not None
@@ -84,7 +84,7 @@ def _commonest_dataset(entries_of: Mapping[str, Sequence[ListedRun]], key: str) 
 
 
 def _placing(entries: Sequence[ListedRun], primary: str) -> Placing:
-    """Each figure is the mean of the runs that have it."""
+    """A candidate's placing, in which each figure is the mean of the runs that have it."""
     known: dict[str, list[float]] = {}
     for entry in entries:
         for key, estimate in entry.metrics.items():
@@ -92,7 +92,8 @@ def _placing(entries: Sequence[ListedRun], primary: str) -> Placing:
                 known.setdefault(key, []).append(estimate.value)
     given = {key for entry in entries for key in entry.run.values}
     means = {
-        key: Estimate(fmean(own), method=REPORTED if key in given else None) for key, own in known.items()
+        key: Estimate(fmean(values), method=REPORTED if key in given else None)
+        for key, values in known.items()
     }
     repeats = known.get(primary, [])
     obstacle = "undefined" if entries else "not_evaluated"

@@ -38,7 +38,7 @@ class CandidateEvidence:
 
     @cached_property
     def influences(self) -> list[Influence]:
-        """Of each run; none unless all have one."""
+        """The influence of each run; none unless all have one."""
         found = [self.metric.influence(run, run.row_units) for run in self.evidence]
         return [] if None in found else list(filter(None, found))
 
@@ -70,7 +70,7 @@ class Gap:
 
     @cached_property
     def tests(self) -> list[Difference]:
-        """As a comparison makes them; none unless every pair has one."""
+        """The test of each pair of runs, as a comparison makes it; none unless every pair has one."""
         old, new = self.leader, self.rival
         found = [
             measure_delta(
@@ -85,7 +85,7 @@ class Gap:
 
     @cached_property
     def pulls(self) -> Floats | None:
-        """Scaled so that their squares sum to the variance."""
+        """Each unit's pull on the gap, scaled so that their squares sum to the variance."""
         old, new = self.leader.influences, self.rival.influences
         if not (self.paired and old and new and all(each.is_usable for each in (*old, *new))):
             return None
@@ -154,26 +154,32 @@ def judge_gap(
 
 
 def _sample_noise(basis: StandingBasis, gaps: Sequence[Gap]) -> Noise:
-    """A sample or group that several test sets hold is one draw, with the sum of its pulls."""
+    """The sampling noise of the mean gap.
+
+    A sample or group that several test sets hold is one draw, with the sum of its pulls.
+    """
     pulls = [gap.pulls for gap in gaps if gap.pulls is not None]
     if not basis.overlaps or basis.unit_codes is None or len(pulls) < len(gaps):
-        own = (0 if gap.pulls is None else float(gap.pulls @ gap.pulls) for gap in gaps)
+        each = (0 if gap.pulls is None else float(gap.pulls @ gap.pulls) for gap in gaps)
         return basis.sample_noise(
             [
                 Noise(variance + gap.rest.variance, gap.rest.freedom)
-                for variance, gap in zip(own, gaps, strict=True)
+                for variance, gap in zip(each, gaps, strict=True)
             ]
         )
-    weighted = [weight * own for weight, own in zip(basis.weights, pulls, strict=True)]
+    weighted = [weight * each for weight, each in zip(basis.weights, pulls, strict=True)]
     joint = np.bincount(np.concatenate(basis.unit_codes), np.concatenate(weighted))
     rest = basis.sample_noise([gap.rest for gap in gaps])
     return Noise(float(joint @ joint) + rest.variance, min(gap.rest.freedom for gap in gaps))
 
 
 def _seed_noises(basis: StandingBasis, values: dict[str, list[Floats]]) -> list[Noise]:
-    """A single run is taken to be as subject to luck as each of the other's seeds."""
-    noises = {name: basis.seed_noise(name, own) for name, own in values.items()}
-    counts = {name: max(map(len, own)) for name, own in values.items()}
+    """The noise that seeds add to the gap.
+
+    A single run is taken to be as subject to luck as each of the other's seeds.
+    """
+    noises = {name: basis.seed_noise(name, by_set) for name, by_set in values.items()}
+    counts = {name: max(map(len, by_set)) for name, by_set in values.items()}
     fewer, more = sorted(counts, key=counts.__getitem__)
     if counts[fewer] > 1:
         return list(noises.values())

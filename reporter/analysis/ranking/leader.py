@@ -41,7 +41,10 @@ class _JudgedPair:
 def compare_leader(
     leader: str, rival: str, test_sets: Mapping[str, Sequence[AlignedTestSet]], context: Context
 ) -> LeaderComparison | None:
-    """None where the two share no test set. Folds are too small to show a weak place, and are pooled."""
+    """Judges the leader's runs against the rival's. None where the two share no test set.
+
+    Folds are too small to show a weak place, and are pooled.
+    """
     changes: list[tuple[str, Change]] = []
     by_test_set: list[list[ShipDecision]] = []
     for name, folds in test_sets.items():
@@ -87,7 +90,10 @@ def _judgements(aligned: AlignedTestSet, leader: str, rival: str, context: Conte
 
 
 def _standing_objections(decisions: Sequence[ShipDecision]) -> Iterator[Objection]:
-    """One unsound or unfair pair spoils a mean. What varies by chance must hold in half of the pairs."""
+    """The objections that hold for the mean of several pairs.
+
+    One unsound or unfair pair spoils a mean. What varies by chance must hold in half of the pairs.
+    """
     held = Counter(code for decision in decisions for code in decision.blockers)
     for objection in (each for decision in decisions for each in decision.objections):
         spoils = objection.blocker.check in ("sound", "like_for_like")
@@ -96,7 +102,7 @@ def _standing_objections(decisions: Sequence[ShipDecision]) -> Iterator[Objectio
 
 
 def _changes(folds: Sequence[Sequence[_JudgedPair]]) -> Iterator[Change]:
-    """From the seeds of each fold. A test set that is not split has one."""
+    """The changes in each place, from the seeds of each fold. A test set that is not split is one fold."""
     by_fold = [list(map(_of_seeds, _by_place([pair.changes for pair in seeds]))) for seeds in folds]
     changes = by_fold[0] if len(folds) == 1 else list(pooled_changes(_by_place(by_fold)))
     changes += _found_in_most([pair.found for seeds in folds for pair in seeds])
@@ -110,7 +116,7 @@ def _changes(folds: Sequence[Sequence[_JudgedPair]]) -> Iterator[Change]:
 
 
 def _scattered(seeds: Sequence[_JudgedPair]) -> list[Change]:
-    """Where most seeds break some place, but each another: the worst of each such seed."""
+    """The worst regression of each seed, where most seeds break some place but each another."""
     regressions = (
         [each for each in (*pair.changes, *pair.found) if each.verdict == "worse"] for pair in seeds
     )
@@ -123,13 +129,16 @@ def _scattered(seeds: Sequence[_JudgedPair]) -> list[Change]:
 
 
 def _found_in_most(comparisons: Sequence[Sequence[Change]]) -> Iterator[Change]:
-    """One fault may be found as a value or as a pair, so places that share a condition count as one."""
+    """The regressions that half of the comparisons found, or more.
+
+    One fault may be found as a value or as a pair, so places that share a condition count as one.
+    """
     told: set[Condition] = set()
     for same in sorted(_by_place(comparisons), key=len, reverse=True):
-        own = set(same[0].where.conditions)
-        having = sum(any(own & set(each.where.conditions) for each in found) for found in comparisons)
-        if 2 * having >= len(comparisons) and (len(comparisons) == 1 or not own & told):
-            told |= own
+        conditions = set(same[0].where.conditions)
+        having = sum(any(conditions & set(each.where.conditions) for each in found) for found in comparisons)
+        if 2 * having >= len(comparisons) and (len(comparisons) == 1 or not conditions & told):
+            told |= conditions
             yield _of_seeds(same)
 
 

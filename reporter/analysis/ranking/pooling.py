@@ -22,7 +22,7 @@ from reporter.stats.intervals import Z
 
 
 def pooled_changes(places: Sequence[Sequence[Change]]) -> Iterator[Change]:
-    """From each place's change in every fold that has it."""
+    """Each place's change over all folds, from its change in every fold that has it."""
     pooled = [_pooled(changes, len(places)) for changes in places]
     corrected = iter(holm([change.p for change in pooled if change.p is not None]))
     for change in pooled:
@@ -31,7 +31,7 @@ def pooled_changes(places: Sequence[Sequence[Change]]) -> Iterator[Change]:
 
 
 def _pooled(changes: Sequence[Change], family: int) -> Change:
-    """Over the folds that allow a test, if any do."""
+    """One place's change over the folds that allow a test, or over all if none does."""
     tested = [change for change in changes if change.p is not None]
     counted = tested or changes
     sizes = [change.samples for change in counted]
@@ -60,28 +60,27 @@ def _look_worse(untested: Sequence[Change], family: int) -> bool:
 
 
 def as_decided(side: Side) -> Recorded:
-    """With decisions in place of scores, as each fold's model has a scale and a threshold of its own."""
-    evidence, own = side.evidence, side.run.criteria
+    """The run with decisions in place of scores, as each fold's model has another scale and threshold."""
+    evidence, recorded = side.evidence, side.run.criteria
     flags = map(evidence.of_class, evidence.classes)
-    if own.multi_label:
+    if recorded.multi_label:
         labels, predictions = (np.column_stack(each) for each in zip(*flags, strict=True))
     else:
         labels, predictions = np.zeros((2, len(evidence)), np.int32)
         for code, (has, given) in enumerate(flags):
             labels[has], predictions[given] = code, code
     kept = ("positive", "groups", "group_pattern", "no_group", "weight", "fold_labels", "multi_label")
-    definitions: dict[str, Any] = stated_definitions([side.run]) | {
-        "refractory": None
-    }  # the firings are decided too
-    criteria = Criteria(**{name: getattr(own, name) for name in kept})
+    # The firings are decided too, so a stream needs no window.
+    definitions: dict[str, Any] = stated_definitions([side.run]) | {"refractory": None}
+    criteria = Criteria(**{name: getattr(recorded, name) for name in kept})
     run = replace(side.run, criteria=replace(criteria, **definitions))
     samples = replace(side.samples, scores=None, probabilities=None, frames=None)
     return run, replace(samples, classes=evidence.classes, labels=labels, predictions=predictions)
 
 
 def search_folds(folds: Sequence[tuple[Recorded, Recorded]]) -> list[FoundRegression]:
-    """Each fold has the baseline and the candidate `as_decided`, with their rows matched."""
-    before, after = (_joined([samples for _, samples in own]) for own in zip(*folds, strict=True))
+    """Searches all folds together. Each has the baseline and the candidate `as_decided`, row for row."""
+    before, after = (_joined([samples for _, samples in side]) for side in zip(*folds, strict=True))
     if after.ids is not None:  # repeated splits hold a sample several times, and it counts once
         _, first = np.unique(after.ids.to_numpy(), return_index=True)
         before, after = before.take(first), after.take(first)
@@ -97,15 +96,15 @@ def search_folds(folds: Sequence[tuple[Recorded, Recorded]]) -> list[FoundRegres
 def _joined(folds: Sequence[Samples]) -> Samples:
     import pyarrow as pa
 
-    classes = tuple(sorted({name for own in folds for name in own.classes}, key=natural_key))
+    classes = tuple(sorted({name for fold in folds for name in fold.classes}, key=natural_key))
     code_of = {name: code for code, name in enumerate(classes)}
 
-    def recoded(own: Samples, answers: Answers | None) -> Answers:
+    def recoded(fold: Samples, answers: Answers | None) -> Answers:
         assert answers is not None
-        codes = np.array([code_of[name] for name in own.classes], np.int32)
+        codes = np.array([code_of[name] for name in fold.classes], np.int32)
         if answers.ndim == 1:
             return np.asarray(codes[answers])
-        widened = np.zeros((len(own), len(classes)), bool)
+        widened = np.zeros((len(fold), len(classes)), bool)
         widened[:, codes] = answers
         return widened
 
@@ -114,13 +113,13 @@ def _joined(folds: Sequence[Samples]) -> Samples:
         chunks = [chunk for part in whole for chunk in part.chunks]
         return pa.chunked_array(chunks, pa.string()) if len(whole) == len(parts) else None
 
-    columns = {name: texts([own.columns.get(name) for own in folds]) for name in folds[-1].columns}
-    durations = [own.durations for own in folds if own.durations is not None]
+    columns = {name: texts([fold.columns.get(name) for fold in folds]) for name in folds[-1].columns}
+    durations = [fold.durations for fold in folds if fold.durations is not None]
     return Samples(
         classes,
-        np.concatenate([recoded(own, own.labels) for own in folds]),
-        np.concatenate([recoded(own, own.predictions) for own in folds]),
-        ids=texts([own.ids for own in folds]),
+        np.concatenate([recoded(fold, fold.labels) for fold in folds]),
+        np.concatenate([recoded(fold, fold.predictions) for fold in folds]),
+        ids=texts([fold.ids for fold in folds]),
         durations=np.concatenate(durations) if len(durations) == len(folds) else None,
         columns={name: column for name, column in columns.items() if column is not None},
         let_in=folds[-1].let_in,

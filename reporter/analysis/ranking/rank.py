@@ -94,8 +94,8 @@ class RankingBuilder:
     @cached_property
     def _counted(self) -> dict[str, list[AlignedTestSet]]:
         counted = counted_sets(self._aligned_sets)
-        sets = {name: [each for each in own if each in counted] for name, own in self._test_sets.items()}
-        return {name: own for name, own in sets.items() if own}
+        sets = {name: [each for each in parts if each in counted] for name, parts in self._test_sets.items()}
+        return {name: parts for name, parts in sets.items() if parts}
 
     @cached_property
     def _figures(self) -> MetricsByEntry:
@@ -109,7 +109,7 @@ class RankingBuilder:
 
     @cached_property
     def _rules(self) -> set[ThresholdRule | None]:
-        """By which the thresholds were chosen, on these samples or on others."""
+        """The rules by which the thresholds were chosen, on these samples or on others."""
         entries = (entry for aligned in self._overall.aligned_sets for entry in aligned.all_entries)
         texts = {self.context.budget_of(entry.run) or self._figures[entry].rule for entry in entries}
         return {None if text is None else ThresholdRule.parse(str(text)) for text in texts}
@@ -128,7 +128,7 @@ class RankingBuilder:
         if len(self._test_sets) == 1:
             return dict.fromkeys(self._test_sets, self._overall)
         sets = self._test_sets | self._counted
-        return {name: StandingBasis([own], self._figures, self.folds) for name, own in sets.items()}
+        return {name: StandingBasis([parts], self._figures, self.folds) for name, parts in sets.items()}
 
     @cached_property
     def _tables(self) -> dict[StandingBasis, Placings]:
@@ -143,7 +143,7 @@ class RankingBuilder:
         table = self._tables[self._overall]
         if next(iter(table.values())).standing is None:
             usable = dict.fromkeys(
-                k for own in table.values() for k, e in own.metrics.items() if e.value is not None
+                k for placing in table.values() for k, e in placing.metrics.items() if e.value is not None
             )
             raise InputError(
                 f"No candidate has {self._primary.key} in all its runs. "
@@ -170,7 +170,9 @@ class RankingBuilder:
             for aligned in self._overall.aligned_sets
             if len(aligned.all_entries) > len(aligned.entries)
         ]
-        single = (name for aligned in repeated for name, own in aligned.entries.items() if len(own) == 1)
+        single = (
+            name for aligned in repeated for name, entries in aligned.entries.items() if len(entries) == 1
+        )
         return [
             name for name in dict.fromkeys(single) if name != self.baseline or name == self._placed[0].name
         ]
@@ -222,7 +224,7 @@ class RankingBuilder:
         return ShipDecision.of([*summed.objections, *objections], summed.tries, summed.targets)
 
     def _gain(self, tries: int) -> Gain:
-        """By the test that allows for seeds, folds and several test sets."""
+        """The leader's gain, by the test that allows for seeds, folds and several test sets."""
         placing = self._rival.overall
         if placing.difference is None:
             return Gain(None, 1.0, tries)
@@ -232,7 +234,10 @@ class RankingBuilder:
         return Gain(verdict, placing.difference.p, tries)
 
     def _objections_of_field(self) -> Iterator[Objection]:
-        """To replace a baseline, the leader need not beat the others, so their troubles are not its own."""
+        """The objections that only the whole field shows.
+
+        To replace a baseline, the leader need not beat the others, so their troubles are not its own.
+        """
         leader, rival = self._placed[0], self._rival
         found = dict.fromkeys(self._obstacles, True)
         if self.baseline is None:
@@ -258,7 +263,10 @@ class RankingBuilder:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        """A baseline that the judge finds beaten is behind, however many older candidates there are."""
+        """The candidates, best first.
+
+        A baseline that the judge finds beaten is behind, however many older candidates there are.
+        """
         rival = self._rival
         if self.baseline is None or not self._decision.shows_a_gain or rival not in self._tied(self._placed):
             return self._placed
@@ -281,12 +289,13 @@ class RankingBuilder:
             self._test_sets, list(self._entries_of), by=self.by, folds=self.folds
         )
         if rules := cautions.differing_rules(self._aligned_sets, self._figures):
-            yield Notice("rank_rules_differ", {"rules": ", ".join(rules[:5]) + ", ..." * (len(rules) > 5)})
+            told = [*rules[:5], "..."] if len(rules) > 5 else rules
+            yield Notice("rank_rules_differ", {"rules": ", ".join(told)})
         yield from (Notice("rank_single_seed", run=name) for name in self._single_runs)
         yield from cautions.about_repeats(runs, self._aligned_sets, self.by)
         # A fold may hold few groups, so long as all folds together hold enough.
         excused = {"too_few_groups"} if self.folds and "untested" not in self._obstacles else set()
-        firsts = [own[0] for own in self._counted.values()]
+        firsts = [parts[0] for parts in self._counted.values()]
         yield from (
             each
             for each in cautions.about_runs(runs, firsts, self._placed[0].name)
@@ -312,7 +321,7 @@ class RankingBuilder:
         A cross-validation is usually of a few models, and shows as many of the others as there is room for.
         """
         leader, *others = (each for each in self._placed if each.overall.standing)
-        lost = (name for name, own in leader.test_sets.items() if own.standing == "behind")
+        lost = (name for name, placing in leader.test_sets.items() if placing.standing == "behind")
         victors = {next(iter(self._tables[self._bases[name]])) for name in lost}
         needed = (
             [each for each in others if each.name == self.baseline]

@@ -45,7 +45,10 @@ class Placing:
 
 @dataclass(frozen=True)
 class Candidate:
-    """`params` are those that all its runs share. `test_sets` has those that it was evaluated on."""
+    """A run, or the runs of one recipe.
+
+    `params` are those that all its runs share. `test_sets` has those that it was evaluated on.
+    """
 
     name: str
     runs: list[Run]
@@ -59,7 +62,7 @@ class Candidate:
 
     @cached_property
     def values(self) -> dict[str, float]:
-        """Each own value's mean over the runs that have it."""
+        """The mean of each given figure, over the runs that have it."""
         names = dict.fromkeys(name for run in self.runs for name in run.values if name not in METRICS)
         return {name: fmean(run.values[name] for run in self.runs if name in run.values) for name in names}
 
@@ -149,11 +152,11 @@ class Ranking:
 
     @property
     def lost_test_sets(self) -> list[str]:
-        """Those on which the leader is behind."""
-        return [name for name, own in self.leader.test_sets.items() if own.standing == "behind"]
+        """The test sets on which the leader is behind."""
+        return [name for name, placing in self.leader.test_sets.items() if placing.standing == "behind"]
 
     @property
     def differing_params(self) -> list[str]:
-        """Apart from those that name the candidates."""
+        """The parameters in which candidates differ, apart from those that name them."""
         names = dict.fromkeys(name for each in self.candidates for name in each.params if name not in self.by)
         return [name for name in names if len({str(each.params.get(name)) for each in self.candidates}) > 1]

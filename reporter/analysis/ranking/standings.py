@@ -19,23 +19,25 @@ Placings = dict[str, Placing]
 def standings(
     bases: Sequence[StandingBasis], names: Sequence[str], metric: Metric[Any], keys: Sequence[str]
 ) -> list[Placings]:
-    """For each basis, best first. Equals keep the order of `names`."""
+    """The placings on each basis, best first. Equals keep the order of `names`."""
     figures = bases[0].figures
     tables = [_by_value(basis, names, metric, keys) for basis in bases]
     levels = [level_of(table) for table in tables]
     leading = cache(lambda name, aligned: CandidateEvidence.of(name, aligned, metric, figures))
     # One rival after another, so that only its samples and the leaders' are in memory.
     for name in names:
-        own: dict[AlignedTestSet, CandidateEvidence] = {}
+        evidence: dict[AlignedTestSet, CandidateEvidence] = {}
         gaps: dict[tuple[str, AlignedTestSet], Gap] = {}
         for basis, table, level in zip(bases, tables, levels, strict=True):
             leader = next(iter(table))
             if table[name].standing != "tied":
                 continue
             for aligned in basis.aligned_sets:
-                own[aligned] = own.get(aligned) or CandidateEvidence.of(name, aligned, metric, figures)
+                evidence[aligned] = evidence.get(aligned) or CandidateEvidence.of(
+                    name, aligned, metric, figures
+                )
                 gaps.setdefault(
-                    (leader, aligned), Gap(leading(leader, aligned), own[aligned], aligned.is_paired)
+                    (leader, aligned), Gap(leading(leader, aligned), evidence[aligned], aligned.is_paired)
                 )
             found = judge_gap(basis, leader, name, [gaps[leader, aligned] for aligned in basis.aligned_sets])
             if found is None:
@@ -51,9 +53,11 @@ def standings(
 def _by_value(
     basis: StandingBasis, names: Sequence[str], metric: Metric[Any], keys: Sequence[str]
 ) -> Placings:
-    """Everyone who has a value is tied with the leader until a test says otherwise."""
+    """The placings before any test: everyone who has a value is tied with the leader."""
     means = {name: {key: basis.mean(name, key) for key in keys} for name in names if basis.covers(name)}
-    values = {name: value for name, own in means.items() if (value := own[metric.key].value) is not None}
+    values = {
+        name: value for name, estimates in means.items() if (value := estimates[metric.key].value) is not None
+    }
     # Rounded, as the order in which equal values were summed must not pick the leader.
     order = sorted(values, key=lambda name: -round(metric.gain(values[name]), 12))
     table = {
@@ -82,11 +86,15 @@ def flattery_of(table: Placings) -> float:
 
 
 def _with_leader_stretched(table: Placings, metric: Metric[Any]) -> Placings:
-    """The first among equals owes some of its figure to luck, so its interval reaches further back."""
+    """The table with the leader's interval reaching further back, as the first among equals had luck."""
     name, leader = next(iter(table.items()))
-    own, lift = leader.metrics.get(metric.key, Estimate()), flattery_of(table)
-    if own.low is None or own.high is None:
+    estimate, lift = leader.metrics.get(metric.key, Estimate()), flattery_of(table)
+    if estimate.low is None or estimate.high is None:
         return table
-    low, high = (own.low - lift, own.high) if metric.higher_is_better else (own.low, own.high + lift)
-    own = replace(own, low=max(metric.bounds[0], low), high=min(metric.bounds[1], high))
-    return table | {name: replace(leader, metrics=leader.metrics | {metric.key: own})}
+    low, high = (
+        (estimate.low - lift, estimate.high)
+        if metric.higher_is_better
+        else (estimate.low, estimate.high + lift)
+    )
+    estimate = replace(estimate, low=max(metric.bounds[0], low), high=min(metric.bounds[1], high))
+    return table | {name: replace(leader, metrics=leader.metrics | {metric.key: estimate})}

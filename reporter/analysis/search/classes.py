@@ -14,32 +14,34 @@ _MOST_TESTED = 30
 
 
 def clearly_weak_class(evidence: Evidence, card: Scorecard) -> str | None:
-    """The weakest of those that are missed, or wrongly given, more often than the other classes are."""
+    """The weakest of the classes that are missed, or wrongly given, more often than the others are."""
     names = card.weakest_classes()
     if len(names) < 2:
         return None
     level = SIGNIFICANCE / (2 * len(names))
-    all_right, all_added, all_missed = np.sum([own.counts[:3] for own in card.per_class.values()], axis=0)
+    all_right, all_added, all_missed = np.sum(
+        [result.counts[:3] for result in card.per_class.values()], axis=0
+    )
     for name in names[: min(_MOST_TESTED, len(names) // 2)]:
         right, added, missed, _ = card.per_class[name].counts
-        for side, (wrong, all_wrong) in enumerate(((missed, all_missed), (added, all_added))):
+        for is_miss, wrong, all_wrong in ((True, missed, all_missed), (False, added, all_added)):
             drawn, whole = right + wrong, all_right + all_wrong
             if stratified_p(int(wrong), *np.array([[drawn], [all_wrong], [whole]], float)) >= level:
                 continue
             truth, given = evidence.of_class(name)
             others = float((all_wrong - wrong) / (whole - drawn))
-            if _drawn_p(evidence, (truth, given)[side], truth != given, others) < level:
+            if _drawn_p(evidence, truth if is_miss else given, truth != given, others) < level:
                 return name
     return None
 
 
 def _drawn_p(evidence: Evidence, among: Flags, wrong: Flags, others: float) -> float:
-    """Whether groups and weights leave the class's error rate above that of the `others`."""
+    """The p that the class errs more than the `others`, allowing for groups and weights."""
     sampling, rows = evidence.sampling, np.flatnonzero(among)
     if sampling.take(rows).without_equal_weights().is_plain:
         return 0.0
     weights = np.ones(len(among)) if sampling.weights is None else sampling.weights
-    lost, totals = (sampling.totals_by_unit(rows, own) for own in (weights * wrong, weights))
+    lost, totals = (sampling.totals_by_unit(rows, each) for each in (weights * wrong, weights))
     draws, whole = kish_size(totals), float(totals.sum())
     if round(draws, 6) < FEWEST_DRAWS or lost.sum() <= others * whole:
         return 1.0

@@ -41,7 +41,10 @@ class Scope:
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`codes` gives each row's place in `values`, or the place after them for a value that is too rare."""
+    """A column that is searched.
+
+    `codes` gives each row's place in `values`, or the place after them for a value that is too rare.
+    """
 
     name: str
     values: tuple[str, ...]
@@ -58,7 +61,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Columns:
-    """`slicings` has every value of the columns that nothing speaks against, however rare."""
+    """The places that a search looks in.
+
+    `slicings` has every value of the columns that nothing speaks against, however rare.
+    """
 
     searched: list[Column]
     left_out: dict[str, str]
@@ -68,13 +74,13 @@ class Columns:
     slicings: list[Slicing] = field(default_factory=list)
 
     def without_derived_places(self) -> "Columns":
-        """Only the values that the columns themselves have."""
+        """These columns less spans, words and lengths: only the values that they have themselves."""
         lengths = {length_column(each.column) for each in self.texts}
         return Columns([each for each in self.searched if each.name not in lengths], self.left_out)
 
 
 def named_columns(slicings: Sequence[Slicing]) -> list[Column]:
-    return [Column(own.column, own.values, own.codes, is_named=True) for own in slicings]
+    return [Column(slicing.column, slicing.values, slicing.codes, is_named=True) for slicing in slicings]
 
 
 def choose_columns(
@@ -86,7 +92,10 @@ def choose_columns(
     fold: bool = False,
     objection_to_text: Callable[[str], str | None] = lambda name: None,
 ) -> Columns:
-    """An `objection` gives any reason to leave a column out. A `named` column is always searched."""
+    """The columns to search.
+
+    An `objection` gives any reason to leave a column out. A `named` column is always searched.
+    """
     chosen = {column.name: column for column in named_columns(named)}
     slicings = list(named)
     most = len(named) + min(_MOST_COLUMNS, max(_COLUMNS_AT_ANY_SIZE, _MOST_CELLS // len(samples)))
@@ -123,7 +132,7 @@ def choose_columns(
 
 
 def _spans(samples: Samples, slicings: Sequence[Slicing]) -> list[Spans]:
-    """None of account numbers and the like, which are no amounts, whether or not they are shown."""
+    """The spans of each column of amounts. Account numbers and the like have none, shown or not."""
     spans = filter(None, map(Spans.of, slicings))
     return [each for each in spans if not is_personal_column(samples, each.column)]
 
@@ -151,7 +160,10 @@ def _places_of_text(samples: Samples, name: str) -> tuple[WordPlaces, Slicing]:
 
 
 def _names_samples(samples: Samples, name: str) -> str | None:
-    """Ids and free text show in the first rows, which spares reading a million of them."""
+    """The reason "unique" for a column of ids or free text.
+
+    That shows in the first rows, which spares reading a million of them.
+    """
     from reporter.measure.text_columns import as_numbers, encode_together
 
     texts, codes = encode_together([samples.columns[name][:_GLIMPSE]])

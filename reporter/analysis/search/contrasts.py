@@ -20,7 +20,7 @@ _SUMS = 5
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """Of the rows `among`, those that are `hits`, within each of the rate's strata.
+    """A question about a place: how many of its rows `among` are `hits`, within each of the rate's strata.
 
     Where there are rows `against`, the hits must also outnumber those. The place's share of hits must be
     `least_ratio` times that of the rest. `last_word` gives the p of any further test of a place's rows.
@@ -34,15 +34,16 @@ class Contrast:
     least_ratio: float = 0.0
 
     def states(self) -> Rows:
-        """The same for rows that this contrast cannot tell apart."""
+        """A code for each row, the same for rows that this contrast cannot tell apart."""
         state = self.among.view(np.uint8) + self.hits + (0 if self.against is None else 3 * self.against)
         return np.asarray(self.rate.strata * 6 + state, np.int64)
 
 
 @dataclass(frozen=True, eq=False)
 class Contrasts:
-    """Rows that no contrast tells apart are of one kind, so that one count of a column serves them all.
+    """All the contrasts of one search.
 
+    Rows that no contrast tells apart are of one kind, so that one count of a column serves them all.
     `examples` has a row of each kind. Rows set aside are of one more kind, which counts for nothing.
     """
 
@@ -80,7 +81,7 @@ class Contrasts:
         return self._count(self.kinds)
 
     def _by_stratum(self, contrast: Contrast, counts: Floats) -> tuple[Floats, Floats]:
-        """Rows, and hits."""
+        """The rows and the hits in each stratum."""
         strata = contrast.rate.strata[self.examples]
         return sums(strata, counts * contrast.among[self.examples]), sums(
             strata, counts * contrast.hits[self.examples]
@@ -101,9 +102,9 @@ class Contrasts:
     def sums(self, codes: Sequence[Rows], shape: tuple[int, ...]) -> Floats:
         """The features' sums in each cell of a grid."""
         cells, size, kinds = codes[0].astype(np.intp), math.prod(shape), len(self._features)
-        for own, width in zip(codes[1:], shape[1:], strict=True):
+        for of_rows, width in zip(codes[1:], shape[1:], strict=True):
             cells *= width
-            cells += own
+            cells += of_rows
         if size * kinds > _LARGEST_TABLE:
             return np.column_stack([sums(cells, feature[self.kinds], size) for feature in self._features.T])
         cells *= kinds
@@ -121,8 +122,11 @@ class Contrasts:
         """
         whole, excess, hardest = self._counts @ self._features[:-1], [], []
         for number, contrast in enumerate(self.each):
-            own = slice(1 + _SUMS * number, 1 + _SUMS * (number + 1))
-            (rows, hits, expected, variance, against), (all_rows, all_hits, *_) = totals[:, own].T, whole[own]
+            span = slice(1 + _SUMS * number, 1 + _SUMS * (number + 1))
+            (rows, hits, expected, variance, against), (all_rows, all_hits, *_) = (
+                totals[:, span].T,
+                whole[span],
+            )
             is_enough = hits * (all_hits - expected) >= contrast.least_ratio * expected * (all_hits - hits)
             score = is_enough * excess_scores(rows, hits, expected, variance, all_rows, all_hits)
             excess.append(score)
@@ -163,7 +167,7 @@ class _Residuals:
 
     @classmethod
     def of(cls, among: Flags, hits: Flags, strata: Rows, sampling: Sampling) -> "_Residuals | None":
-        """None where a stratum's rows are independent and weigh the same, as the exact test assumes."""
+        """The residuals. None where a stratum's rows are independent and weigh the same."""
         if sampling.is_plain:
             return None
         weights = among * (1.0 if sampling.weights is None else sampling.weights)
@@ -179,7 +183,7 @@ class _Residuals:
         return self._totals(np.arange(len(self.weights)))
 
     def _totals(self, rows: Rows) -> tuple[Floats, Floats]:
-        first, second = (self.sampling.totals_by_unit(rows, own) for own in (self.weighted, self.weights))
+        first, second = (self.sampling.totals_by_unit(rows, each) for each in (self.weighted, self.weights))
         return first, second
 
     def p(self, rows: Rows) -> float:

@@ -22,7 +22,7 @@ _COINCIDENCE = 0.01
 
 @dataclass(frozen=True)
 class ErrorSource:
-    """`errors` of the kind that `metric` counts, of `all_errors`, fall on the place's `samples`.
+    """A place whose `samples` hold `errors` of `all_errors`, of the kind that `metric` counts.
 
     Those are the ones that could make that error, and `sample_share` is their part in all that could.
     """
@@ -56,7 +56,7 @@ class _Values:
 def find_error_sources(
     rates: Sequence[SearchedRate], slicings: Sequence[Slicing], texts: Sequence[WordPlaces]
 ) -> list[ErrorSource]:
-    """The largest shares first. Where a task tells kinds of error apart, their sum is no kind."""
+    """The sources, largest first. Where a task tells kinds of error apart, their sum is no kind."""
     kinds = [rate for rate in rates if not rate.among.all()] or rates[:1]
     places: list[_Values | WordPlaces] = [*map(_Values, slicings), *texts]
     found = [source for rate in kinds for source in _sources(rate, places, len(kinds))] if places else []
@@ -64,7 +64,7 @@ def find_error_sources(
 
 
 def _sources(rate: SearchedRate, places: Sequence[_Values | WordPlaces], kinds: int) -> Iterator[ErrorSource]:
-    """Each one's rows are set aside before the next is chosen, so that no two tell of the same errors."""
+    """The sources of one kind of error. Each one's rows are set aside, so that no two tell of the same."""
     errors = rate.among * rate.losses.astype(float)
     sizes = rate.among * (1.0 if rate.sizes is None else rate.sizes)
     left, all_errors, all_sizes = rate.among.copy(), errors.sum(), sizes.sum()

@@ -26,7 +26,7 @@ _USUALLY, _ALWAYS = 0.6, 0.9
 
 
 def is_text_of_the_model(name: str, cells: pa.ChunkedArray, evidence: Evidence) -> bool:
-    """By its name, or because where the model errs, its words give the wrong answer."""
+    """Whether the model wrote it: by its name, or as its words give the wrong answer where the model errs."""
     if _WRITTEN.search(name_key(name)):
         return True
     wrong = np.flatnonzero(~evidence.correct)

@@ -73,7 +73,10 @@ def _stem(name: str) -> tuple[str, ...]:
 
 
 def _is_named_as_output(name: str, values: _Values, stems: set[tuple[str, ...]]) -> bool:
-    """`bert_loss` is, but not `packet_loss`; and `model` alone may be a phone's."""
+    """Whether a column is named like a model's output.
+
+    `bert_loss` is, but not `packet_loss`; and `model` alone may be a phone's.
+    """
     words, stem = _words(name), _stem(name)
     if values.count == 2 and any(map(_CORRECTNESS.fullmatch, words)):
         return True
@@ -172,8 +175,8 @@ class _Glimpse:
 
     def _is_skilled(self, said: Flags) -> bool:
         has, given = self._decisions
-        skill, own_skill = (self._informedness(answers, has) for answers in (said, given))
-        return skill >= max(_LEAST_SKILL, _SHARE_OF_SKILL**2 * own_skill)
+        skill, run_skill = (self._informedness(answers, has) for answers in (said, given))
+        return skill >= max(_LEAST_SKILL, _SHARE_OF_SKILL**2 * run_skill)
 
     def _informedness(self, said: Flags, has: Flags) -> float:
         """Recall less the false accept rate, as a mean over the classes: 0 for any blind guess."""
@@ -187,8 +190,9 @@ class _Glimpse:
         return float(np.mean(hits[occurs] / positives[occurs] - (claimed - hits)[occurs] / negatives[occurs]))
 
     def _right_by_score(self, name: str, numbers: Floats) -> Flags | None:
-        """A score tells one class from the rest, and leans with this run's decision on both sides of it.
+        """Where the model behind a column of scores was right. None if it is no score.
 
+        A score tells one class from the rest, and leans with this run's decision on both sides of it.
         A condition such as noise does not: it pushes the two sides towards each other, or moves only one.
         """
         is_known = np.isfinite(numbers)

@@ -22,7 +22,7 @@ _FEWEST_NUMBERS = 5
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """Everything below an edge, and everything from it on, where that is more than one value or range.
+    """The spans of a column of numbers: all below an edge, and all from it on, if that is several values.
 
     `steps` has each row's place among the values or ranges, from the lowest, or after them if it has none.
     `edges` has where each of those starts.
@@ -34,7 +34,7 @@ class Spans:
 
     @classmethod
     def of(cls, slicing: Slicing) -> Spans | None:
-        """None for a column that is not of numbers."""
+        """A slicing's spans. None for a column that is not of numbers."""
         starts = {code: _start_of(value) for code, value in enumerate(slicing.values) if value}
         edges = {code: start for code, start in starts.items() if start is not None}
         are_ranges = any(map(range_of, slicing.values))
@@ -83,7 +83,7 @@ class WordPlaces:
         return self.index.sums(np.eye(len(values), dtype=np.float32)[codes]) @ values
 
     def sums(self, values: Floats) -> Floats:
-        """Of a row of `values` for each sample."""
+        """Each word's sum, from a row of `values` for each sample."""
         return self.index.sums(np.ascontiguousarray(values, np.float32))
 
     def place(self, word: int) -> tuple[Where, Rows]:

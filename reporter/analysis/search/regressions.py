@@ -33,8 +33,9 @@ _LARGE_RISE_IF_FOUND = 0.25
 
 @dataclass(frozen=True, kw_only=True)
 class FoundRegression(Change):
-    """`broken` and `fixed` count the place's samples that got worse and better in this metric.
+    """A regression in a place that the search found.
 
+    `broken` and `fixed` count the place's samples that got worse and better in this metric.
     `share` is their part in all the samples that got worse in any.
     """
 
@@ -45,7 +46,7 @@ class FoundRegression(Change):
 
 
 def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[list[FoundRegression], Scope]:
-    """For paired runs. A place that is among the `known` regressions is not told twice."""
+    """Searches two paired runs. A place that is among the `known` regressions is not told twice."""
     blanked = {name: column for name, column in old.samples.columns.items() if _was_blanked(name, old, new)}
     columns_of_both = new.samples.columns | old.samples.columns | new.samples.columns | blanked
     samples = replace(new.samples, columns=columns_of_both)
@@ -82,7 +83,7 @@ def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[lis
         return "outcome" if is_answer else None
 
     columns = choose_columns(samples, sampling, objection, fold=fold, objection_to_text=objection_to_text)
-    contrasts = [own for rate in rates for own in _contrasts(before[rate.metric], rate, sampling)]
+    contrasts = [each for rate in rates for each in _contrasts(before[rate.metric], rate, sampling)]
     findings, scope = scan(columns, Contrasts.of(contrasts, sampling), pairs=True)
     all_broken = int(np.logical_or.reduce([contrast.hits for contrast in contrasts]).sum())
 
@@ -106,7 +107,10 @@ def find_regressions(old: Side, new: Side, known: Sequence[Change]) -> tuple[lis
 
 
 def _is_grave(change: Change) -> bool:
-    """Nobody named this place, and among many a few speakers will have moved, so the bar is higher."""
+    """Whether a rise is too large to pass for want of a test.
+
+    Nobody named this place, and among many a few speakers will have moved, so the bar is higher.
+    """
     is_far = METRICS[change.metric].unit != "rate" or abs(change.delta) >= _LARGE_RISE_IF_FOUND
     return change.is_large_rise and is_far and (change.p or 0) < GRAVE_LEVEL
 
@@ -130,7 +134,7 @@ def _was_blanked(name: str, old: Side, new: Side) -> bool:
 
 
 def _differs(name: str, old: Side, new: Side) -> bool:
-    """Whether it tells of the run, as a latency does, and not of the sample."""
+    """Whether a column tells of the run, as a latency does, and not of the sample."""
     from reporter.measure.text_columns import as_numbers, encode_together
 
     rows = np.arange(0, len(new.samples), 1 + len(new.samples) // _ROWS_TO_MATCH)
@@ -166,13 +170,13 @@ def _losses(old: SearchedRate, new: SearchedRate, sampling: Sampling, rows: Rows
 
 
 def _rise(old: SearchedRate, new: SearchedRate, sampling: Sampling, rows: Rows) -> Difference | None:
-    """Of the loss in these rows. None with too few independent draws."""
+    """The test of the rise in loss in these rows. None with too few independent draws."""
     rows = rows[new.among[rows]]
     if sampling.is_plain and new.sizes is None:
         before, after = old.losses[rows], new.losses[rows]
         return paired_rates(int((after > before).sum()), int((after < before).sum()), len(rows))
     (was, _), (lost, sizes) = old.weighed(sampling), new.weighed(sampling)
-    rises, totals = (sampling.totals_by_unit(rows, own) for own in (lost - was, sizes))
+    rises, totals = (sampling.totals_by_unit(rows, each) for each in (lost - was, sizes))
     draws, whole = kish_size(totals), float(sizes[rows].sum())
     if round(draws, 6) < FEWEST_DRAWS:
         return None
@@ -183,7 +187,7 @@ def _rise(old: SearchedRate, new: SearchedRate, sampling: Sampling, rows: Rows) 
 
 
 def _worsened_p(old: SearchedRate, new: SearchedRate, sampling: Sampling, rows: Rows) -> float:
-    """The other tests count rows. The rate must have risen too, and by more than its groups explain."""
+    """The p that the rate rose by more than its groups explain. The other tests only count rows."""
     (before, after), rise = _losses(old, new, sampling, rows), _rise(old, new, sampling, rows)
     return 1.0 if rise is None or after <= before else 0.0 if sampling.is_plain else rise.p / 2
 

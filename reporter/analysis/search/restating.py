@@ -48,12 +48,16 @@ class Outcomes:
     def of(cls, evidence: Evidence, strata: Rows) -> Outcomes:
         random = np.random.default_rng(0)
         sides = map(np.flatnonzero, (evidence.correct, ~evidence.correct))
-        drawn = [random.choice(own, min(len(own), _ROWS_OF_EACH_OUTCOME), replace=False) for own in sides]
+        drawn = [random.choice(side, min(len(side), _ROWS_OF_EACH_OUTCOME), replace=False) for side in sides]
         rows = random.permutation(np.concatenate(drawn))
         kinds, cells = distinct(evidence.outcomes[rows].astype(np.int64))
         wrong = ~evidence.correct[rows]
         return cls(
-            rows, wrong, strata[rows], cells if len(kinds) <= 4 else wrong * 1, evidence.answers(rows)[1]
+            rows,
+            wrong,
+            strata[rows],
+            cells if len(kinds) <= 4 else wrong.astype(int),
+            evidence.answers(rows)[1],
         )
 
     def are_restated_by(self, column: pa.ChunkedArray) -> bool:
@@ -64,11 +68,12 @@ class Outcomes:
         values = codes if numbers is None else np.nan_to_num(numbers[codes])
         is_ordered = numbers is not None
         return (is_ordered and self._follows_scores(values)) or any(
-            self._sorts_out_errors(values, strata, is_ordered) for strata in (0 * self.strata, self.strata)
+            self._sorts_out_errors(values, strata, is_ordered)
+            for strata in (np.zeros_like(self.strata), self.strata)
         )
 
     def _sorts_out_errors(self, values: Floats | Rows, strata: Rows, is_ordered: bool) -> bool:
-        """Sorted by such a column, right and wrong rows are no longer mixed."""
+        """Whether right and wrong rows are no longer mixed once they are sorted by these values."""
         order = np.lexsort((values, strata))
         are_neighbours = np.diff(strata[order]) == 0
         if not is_ordered:
@@ -77,18 +82,18 @@ class Outcomes:
         rates = np.bincount(strata, self.wrong) / np.maximum(np.bincount(strata), 1)
         by_chance = float((2 * rates * (1 - rates))[strata[order][1:]] @ are_neighbours)
         # Along a number, each stratum may switch once.
-        allowed = 0.01 * by_chance + is_ordered * np.count_nonzero(rates * (1 - rates))
+        allowed = 0.01 * by_chance + (np.count_nonzero(rates * (1 - rates)) if is_ordered else 0)
         return bool(switches <= allowed <= (by_chance - 6) / 4)
 
     def _follows_scores(self, values: Floats | Rows) -> bool:
-        """Among right answers of one kind, a loss, margin or confidence keeps the order of the score."""
+        """Whether the values keep the order of the score among right answers of one kind, as a loss does."""
         if self.scores is None:
             return False
         usable, fits, sizes = ~self.wrong & np.isfinite(self.scores), [], []
         for cell in np.unique(self.cells[usable]):
             rows = usable & (self.cells == cell)
-            ranks = [np.unique(own[rows], return_inverse=True)[1] for own in (values, self.scores)]
-            if min(own.max() for own in ranks) >= _FEWEST_NUMBERS // 2:
+            ranks = [np.unique(each[rows], return_inverse=True)[1] for each in (values, self.scores)]
+            if min(each.max() for each in ranks) >= _FEWEST_NUMBERS // 2:
                 fits.append(abs(np.corrcoef(ranks[0], ranks[1])[0, 1]))
                 sizes.append(int(rows.sum()))
         return bool(fits and np.average(fits, weights=sizes) >= _CORRELATION_OF_A_COPY)

@@ -24,8 +24,8 @@ _PRICE_OF_A_PAIR = 6.0
 _PRICE_OF_A_SPAN = 2.0
 
 
-class _Family(Enum):
-    """Places that share one correction."""
+class _PlaceKind(Enum):
+    """The places of one kind share one correction."""
 
     NAMED = auto()
     VALUES = auto()
@@ -34,7 +34,10 @@ class _Family(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """`rows` are all those of the place. `p` is corrected for the number of places."""
+    """A place that passed its tests.
+
+    `rows` are all those of the place. `p` is corrected for the number of places.
+    """
 
     where: Where
     rows: Rows
@@ -57,8 +60,8 @@ class _Grid:
         return len(self.columns) == 1 and self.columns[0].is_named
 
     @property
-    def family(self) -> _Family:
-        return _Family.NAMED if self.is_named else _Family.VALUES
+    def kind(self) -> _PlaceKind:
+        return _PlaceKind.NAMED if self.is_named else _PlaceKind.VALUES
 
     @property
     def price(self) -> float:
@@ -84,8 +87,8 @@ class _Overlapping:
     places: Spans | WordPlaces
 
     @property
-    def family(self) -> _Family:
-        return _Family.VALUES if isinstance(self.places, Spans) else _Family.WORDS
+    def kind(self) -> _PlaceKind:
+        return _PlaceKind.VALUES if isinstance(self.places, Spans) else _PlaceKind.WORDS
 
     @property
     def price(self) -> float:
@@ -109,7 +112,10 @@ _Places = _Grid | _Overlapping
 
 @dataclass(frozen=True, eq=False)
 class _Scored:
-    """For each cell and contrast: `excess` puts them in order, and `scores` tell which are worth a test."""
+    """The quick scores of some places.
+
+    For each cell and contrast: `excess` puts them in order, and `scores` tell which are worth a test.
+    """
 
     grid: _Places
     cells: Rows
@@ -128,9 +134,7 @@ def scan(columns: Columns, contrasts: Contrasts, *, pairs: bool) -> tuple[list[F
     scored = singles + [_Scored.of(_Grid(both), contrasts) for both in combinations(paired, 2)]
     overlapping: list[Spans | WordPlaces] = [*columns.spans, *columns.texts]
     scored += [_Scored.of(_Overlapping(each), contrasts) for each in overlapping]
-    places = {
-        family: sum(len(each.cells) for each in scored if each.grid.family == family) for family in _Family
-    }
+    places = {kind: sum(len(each.cells) for each in scored if each.grid.kind == kind) for kind in _PlaceKind}
     search = _Search(contrasts, _corrections(places, unseen, contrasts.rates))
     findings = list(search.findings(scored))
     return findings, Scope(
@@ -144,32 +148,32 @@ def scan(columns: Columns, contrasts: Contrasts, *, pairs: bool) -> tuple[list[F
     )
 
 
-def _corrections(places: dict[_Family, int], unseen: int, rates: int) -> dict[_Family, int]:
-    """What each family's p is multiplied by. Together they keep to one chance of error.
+def _corrections(places: dict[_PlaceKind, int], unseen: int, rates: int) -> dict[_PlaceKind, int]:
+    """What each kind's p is multiplied by. Together they keep to one chance of error.
 
     The slices that the user named get half of it, however many other places there are. Words get half of
     the rest, so that thousands of them do not drown the other columns.
     """
-    named, values, words = (places[family] for family in _Family)
+    named, values, words = (places[kind] for kind in _PlaceKind)
     # Strata make samples only roughly alike, so a lone rate keeps as much in reserve as several would.
     shares = max(2, rates) * (bool(named) + bool(values or words))
     halves = shares * (bool(values) + bool(words))
     return {
-        _Family.NAMED: shares * named,
-        _Family.VALUES: halves * (values + unseen),
-        _Family.WORDS: halves * words,
+        _PlaceKind.NAMED: shares * named,
+        _PlaceKind.VALUES: halves * (values + unseen),
+        _PlaceKind.WORDS: halves * words,
     }
 
 
 def _columns_to_pair(
     columns: Sequence[Column], singles: Sequence[_Scored], rows: int
 ) -> tuple[list[Column], int]:
-    """Those that look worst alone, and how many places the other pairs may hold.
+    """The columns that look worst alone, and how many places the other pairs may hold.
 
     As the choice depends on the errors, the correction must count those places too.
     """
     most = min(_MOST_PAIRED_COLUMNS, max(5, int((2 * _MOST_ROWS_IN_PAIRS / rows) ** 0.5)))
-    chosen = set(sorted(singles, key=lambda own: -own.scores.max(initial=0))[:most])
+    chosen = set(sorted(singles, key=lambda single: -single.scores.max(initial=0))[:most])
     unseen = sum(
         min(len(first.cells) * len(second.cells), rows // FEWEST_ROWS)
         for first, second in combinations(singles, 2)
@@ -180,10 +184,10 @@ def _columns_to_pair(
 
 
 class _Search:
-    """`families` has what the p of each family's places is multiplied by."""
+    """The exact tests of one search. `corrections` has what the p of each kind of place is multiplied by."""
 
-    def __init__(self, contrasts: Contrasts, families: dict[_Family, int]) -> None:
-        self._contrasts, self._families = contrasts, families
+    def __init__(self, contrasts: Contrasts, corrections: dict[_PlaceKind, int]) -> None:
+        self._contrasts, self._corrections = contrasts, corrections
         self._tested: set[tuple[_Places, int, int]] = set()
         self.is_whole = True
 
@@ -212,12 +216,12 @@ class _Search:
         from scipy.special import ndtri
 
         ranked = []
-        for own in scored:
-            level = SIGNIFICANCE / max(1, self._families[own.grid.family])
-            price = own.grid.price
-            for place, contrast in np.argwhere(own.scores > (ndtri(level) + 0.7) ** 2).tolist():
+        for each in scored:
+            level = SIGNIFICANCE / max(1, self._corrections[each.grid.kind])
+            price = each.grid.price
+            for place, contrast in np.argwhere(each.scores > (ndtri(level) + 0.7) ** 2).tolist():
                 ranked.append(
-                    (price - own.excess[place, contrast], (own.grid, int(own.cells[place]), contrast))
+                    (price - each.excess[place, contrast], (each.grid, int(each.cells[place]), contrast))
                 )
         return [suspect for _, suspect in sorted(ranked, key=lambda pair: pair[0])]
 
@@ -229,8 +233,8 @@ class _Search:
             self._tested.add(suspect)
             grid, cell, contrast = suspect
             where, rows = grid.place(cell)
-            family = self._families[grid.family]
-            p = family * self._contrasts.p(contrast, rows, SIGNIFICANCE / family)
+            correction = self._corrections[grid.kind]
+            p = correction * self._contrasts.p(contrast, rows, SIGNIFICANCE / correction)
             if p < SIGNIFICANCE:
                 return Finding(where, rows, self._contrasts.each[contrast], p)
         return None

@@ -30,8 +30,9 @@ EXAMPLES = 3
 
 @dataclass(frozen=True)
 class WeakSpot:
-    """`samples` and `errors` count all the place's rows, and `share` is its part in all errors, by weight.
+    """A place where a run errs more than on like samples elsewhere.
 
+    `samples` and `errors` count all the place's rows, and `share` is its part in all errors, by weight.
     `rest` is the metric outside it. `comparable` is that too, but with the place's own mix of classes.
     """
 
@@ -48,7 +49,7 @@ class WeakSpot:
 
 
 class ErrorPlaces(NamedTuple):
-    """The `spots` are tested, the clearest first. The `sources` are only counted."""
+    """Where a run errs. The `spots` are tested, the clearest first. The `sources` are only counted."""
 
     spots: list[WeakSpot]
     sources: list[ErrorSource]
@@ -58,7 +59,7 @@ class ErrorPlaces(NamedTuple):
 def find_error_places(
     run: Run, samples: Samples, evidence: Evidence, named: Sequence[Slicing], *, search: bool
 ) -> ErrorPlaces:
-    """Without `search`, only the weak spots among the `named` slices."""
+    """Finds where a run errs. Without `search`, only the weak spots among the `named` slices."""
     kinds_of_negative = _kinds_of_negative(run, samples, named) if search else []
     if not (named or kinds_of_negative or (search and samples.columns)):
         return ErrorPlaces([], [], Scope() if search else None)
@@ -109,9 +110,9 @@ def _kinds_of_negative(run: Run, samples: Samples, named: Sequence[Slicing]) -> 
 
 
 def _faulty(rate: SearchedRate) -> Flags:
-    """Where a sample can have many errors, those with more than the usual number."""
-    own = rate.losses[rate.among]
-    usual = min(np.median(own), own.max() - 1) if own.max(initial=0) > 1 else 0
+    """The rows that err; where a sample can have many errors, those with more than the usual number."""
+    losses = rate.losses[rate.among]
+    usual = min(np.median(losses), losses.max() - 1) if losses.max(initial=0) > 1 else 0
     return rate.among & (rate.losses > usual)
 
 
@@ -119,23 +120,23 @@ def _losses(rate: SearchedRate, sampling: Sampling, rows: Rows) -> tuple[float, 
     """The mean loss in these rows, in the others, and in the others at these rows' mix of strata."""
     lost, sizes = rate.weighed(sampling)
     all_lost, all_sizes = sums(rate.strata, lost), sums(rate.strata, sizes)
-    own_lost, own_sizes = (sums(rate.strata[rows], each[rows], len(all_lost)) for each in (lost, sizes))
-    rest_lost, rest_sizes = np.maximum(all_lost - own_lost, 0), all_sizes - own_sizes
+    inside_lost, inside_sizes = (sums(rate.strata[rows], each[rows], len(all_lost)) for each in (lost, sizes))
+    rest_lost, rest_sizes = np.maximum(all_lost - inside_lost, 0), all_sizes - inside_sizes
     elsewhere = rest_sizes > 1e-9 * all_sizes
-    if not (own_sizes.any() and elsewhere.any()):
+    if not (inside_sizes.any() and elsewhere.any()):
         return None
     # A stratum that is found nowhere else has only itself to go by.
-    expected = np.where(elsewhere, own_sizes * rest_lost / np.where(elsewhere, rest_sizes, 1), own_lost)
-    size = float(own_sizes.sum())
+    expected = np.where(elsewhere, inside_sizes * rest_lost / np.where(elsewhere, rest_sizes, 1), inside_lost)
+    size = float(inside_sizes.sum())
     return (
-        float(own_lost.sum()) / size,
+        float(inside_lost.sum()) / size,
         float(rest_lost.sum() / rest_sizes.sum()),
         float(expected.sum()) / size,
     )
 
 
 def _looks_worse(rate: SearchedRate, sampling: Sampling, rows: Rows) -> float:
-    """The tests count rows. The figures that the page shows, which are weighted, must agree with them."""
+    """A p of 0 if the weighted figures on the page agree with the tests, which count rows; else 1."""
     losses = _losses(rate, sampling, rows)
     return 0.0 if losses and losses[0] > losses[2] else 1.0
 
