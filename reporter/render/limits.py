@@ -1,5 +1,6 @@
 """The budgets, targets and tolerances that no rounding may carry a value across."""
 
+import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -37,8 +38,8 @@ class Limit:
     of_change: bool = False
 
     def is_met_by(self, value: float) -> bool:
-        # Twelve digits leave out the noise of floating point, as in 1 − 0.99.
-        return bool(_SIGNS[self.sign][0](float(f"{value:.12g}"), float(f"{self.value:.12g}")))
+        is_at_limit = math.isclose(value, self.value, rel_tol=1e-12)  # 1 − 0.99 is not quite 0.01
+        return bool(_SIGNS[self.sign][0](self.value if is_at_limit else value, self.value))
 
 
 def limits_of_runs(runs: Sequence[Run], targets: Iterable[str]) -> Iterator[Limit]:

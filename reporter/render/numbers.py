@@ -49,6 +49,8 @@ def _decimals_of_rate(rate: float, samples: float) -> int:
 
 def _decimals_within(limits: Collection[Limit], rates: Sequence[float], least: int) -> int:
     """The fewest decimals, from `least` up, at which no percentage crosses a limit."""
+    if not limits:
+        return least
     for decimals in range(least, _MOST_DIGITS):
         if not any(_crosses(limits, rate, round(rate * 100, decimals) / 100) for rate in rates):
             return decimals

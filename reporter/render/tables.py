@@ -10,6 +10,8 @@ from reporter.render.text import width
 from reporter.render.words import Words
 
 _LETTERS_ACROSS_A_PHONE = 42
+# Few enough that even capitals fit, beside page one's margin titles.
+_LETTERS_ACROSS_A_SHEET = 72
 _ROOM = {"bar": 12, "prose": 20, "formula": 20, "verdict": 20}
 
 
@@ -93,7 +95,16 @@ class Table:
         """Whether its columns can stand side by side there, each as narrow as its longest word."""
         by_column = zip(self.columns, zip(*self.rows, strict=True), strict=False)
         widths = (column.least_width(cells) for column, cells in by_column)
-        return sum(own + 1 for own in widths) <= _LETTERS_ACROSS_A_PHONE
+        return sum(each + 1 for each in widths) <= _LETTERS_ACROSS_A_PHONE
+
+    @property
+    def needs_no_wrapping(self) -> bool:
+        """Whether every row fits a sheet of paper in one line."""
+        widths = (
+            max(_ROOM["bar"] if column.kind == "bar" else 0, width(column.title), *map(_width_of, cells))
+            for column, cells in zip(self.columns, zip(*self.rows, strict=True), strict=False)
+        )
+        return sum(each + 2 for each in widths) <= _LETTERS_ACROSS_A_SHEET
 
     def spans_when_stacked(self) -> list[int]:
         """How many quarters of a phone's width each column takes, where a row is set over several lines."""
@@ -141,6 +152,10 @@ class Table:
         return replace(
             self, columns=[self.columns[i] for i in kept], rows=[[row[i] for i in kept] for row in self.rows]
         )
+
+
+def _width_of(cell: Cell) -> int:
+    return width(cell.text + cell.detail)
 
 
 def name_cell(name: str, words: Words, most: int = 40, **more: Any) -> Cell:

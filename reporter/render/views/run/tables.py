@@ -26,6 +26,7 @@ from reporter.render.views.tasks import presentation_of
 from reporter.render.words import UNDEFINED, Words
 
 MOST_ROWS = 30
+_WEAKEST_CLASSES = 10
 _LABELS_IN_A_CELL = 3
 
 
@@ -67,7 +68,7 @@ def classes_table(evaluation: Evaluation, words: Words) -> Table:
     card = evaluation.card
     if len(card.per_class) <= MOST_CLASSES_IN_A_GRID:
         return _classes_table(list(card.per_class), evaluation, words)
-    names = card.weakest_classes()[: presentation_of(evaluation.run).weakest_shown]
+    names = card.weakest_classes()[:_WEAKEST_CLASSES]
     cut = words("run.classes_cut", shown=len(names), count=len(card.per_class))
     return replace(_classes_table(names, evaluation, words), footnote=cut)
 

@@ -27,8 +27,8 @@ class Presentation(ABC):
     cells: tuple[Keys, ...] = ()
     leads_with_classes: bool
     own_terms: Keys = ()  # for the glossary
-    # Of many classes, the first table shows the weakest. A last one lists them all, up to a limit.
-    weakest_shown, most_classes_listed = 20, 0
+    # Of many classes, the first table shows the weakest. A last one lists them all, up to this many.
+    most_classes_listed = 0
     ranks_slices_by = "accuracy"  # where there are too many to show
 
     @abstractmethod

@@ -28,7 +28,7 @@ class MultilabelPresentation(Presentation):
     in_heat_maps = (("classes", "f1"), ("slices", "micro_f1"))
     class_terms_in_run = ("precision", "recall", "f1")
     class_terms_in_comparison = ("recall", "far", "f1")
-    weakest_shown, most_classes_listed = 10, 100
+    most_classes_listed = 100
     ranks_slices_by = "micro_f1"
     leads_with_classes = True
 
