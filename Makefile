@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/product
 	$(BIN)/reporter demo
 
+# Without bytecode, each worker and each program that a test starts would compile the source again.
 test: .venv/development
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist loadfile
+	PYTHONDONTWRITEBYTECODE= OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/development
 	$(BIN)/ruff check .

@@ -5,12 +5,15 @@ import shlex
 import shutil
 import subprocess
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from reporter.cli import main
+
+pytest_plugins = ["tests.locations"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -60,12 +63,46 @@ def cli(capsys, inputs, monkeypatch):
     return run
 
 
+@pytest.fixture(scope="session")
+def made_once():
+    """Gives the test the files that `make(*arguments)` writes in the working folder.
+
+    A process calls it once. Each later test gets copies of its own.
+    """
+    made = {}
+
+    def copy_or_make(make, *arguments):
+        assert not any(Path().iterdir()), "A file that is already here could change what is made."
+        key = make.__code__, arguments
+        if key in made:
+            for path, content in made[key].items():
+                path.write_bytes(content)
+        else:
+            make(*arguments)
+            made[key] = {path: path.read_bytes() for path in Path().iterdir()}
+
+    return copy_or_make
+
+
 @pytest.fixture
-def wake(cli):
+def fill_archive(cli, made_once):
+    """Gives the test the reporter.db that these command lines make from the files in `inputs/`."""
+
+    def run(*lines):
+        for line in lines:
+            cli(line)
+
+    return partial(made_once, run)
+
+
+@pytest.fixture
+def wake(fill_archive):
     """Two runs: v2 is better overall, and worse with noise = music."""
     common = "--experiment wake --slice noise"
-    cli(f"record inputs/wake-v1.csv --name v1 {common} --date 2026-01-15 --param lr=0.1")
-    cli(f"record inputs/wake-v2.csv --name v2 {common} --date 2026-03-01 --param lr=0.01")
+    fill_archive(
+        f"record inputs/wake-v1.csv --name v1 {common} --date 2026-01-15 --param lr=0.1",
+        f"record inputs/wake-v2.csv --name v2 {common} --date 2026-03-01 --param lr=0.01",
+    )
 
 
 def _program(*names):

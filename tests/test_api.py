@@ -9,8 +9,7 @@ import pytest
 import reporter
 
 
-@pytest.fixture
-def archive(inputs):
+def record_frames(inputs):
     archive = reporter.Archive("team.db")
     for name in ("v1", "v2"):
         frame = pd.read_csv(inputs / f"wake-{name}.csv")
@@ -18,7 +17,12 @@ def archive(inputs):
         archive.record(
             frame, experiment="wake", name=name, slices=["noise"], duration="seconds", params=params
         )
-    return archive
+
+
+@pytest.fixture
+def archive(inputs, made_once):
+    made_once(record_frames, inputs)
+    return reporter.Archive("team.db")
 
 
 def test_the_public_surface_is_deliberate():

@@ -30,7 +30,7 @@ def make_report(archive, number):
     path.write_text("\n".join(["label,prediction,text", *rows, "dog,dog,", "fox,fox,"]), "utf-8")
     report = archive.record(path, name=f"v{number}")
     try:
-        pdf = report.save(f"{number}.pdf").read_bytes()[:4].decode()
+        pdf = report.worded(brief=True).save(f"{number}.pdf").read_bytes()[:4].decode()
     except reporter.OutputError as error:
         pdf = str(error)
     html = report.save(f"{number}.html").read_text("utf-8")

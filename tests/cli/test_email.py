@@ -39,7 +39,9 @@ def test_the_mail_carries_the_verdict_and_the_log_its_checksum(cli, wake, server
 
 def test_a_refused_recipient_keeps_the_run_and_saves_the_message(cli, server):
     server.refuse("gone@example.com")
-    finished = cli("record inputs/tied-scores.csv --email a@example.com --email gone@example.com", status=3)
+    finished = cli(
+        "record inputs/tied-scores.csv --email a@example.com --email gone@example.com --brief", status=3
+    )
     (saved,) = Path("reports").glob("*.eml")
     assert (
         "gone@example.com" in finished.err and "No such user" in finished.err and str(saved) in finished.err
@@ -49,7 +51,10 @@ def test_a_refused_recipient_keeps_the_run_and_saves_the_message(cli, server):
 
 def test_a_failed_gate_keeps_status_1_when_the_mail_fails_too(cli, wake, server):
     server.refuse("gone@example.com")
-    assert "gone@example.com" in cli("check v2 --require 'f1 > 0.99' --email gone@example.com", status=1).err
+    assert (
+        "gone@example.com"
+        in cli("check v2 --require 'f1 > 0.99' --email gone@example.com --brief", status=1).err
+    )
 
 
 def test_a_bad_address_is_caught_before_recording(cli, server):
@@ -59,13 +64,13 @@ def test_a_bad_address_is_caught_before_recording(cli, server):
 
 def test_a_draft_needs_no_server_and_a_title_adds_no_header(cli, wake):
     Path("reporter.toml").write_text('[experiments.wake]\nrecipients = ["team@example.com"]\n')
-    cli("history wake -o draft.eml", "--title", "Weekly\r\nBcc: other@example.com")
+    cli("history wake --brief -o draft.eml", "--title", "Weekly\r\nBcc: other@example.com")
     draft = message_from_bytes(Path("draft.eml").read_bytes(), policy=policy.default)
     assert (draft["To"], draft["Bcc"], draft["X-Unsent"]) == ("team@example.com", None, "1")
 
 
 def test_a_draft_can_be_addressed_without_sending_it(cli, wake, server):
-    cli("history wake -o draft.eml --to a@example.com")
+    cli("history wake --brief -o draft.eml --to a@example.com")
     assert message_from_bytes(Path("draft.eml").read_bytes())["To"] == "a@example.com"
     assert server.connections == 0
     assert "--email" in cli("history wake --to a@example.com", status=2).err

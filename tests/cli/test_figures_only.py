@@ -6,9 +6,11 @@ import pytest
 
 
 @pytest.fixture
-def paper(cli):
-    cli("record --experiment w --name paper --value F1=20% --value latency_ms=40 --date 2024-05-01")
-    cli("record inputs/wake-v1.csv --experiment w --name v1")
+def paper(fill_archive):
+    fill_archive(
+        "record --experiment w --name paper --value F1=20% --value latency_ms=40 --date 2024-05-01",
+        "record inputs/wake-v1.csv --experiment w --name v1",
+    )
 
 
 def test_its_json_has_the_keys_of_any_run_and_of_any_comparison(cli, paper):

@@ -11,11 +11,14 @@ from reporter.demo.simulate import TOPICS, ticket_versions
 
 
 @pytest.fixture
-def tickets(cli):
-    for version in ticket_versions():
-        version.frame[:1200].to_csv(f"{version.name}.csv", index=False)
-        version.frame[1200:1800].to_csv(f"dev-{version.name}.csv", index=False)
-    cli("record v1.csv v2.csv --multi-label --slice channel --experiment tickets")
+def tickets(cli, made_once):
+    def record():
+        for version in ticket_versions():
+            version.frame[:1200].to_csv(f"{version.name}.csv", index=False)
+            version.frame[1200:1800].to_csv(f"dev-{version.name}.csv", index=False)
+        cli("record v1.csv v2.csv --multi-label --slice channel --experiment tickets")
+
+    made_once(record)
 
 
 def test_reports_speak_of_labels(cli, tickets):

@@ -146,19 +146,20 @@ def test_skipped_rows_are_counted_in_every_report(cli):
         assert re.search("[Ii]nvalid rows .*left out", cli(line).err)
 
 
-def test_a_real_process_prints_only_json_and_loads_no_slow_module_for_help(inputs):
+def test_a_real_process_prints_only_json_and_loads_no_module_that_it_can_spare(inputs):
     def run(*arguments):
         command = [sys.executable, "-X", "importtime", "-m", "reporter", *arguments]
         return subprocess.run(command, capture_output=True, text=True, check=True)
 
-    recorded = run("record", str(inputs / "reversed-scores.csv"), "--json")
+    recorded = run("record", str(inputs / "reversed-scores.csv"), "--json", "-o", "r.html")
     assert recorded.stdout.startswith("{") and recorded.stdout.endswith("}\n")
     assert "--lower-is-positive" in recorded.stderr
-    for arguments, unwanted in (
-        (["--help"], ["numpy", "sqlalchemy", "rich"]),
-        (["list"], ["pandas", "pyarrow", "scipy", "alembic", "jinja2", "sqlalchemy.orm"]),
+    for finished, unwanted in (
+        (recorded, ["alembic", "pandas.core"]),
+        (run("--help"), ["numpy", "sqlalchemy", "rich"]),
+        (run("list"), ["pandas", "pyarrow", "scipy", "alembic", "jinja2", "sqlalchemy.orm"]),
     ):
-        loaded = {line.rpartition("|")[2].strip() for line in run(*arguments).stderr.splitlines()}
+        loaded = {line.rpartition("|")[2].strip() for line in finished.stderr.splitlines()}
         assert loaded.isdisjoint(unwanted)
 
 

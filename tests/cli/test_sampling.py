@@ -35,12 +35,12 @@ def test_the_settings_can_hold_the_groups(cli):
     assert cli("record inputs/speakers.csv --no-group --json").json["sampling"]["groups"] is None
 
 
-@pytest.mark.parametrize(("lang", "words"), [("en", "samples from 30 speakers"), ("zh", "来自 30 位说话人")])
-def test_every_form_says_how_many_groups_there_are(cli, lang, words):
+def test_every_form_says_how_many_groups_there_are(cli):
     cli("record inputs/speakers.csv --group speaker")
-    for line in ("report speakers", "compare speakers speakers", "check speakers --require f1>0"):
-        cli(f"{line} --lang {lang} -o r.html -o r.md")
-        assert words in Path("r.html").read_text() and words in Path("r.md").read_text()
+    for lang, words in (("en", "samples from 30 speakers"), ("zh", "来自 30 位说话人")):
+        for line in ("report speakers", "compare speakers speakers", "check speakers --require f1>0"):
+            cli(f"{line} --lang {lang} -o r.html -o r.md")
+            assert words in Path("r.html").read_text() and words in Path("r.md").read_text()
     cli("site -o site")
     assert not any("samples are independent" in page.read_text() for page in Path("site").rglob("*.html"))
 

@@ -116,12 +116,12 @@ def test_reports_state_the_counting_rule_and_where_to_listen(cli, lang, rule):
     found = cli(f"{WEKWS} --positive HI_XIAOWEN --name a --threshold 0.305 --slice label --json").json
     cli(f"{WEKWS} --positive HI_XIAOWEN --name b --threshold 0.6")
     strongest = found["false_wakes"][0]
-    for file in ("r.html", "r.md"):
-        cli(f"report a --lang {lang} -o {file}")
-        text = Path(file).read_text()
+    cli(f"report a --lang {lang} -o r.html -o r.md")
+    cli(f"compare a b --lang {lang} -o c.html -o c.md")
+    for form in ("html", "md"):
+        text = Path(f"r.{form}").read_text()
         assert rule in text and strongest["id"] in text and f"0:{strongest['seconds']:05.2f}" in text
-        cli(f"compare a b --lang {lang} -o {file}")
-        assert rule in Path(file).read_text()
+        assert rule in Path(f"c.{form}").read_text()
     for line in ("site -o site", "history default -o h.html", "rank default -o k.html", "digest -o d.html"):
         cli(f"{line} --lang {lang}")
 

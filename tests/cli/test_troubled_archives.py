@@ -138,7 +138,7 @@ def test_runs_that_are_deleted_while_a_site_is_built_are_passed_over(cli, wake, 
 @pytest.mark.parametrize("command", ["record a.csv b.csv c.csv --archive new.db", "copy --to new.db"])
 def test_a_disk_that_fills_after_two_runs_names_them(cli, inputs, monkeypatch, command):
     for name in "abc":
-        Path(f"{name}.csv").write_bytes((inputs / "wake-v1.csv").read_bytes())
+        Path(f"{name}.csv").write_bytes((inputs / "tied-scores.csv").read_bytes())
     cli("record a.csv b.csv c.csv")
     insert = records.insert_run
 

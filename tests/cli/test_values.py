@@ -9,10 +9,12 @@ import reporter
 
 
 @pytest.fixture
-def timed(cli):
+def timed(fill_archive):
     """The second run is the better classifier, and the slower."""
-    for name, latency in (("v1", 12.5), ("v2", 31.5)):
-        cli(f"record inputs/wake-{name}.csv --experiment w --name {name} --value latency_ms={latency}")
+    fill_archive(
+        "record inputs/wake-v1.csv --experiment w --name v1 --value latency_ms=12.5",
+        "record inputs/wake-v2.csv --experiment w --name v2 --value latency_ms=31.5",
+    )
 
 
 def prefer(direction):

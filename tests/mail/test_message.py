@@ -77,7 +77,7 @@ def test_a_draft_needs_no_sender_or_recipient():
     assert not {"From", "To", "Auto-Submitted"} & set(message)
 
 
-@settings(max_examples=80)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(WORDS), min_size=20, max_size=120).map(lambda words: f"[{''.join(words)}]"))
 @example("a long English subject, " * 8 + "end")
 @example("x" * 2000)

@@ -3,8 +3,8 @@ import pytest
 import reporter
 
 
-def test_a_replaced_run_is_kept_and_counts_as_a_try(answers):
-    archive, first, second = reporter.Archive(), answers(1, seed=2), answers(1, seed=3)
+def test_a_replaced_run_is_kept_and_counts_as_a_try(answers, location):
+    archive, first, second = reporter.Archive(location), answers(1, seed=2), answers(1, seed=3)
     archive.record(answers(0.5), name="v1", replace=True)
     archive.record(first, name="v2", tags="idea", params={"depth": 2})
     with pytest.raises(reporter.InputError, match="replace=True"):
@@ -25,7 +25,8 @@ def test_a_replaced_run_is_kept_and_counts_as_a_try(answers):
     assert reporter.Archive("copy.db").compare("v1", "v2").ship.tries == 3 and archive.verify()["passed"]
 
 
-def test_from_the_command_line_and_with_figures(cli):
+def test_from_the_command_line_and_with_figures(cli, location, monkeypatch):
+    monkeypatch.setenv("REPORTER_ARCHIVE", location)
     cli("record --name v --value f1=0.5")
     assert "Replaced default/v" in cli("record inputs/wake-v1.csv --name v --replace").err
     assert "has samples" in cli("record --name v --value f1=0.6 --replace", status=2).err

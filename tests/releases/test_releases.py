@@ -14,22 +14,35 @@ ANSWERS = [
     for entry in map(json.loads, (HERE / revision / "answers.jsonl").read_text(encoding="utf-8").splitlines())
 ]
 STORED = "SELECT name, identity, test_set, criteria, source FROM runs ORDER BY id"
+# The answers to "Ship it?" that the five checks changed on purpose. The changelog has the reasons.
+BLOCKERS_SINCE_0002 = {
+    "compare v2 v3 --threshold far=5%": ["samples_differ", "hours_differ", "inconclusive"],
+    "rank fruit": ["regressions"],
+    "check v2 --baseline v1 --tolerate f1=0.01 --require 'recall[noise=*] >= 0.7'": [
+        "regressions",
+        "targets_missed",
+    ],
+}
+
+
+def with_blockers(answer, blockers):
+    if "comparison" in answer:
+        return answer | {"comparison": with_blockers(answer["comparison"], blockers)}
+    return answer | {"ship": answer["ship"] | {"recommended": False, "blockers": blockers}}
 
 
 def assert_keeps(released, today, at):
-    """Keys may be added, as may reasons not to ship, and a null may gain a value."""
+    """Keys may be added, and a null may gain a value."""
     if isinstance(released, dict):
         assert released.keys() <= today.keys(), at
         if today.get("value") is not None:  # and so the reason for having none is gone
             released = released | ({"reason": None} if "reason" in released else {})
         for key, value in released.items():
             assert_keeps(value, today[key], f"{at}.{key}")
-    elif at.endswith(".blockers"):
-        assert set(released) <= set(today), at
     elif isinstance(released, list):
         assert len(today) == len(released), at
-        for place, (item, own) in enumerate(zip(released, today, strict=True)):
-            assert_keeps(item, own, f"{at}[{place}]")
+        for place, (item, todays_item) in enumerate(zip(released, today, strict=True)):
+            assert_keeps(item, todays_item, f"{at}[{place}]")
     elif released is not None:
         assert today == (pytest.approx(released, rel=1e-9) if isinstance(released, float) else released), at
 
@@ -37,8 +50,8 @@ def assert_keeps(released, today, at):
 @pytest.mark.parametrize(("revision", "archive", "question", "answer"), ANSWERS)
 def test_a_released_archive_gives_the_released_answers(cli, revision, archive, question, answer):
     open_copy(revision, archive, "reporter.db")
-    if question == "rank fruit":  # see the changelog: its leader is worse than the runner-up in one class
-        answer = answer | {"ship": {"recommended": False, "blockers": ["regressions"]}}
+    if revision == "0002" and question in BLOCKERS_SINCE_0002:
+        answer = with_blockers(answer, BLOCKERS_SINCE_0002[question])
     assert_keeps(answer, cli(f"{question} --json", status=int(answer.get("passed") is False)).json, question)
 
 

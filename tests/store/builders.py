@@ -1,6 +1,5 @@
 """Runs, samples and summaries for the store's tests, and a way into an archive that bypasses the store."""
 
-import os
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -29,11 +28,6 @@ def execute(location, *statements):
         for statement in statements:
             result = connection.exec_driver_sql(statement)
         return [tuple(row) for row in result] if result.returns_rows else None
-
-
-def without_overriding_modes():
-    """The start of a command line. Root ignores file modes unless it gives up the capability."""
-    return ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
 
 
 def day(number):

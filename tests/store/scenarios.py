@@ -1,5 +1,9 @@
-"""What tests need a separate process for: python -m tests.store.scenarios NAME ARGUMENT..."""
+"""What tests need a separate process for: python -m tests.store.scenarios NAME ARGUMENT...
 
+With no name, it forks a process for each request on its standard input, which spares them the imports.
+"""
+
+import gc
 import json
 import multiprocessing
 import os
@@ -14,7 +18,7 @@ from reporter.store import schema
 from reporter.store import store as store_module
 from reporter.store.store import Store
 
-WRITERS = 8
+WRITERS = 16
 
 
 def die_in_mid_write(location):
@@ -77,8 +81,6 @@ def use_released_read_only(location, folder):
 
 def record_at_once(location):
     """Each writer records a run of its own, one that all share, and one under a name that all want."""
-    import reporter.store.parquet
-    import reporter.store.postgres  # noqa: F401
     from tests.store.builders import add, assert_same_samples, make_samples, make_summary
 
     context = multiprocessing.get_context("fork")
@@ -87,7 +89,7 @@ def record_at_once(location):
     def write(number):
         start.wait()
         store = Store(location, create=True)
-        add(store, f"own/run-{number}")
+        add(store, f"separate/run-{number}")
         add(store, "shared/same")
         add(store, "contested/name", identity=str(number), rename=True)
 
@@ -141,9 +143,41 @@ def modules_of_copying_samples(location, new_location):
     print(*sys.modules)
 
 
-if __name__ == "__main__":
+def run(name, *arguments):
     try:
-        globals()[sys.argv[1]](*sys.argv[2:])
+        globals()[name](*arguments)
     except ReporterError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)
+
+
+def run_into(folder, request):
+    for stream, name in ((sys.stdout, "stdout"), (sys.stderr, "stderr")):
+        os.dup2(os.open(Path(folder, name), os.O_WRONLY | os.O_CREAT), stream.fileno())
+    signal.alarm(300)
+    run(*request)
+
+
+def serve():
+    """Answers each line of JSON (a folder for the output, a name, arguments) with the exit status."""
+    import alembic.command  # noqa: F401
+
+    import reporter.store.parquet
+    import reporter.store.postgres  # noqa: F401
+    from tests.store.builders import text
+
+    text([])  # PyArrow imports pandas for its first array
+    gc.freeze()
+    for line in sys.stdin:
+        folder, *request = json.loads(line)
+        process = multiprocessing.get_context("fork").Process(target=run_into, args=(folder, request))
+        process.start()
+        process.join()
+        print(process.exitcode, flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        run(*sys.argv[1:])
+    else:
+        serve()

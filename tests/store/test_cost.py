@@ -6,17 +6,17 @@ from tests.store import known_archive
 from tests.store.builders import add, execute
 
 
-def test_listing_imports_nothing_heavy(new_location, scenario):
+def test_listing_imports_nothing_heavy(new_location, modules_loaded_by):
     location = new_location("sqlite")
     add(Store(location, create=True))
-    modules = set(scenario("modules_of_listing", location).stdout.split())
+    modules = modules_loaded_by("modules_of_listing", location)
     assert modules & {"sqlalchemy", "alembic", "numpy", "pyarrow", "pandas"} == {"sqlalchemy"}
 
 
-def test_making_an_archive_and_storing_and_loading_samples_do_not_import_alembic(new_location, scenario):
+def test_filling_a_new_archive_does_not_import_alembic(new_location, modules_loaded_by):
     source, target = new_location("sqlite"), new_location("sqlite")
     add(Store(source, create=True), samples=known_archive.BINARY_SAMPLES)
-    modules = set(scenario("modules_of_copying_samples", source, target).stdout.split())
+    modules = modules_loaded_by("modules_of_copying_samples", source, target)
     assert modules & {"pyarrow", "alembic"} == {"pyarrow"}
 
 

@@ -9,7 +9,7 @@ from reporter.errors import ArchiveError
 from reporter.store import chunks
 from reporter.store.sqlite import SqliteDatabase
 from reporter.store.store import Soundness, Store
-from tests.store.builders import add, execute, make_samples, without_overriding_modes
+from tests.store.builders import add, execute, make_samples
 from tests.store.scenarios import WRITERS
 
 
@@ -36,7 +36,7 @@ def test_a_read_only_archive_with_a_journal_names_it(new_location, scenario, tmp
     scenario("die_in_mid_write", location)
     for locked in (Path(location), Path(f"{location}-journal"), tmp_path):
         locked.chmod(0o555)
-        result = scenario("modules_of_listing", location, prefix=without_overriding_modes())
+        result = scenario("modules_of_listing", location)
         locked.chmod(0o755)
         assert (result.returncode, f"{location}-journal" in result.stderr) == (3, True), result.stderr
     assert_holds_only_the_first_run(location)
@@ -86,7 +86,7 @@ def test_many_processes_record_at_once_into_a_new_archive_while_one_reads(locati
     result = scenario("record_at_once", location)
     assert result.returncode == 0, result.stderr
     store = Store(location)
-    assert [len(store.runs(name)) for name in ("own", "shared", "contested")] == [WRITERS, 1, WRITERS]
+    assert [len(store.runs(name)) for name in ("separate", "shared", "contested")] == [WRITERS, 1, WRITERS]
     assert {run.identity for run in store.runs("contested")} == {str(number) for number in range(WRITERS)}
     assert not any(verdict.problem for verdict in store.verify())
 
@@ -103,14 +103,12 @@ def test_a_writer_gives_up_on_a_lock_that_is_never_released(store, backend, monk
 
 def test_a_read_only_archive_can_be_read_but_not_written(store, location, backend, scenario):
     add(store)
-    prefix = []
     if backend == "sqlite":
         Path(location).chmod(0o444)
-        prefix = without_overriding_modes()
     else:
         [(schema,)] = execute(location, "SELECT current_schema()")
         execute(location, f"CREATE ROLE {schema} IN ROLE pg_read_all_data")
         location += f"%20-crole%3D{schema}"
-    result = scenario("use_read_only", location, prefix=prefix)
+    result = scenario("use_read_only", location)
     assert (result.stdout, result.returncode) == ("read\n", 3), result.stderr
     assert "read-only" in result.stderr

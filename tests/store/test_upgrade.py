@@ -12,7 +12,7 @@ from reporter.store import schema
 from reporter.store.store import Store
 from tests.releases.script import HERE
 from tests.store import known_archive
-from tests.store.builders import add, amend, engine, execute, make_samples, without_overriding_modes
+from tests.store.builders import add, amend, engine, execute, make_samples
 
 KNOWN = known_archive.ARCHIVES / "0001.db"
 RECORDED = HERE / "0001" / "recorded.db"
@@ -124,7 +124,7 @@ def test_a_server_that_fills_up_during_the_upgrade_loses_nothing(new_location):
 def test_a_released_file_in_a_read_only_folder_is_read(scenario, tmp_path):
     install(KNOWN, "a.db")
     tmp_path.chmod(0o555)
-    result = scenario("verify_then_edit", str(tmp_path / "a.db"), prefix=without_overriding_modes())
+    result = scenario("verify_then_edit", str(tmp_path / "a.db"))
     assert (result.stdout, result.returncode) == ("2 runs are whole\n", 3)
     assert "read-only" in result.stderr
 
@@ -134,9 +134,7 @@ def test_a_read_only_released_file_is_listed_and_reported_on(scenario, tmp_path)
     archive.parent.mkdir()
     install(RECORDED, str(archive))
     archive.chmod(0o444)
-    result = scenario(
-        "use_released_read_only", str(archive), str(tmp_path), prefix=without_overriding_modes()
-    )
+    result = scenario("use_released_read_only", str(archive), str(tmp_path))
     count = len(content(str(archive))["runs"])
     assert json.loads(result.stdout) == {"listed": count, "reported": True, "whole": True, "copied": count}
     assert (result.returncode, "read-only" in result.stderr) == (3, True)

@@ -10,7 +10,6 @@ from reporter.web.guards import Door
 from reporter.web.library import Library
 from reporter.web.media import MediaFolder
 from reporter.workflows.workspace import Workspace
-from tests.store.conftest import backend, location, new_location, postgres_server  # noqa: F401
 
 
 class Page:
