@@ -44,6 +44,11 @@ def row(work: str, against: str, theirs: Timing, ours: Timing, remark: str = "")
 def archive_of(bench: Bench, runs: int) -> Path:
     archive = bench.folder / f"runs-{runs}.db"
     if not archive.exists():
-        command = [sys.executable, "-m", "benchmarks.speed.many_runs", str(archive), str(runs)]
-        subprocess.run(command, cwd=HERE.parents[1], check=True)
+        run_module("many_runs", archive, runs)
     return archive
+
+
+def run_module(name: str, *arguments: object) -> None:
+    """Makes data in another process, as this one's peak memory would count towards each command's."""
+    command = [sys.executable, "-m", f"benchmarks.speed.{name}", *map(str, arguments)]
+    subprocess.run(command, cwd=HERE.parents[1], check=True)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from benchmarks.speed.bench import REPORTER, Bench, row
+from benchmarks.speed.bench import REPORTER, Bench, row, run_module
 from benchmarks.speed.timing import Command, Timing, run, timings
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _ROWS, _CHARACTERS, _VOCABULARY = 100_000, 200, 30_000
 
 
 def _texts(rows: int, language: str) -> "DataFrame":
-    """Words by Zipf's law. The Chinese ones are of 3,000 characters, with a comma after one word in seven."""
+    """Texts of words drawn by Zipf's law. Chinese has 3,000 characters, and a comma every seven words."""
     import numpy as np
     import pandas as pd
 
@@ -56,7 +56,7 @@ def _texts(rows: int, language: str) -> "DataFrame":
 
 
 def _record_runs(archive: str, count: int) -> None:
-    """Ten classes with probabilities, each run in an order of its own."""
+    """Records runs of ten classes with probabilities, each run in an order of its own."""
     import numpy as np
     import pandas as pd
     from scipy.special import softmax
@@ -79,11 +79,7 @@ def _record_runs(archive: str, count: int) -> None:
 def _made(bench: Bench, name: str, kind: str, *arguments: object) -> Path:
     path = bench.folder / name
     if not path.exists():
-        root = str(Path(__file__).parents[2])
-        run(
-            ["env", f"PYTHONPATH={root}", sys.executable, "-m", __name__, kind, path, *map(str, arguments)],
-            bench.folder,
-        )
+        run_module("causes", kind, path, *arguments)
     return path
 
 

@@ -6,19 +6,23 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import reporter
-from benchmarks.speed.bench import HERE, REPORTER, Bench, archive_of, plain, record, row
+from benchmarks.speed.bench import HERE, REPORTER, Bench, archive_of, plain, record, row, run_module
 from benchmarks.speed.timing import Command, in_turn, run, timings
-from benchmarks.speed.workload import workload
 
 
-def against_plain(work: str, rows: int, classes: int) -> Callable[[Bench], Iterator[str]]:
+def against_plain(
+    work: str, rows: int, classes: int, *, brief_too: bool = False
+) -> Callable[[Bench], Iterator[str]]:
     def case(bench: Bench) -> Iterator[str]:
         data = bench.data(rows, classes)
         rivals = [[python, HERE / f"with_{name}.py", data] for name, python in bench.rivals.items()]
-        theirs, *others, ours = bench.time(plain(data), *rivals, record(data))
+        full = record(data)
+        briefs: list[Command] = [[*full, "--brief"]] if brief_too else []
+        theirs, *others, ours = bench.time(plain(data), *rivals, *briefs, full)
         share = (bench.folder / "scratch/reporter.db").stat().st_size / data.stat().st_size
         yield row(work, "plain script", theirs, ours, f"archive {share:.2f} of the CSV")
+        if brief_too:
+            yield row(f"{work}, `--brief`", "plain script", theirs, others.pop())
         for name, timing in zip(bench.rivals, others, strict=True):
             yield row(f"{name}: {work}", "plain script", theirs, timing)
 
@@ -35,9 +39,16 @@ def sampling(bench: Bench) -> Iterator[str]:
     if not data.exists():
         run([sys.executable, HERE / "drawn.py", bench.data(1_000_000), data], bench.folder)
     options = "--no-group", "--group speaker", "--no-group --weight weight"
-    theirs, *ours = bench.time(*([*record(data), *own.split()] for own in options))
+    theirs, *ours = bench.time(*([*record(data), *each.split()] for each in options))
     for work, timing in zip(("2,000 groups", "weights"), ours, strict=True):
         yield row(f"binary, 1 million rows, {work}", "the same file without", theirs, timing)
+
+
+def group_pattern(bench: Bench) -> Iterator[str]:
+    """Ids such as utt-000123456, in 1,000 groups by their first digits. No report is written."""
+    command: Command = [REPORTER, "record", bench.data(1_000_000)]
+    theirs, ours = bench.time(command, [*command, "--group", "id", "--group-pattern", r"^utt-\d{6}"])
+    yield row("1 million ids under `--group-pattern`, no report", "the same with no groups", theirs, ours)
 
 
 def streams(bench: Bench) -> Iterator[str]:
@@ -52,7 +63,7 @@ def streams(bench: Bench) -> Iterator[str]:
     yield row("stream, 100 hours at 100 frames a second", "our 10 hours", ten, hundred)
 
 
-def labels(bench: Bench) -> Iterator[str]:
+def multi_label(bench: Bench) -> Iterator[str]:
     commands: list[Command] = []
     for count in (100, 1000):
         data = bench.folder / f"labels-{count}.csv"
@@ -104,7 +115,7 @@ def search(bench: Bench) -> Iterator[str]:
 
 
 def postgres(bench: Bench) -> Iterator[str]:
-    """Each round records a new run, so the archives are not made anew."""
+    """PostgreSQL against SQLite. Each round records a new run, so the archives are not made anew."""
     if bench.postgres is None:
         return
     archives, rounds = (str(bench.folder / "beside-postgres.db"), bench.postgres), []
@@ -134,7 +145,7 @@ def many_runs(bench: Bench) -> Iterator[str]:
 
 
 def memory(bench: Bench) -> Iterator[str]:
-    """At ten times the runs or the experiments. The ratio is that of peak memory."""
+    """Peak memory, and its ratio, at ten times the runs or the experiments."""
     for command, rows, shapes in (
         (["site", "-o", "site"], 100_000, ((1, 4), (1, 40))),
         (["digest", "-o", "digest.html"], 50_000, ((10, 2), (100, 2))),
@@ -152,22 +163,19 @@ def memory(bench: Bench) -> Iterator[str]:
 def _archive_of_shape(bench: Bench, rows: int, experiments: int, runs: int) -> Path:
     path = bench.folder / f"shape-{rows}-{experiments}-{runs}.db"
     if not path.exists():
-        archive = reporter.Archive(path)
-        for seed in range(1, runs + 1):
-            frame = workload(rows, 2, seed)
-            for number in range(experiments):
-                archive.record(frame, experiment=f"e{number}", name=f"v{seed}", slices="noise", search=False)
+        run_module("many_experiments", path, rows, experiments, runs)
     return path
 
 
 CASES = {
-    "small": against_plain("binary, 10,000 rows", 10_000, 2),
+    "small": against_plain("binary, 10,000 rows", 10_000, 2, brief_too=True),
     "million": against_plain("binary, 1 million rows", 1_000_000, 2),
     "classes": against_plain("100 classes, 50,000 rows", 50_000, 100),
     "ten-million": ten_million,
     "sampling": sampling,
+    "group-pattern": group_pattern,
     "streams": streams,
-    "labels": labels,
+    "multi-label": multi_label,
     "compare": comparison,
     "rank": ranking,
     "thousand-classes": thousand_classes,

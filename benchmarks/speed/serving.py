@@ -20,22 +20,22 @@ def served_lists(bench: Bench) -> Iterator[str]:
 def served_row(
     work: str, against: str, rounds: list[tuple[float, float]], mb: float, remark: str = ""
 ) -> str:
-    """Each round has their seconds, then ours."""
+    """A row of the table. Each round has their seconds, then ours."""
     theirs, ours = map(median, zip(*rounds, strict=True))
-    ratio = median(own / other for other, own in rounds)
+    ratio = median(second / first for first, second in rounds)
     times = f"{ours:.3f} s / {theirs:.3f} s"
     return f"| served: {work} | {against} | {ratio:.2f} | {times} | {mb:,.0f} MB | {remark} |"
 
 
 def _served_archive(bench: Bench) -> Path:
-    """The small runs load the libraries, so that no timed report is one that the server has kept."""
+    """The archive to serve. Its small runs load the libraries, so that no timed report is a kept one."""
     archive = bench.folder / "served.db"
     if not archive.exists():
         for experiment, rows, runs in (("small", 10_000, 6), ("medium", 100_000, 2), ("large", 1_000_000, 1)):
             for seed in range(1, runs + 1):
-                own = "--experiment", experiment, "--name", f"v{seed}", "--slice", "noise"
+                options = "--experiment", experiment, "--name", f"v{seed}", "--slice", "noise"
                 run(
-                    [REPORTER, "record", bench.data(rows, seed=seed), *own, "--archive", archive],
+                    [REPORTER, "record", bench.data(rows, seed=seed), *options, "--archive", archive],
                     bench.folder,
                 )
     return archive
@@ -60,7 +60,7 @@ def served_reports(bench: Bench) -> Iterator[str]:
 
 
 def served_crowd(bench: Bench) -> Iterator[str]:
-    """Thresholds are drawn at random, so that much of what is asked for is new."""
+    """Many clients at once. Thresholds are drawn at random, so that much of what they ask is new."""
     paths = (
         "/",
         "/runs",
@@ -82,7 +82,7 @@ def served_crowd(bench: Bench) -> Iterator[str]:
 
 
 def served_for_long(bench: Bench) -> Iterator[str]:
-    """Nearly every request is new, so the server's room for results is soon full."""
+    """Memory over ten minutes. Nearly every request is new, so the room for results is soon full."""
     paths = (
         "/run?name=medium/v1&threshold=0.{cut}{run}",
         "/compare?baseline=medium/v1&candidate=medium/v2&threshold=0.{cut}{run}",

@@ -16,7 +16,7 @@ _ENVIRONMENT |= {"DO_NOT_TRACK": "1", "MLFLOW_DISABLE_TELEMETRY": "true", "MPLBA
 
 @dataclass(frozen=True)
 class Timing:
-    """`ratio` is the median, over the rounds, of its time over the first command's."""
+    """One command's figures. `ratio` is the median, over the rounds, of its time over the first's."""
 
     seconds: float
     ratio: float
@@ -36,7 +36,7 @@ def run(command: Command, folder: Path) -> tuple[float, float]:
 
 
 def in_turn(commands: Sequence[Command], rounds: int, scratch: Path) -> list[Timing]:
-    """Each run starts in an empty folder, so `record` creates its archive every time."""
+    """Times the commands. Each starts in an empty folder, so `record` always creates its archive."""
     measured: list[list[tuple[float, float]]] = [[] for _ in commands]
     for _ in range(rounds):
         for results, command in zip(measured, commands, strict=True):
@@ -47,11 +47,11 @@ def in_turn(commands: Sequence[Command], rounds: int, scratch: Path) -> list[Tim
 
 
 def timings(measured: Sequence[Sequence[tuple[float, float]]]) -> list[Timing]:
-    """From each command's seconds and memory in each round."""
+    """The timings, from each command's seconds and memory in each round."""
     return [
         Timing(
             median(seconds for seconds, _ in results),
-            median(own[0] / first[0] for own, first in zip(results, measured[0], strict=True)),
+            median(each[0] / first[0] for each, first in zip(results, measured[0], strict=True)),
             max(peak for _, peak in results),
         )
         for results in measured
