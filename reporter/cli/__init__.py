@@ -11,7 +11,6 @@ from reporter.cli import (
     amend_command,
     archive_commands,
     import_command,
-    labels_command,
     record_command,
     report_commands,
     serve_command,
@@ -86,7 +85,7 @@ for _command in (
     archive_commands.site,
     archive_commands.export,
     archive_commands.edit,
-    labels_command.labels,
+    report_commands.labels,
     amend_command.amend,
     archive_commands.delete,
     import_command.import_runs,
@@ -134,7 +133,10 @@ def main(arguments: Sequence[str], *, owns_process: bool = False) -> int:
 
 
 def _is_lack_of_memory(error: Exception) -> bool:
-    """A library that is loaded late fails with an ImportError when there is no room left for it."""
+    """Whether memory ran out.
+
+    A library that is loaded late fails with an ImportError when there is no room left for it.
+    """
     no_room_to_load = isinstance(error, ImportError) and "failed to map segment" in str(error)
     return isinstance(error, MemoryError) or no_room_to_load
 

@@ -135,7 +135,8 @@ def delete(run: str, yes: bool | None, archive: str | None) -> None:
         echo(f"Delete {name} and its samples for good? [y/N] ", nl=False, err=True)
         answer = sys.stdin.readline() if sys.stdin else ""
         if answer.strip().lower() not in ("y", "yes"):
-            echo("\n" * (not answer), nl=False, err=True)
+            if not answer:  # no Enter ended the prompt's line
+                echo(err=True)
             raise InputError(f"{name} was not deleted. Answer y, or add --yes.")
     Archive(workspace).delete(name)
     say(f"Deleted {name}. Any archive that it was copied to still has it.")

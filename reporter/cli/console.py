@@ -20,7 +20,7 @@ _WIDTH_IN_A_PIPE = 140
 
 
 class _MaskedStream(io.TextIOBase):
-    """It has no `buffer`, so that nothing can write past it."""
+    """A text stream that masks secrets. It has no `buffer`, so that nothing can write past it."""
 
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -46,7 +46,10 @@ class _MaskedStream(io.TextIOBase):
 
 @contextmanager
 def masking_secrets() -> Iterator[None]:
-    """In all that goes to standard error: usage errors, tracebacks, and any library's logs and warnings."""
+    """Masks secrets in all that goes to standard error.
+
+    Usage errors, tracebacks, and any library's logs and warnings.
+    """
     with redirect_stderr(sys.stderr and _MaskedStream(sys.stderr)):
         yield
 
@@ -64,7 +67,7 @@ def complain(kind: str, message: str) -> None:
 
 
 def _understands_colour_codes() -> bool:
-    """An old Windows console shows them as text."""
+    """Whether the terminal does. An old Windows console shows them as text."""
     from rich.console import Console
 
     return not Console().legacy_windows

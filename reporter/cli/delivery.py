@@ -54,7 +54,7 @@ class Destinations:
 
     @classmethod
     def taken_from(cls, options: dict[str, Any], forms: Sequence[str] = REPORT_FORMS) -> Destinations:
-        """Removes them from a command's options, and finds what is wrong before any work is done."""
+        """The destinations, removed from a command's options and checked before any work is done."""
         destinations = cls(*(options.pop(field.name, None) for field in fields(cls)))
         destinations._check(forms)
         return destinations
@@ -85,7 +85,10 @@ class Destinations:
                 raise InputError(f"-o {output} would overwrite a file that is being read. Give another name.")
 
     def deliver(self, report: Report, *, summary: Extent | None = "main") -> Report:
-        """Returns the report as it was worded. Its warnings come last, where they stay in sight."""
+        """Prints, writes and mails the report, and returns it as it was worded.
+
+        Its warnings come last, where they stay in sight.
+        """
         report = report.worded(
             lang=self.lang,
             vocabulary=self.vocabulary,

@@ -15,12 +15,12 @@ FILE = click.Path(path_type=Path, readable=False)
 
 
 def _given(_: click.Context, __: click.Parameter, value: object) -> object:
-    """None for an option that was left out, so that reporter.toml can fill it."""
+    """The value, or None for an option that was left out, so that reporter.toml can fill it."""
     return value or None
 
 
 def text(names: str, metavar: str, help: str, **more: Any) -> Decorator:
-    """`names` is the option, then its Python keyword where that differs."""
+    """An option that takes a value. `names` is the option, then its Python keyword where that differs."""
     return click.option(*names.split(), metavar=metavar, help=help, **more)
 
 

@@ -75,7 +75,10 @@ def _command_with(changes: Mapping[str, Any]) -> str:
 
 
 def _matching(file: str) -> list[str]:
-    """Windows leaves *.csv to the program. A file of that very name comes first."""
+    """The files that match a pattern.
+
+    Windows leaves *.csv to the program. A file of that very name comes first.
+    """
     return [file] if os.path.lexists(file) else sorted(glob(file)) or [file]  # noqa: PTH207
 
 

@@ -12,8 +12,8 @@ from reporter.cli.delivery import Destinations, destination_options
 from reporter.cli.parameters import name_argument, text
 from reporter.errors import ReporterError
 from reporter.files import file_stem
-from reporter.forms import CHECK_FORMS, TABLE_FORMS, form_of
-from reporter.options import GATE
+from reporter.forms import CHECK_FORMS, LIST_FORMS, TABLE_FORMS, form_of
+from reporter.options import GATE, RECORD
 
 
 @click.command()
@@ -177,3 +177,25 @@ def check(run: str, archive: str | None, **options: Any) -> int:
             raise
         complain("Error", str(error))  # the failed gate decides the status
     return 0 if found.passed else 1
+
+
+@click.command()
+@name_argument("experiment")
+@text("--dataset", "NAME", "The test set to look at, if not the latest run's.")
+@text("--limit", "N", "List at most so many (500).", type=int)
+@shared.together(shared.declared({"show": RECORD["show"]}), destination_options(LIST_FORMS), shared.archive)
+def labels(experiment: str, archive: str | None, **options: Any) -> None:
+    """List the labels that an experiment's runs dispute.
+
+    As .xlsx or .csv it is a sheet to fill in, which `amend` takes as it comes back.
+
+    \b
+    Examples:
+      reporter labels tickets -o review.xlsx
+      reporter amend --all tickets --labels-file review.xlsx
+      reporter labels wake --dataset far-field --limit 100 -o labels.pdf
+    """
+    from reporter.archive import Archive
+
+    destinations = Destinations.taken_from(options, LIST_FORMS)
+    destinations.deliver(Archive(archive).labels(experiment, **options))

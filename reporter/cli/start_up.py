@@ -24,7 +24,10 @@ def prepare_process(arguments: Sequence[str]) -> None:
 
 
 def _skip_search_for_pango() -> None:
-    """WeasyPrint tries other systems' names for its libraries first, and each would run ldconfig and gcc."""
+    """Makes the search for Pango's libraries give up at once.
+
+    WeasyPrint tries other systems' names for its libraries first, and each would run ldconfig and gcc.
+    """
     import ctypes.util
 
     search = ctypes.util.find_library
@@ -41,8 +44,9 @@ class _HidePandas:
 
 
 def _load_arrow_without_pandas() -> None:
-    """PyArrow imports pandas when it makes its first array, just to ask whether the values are a Series.
+    """Starts PyArrow as if pandas were absent.
 
+    PyArrow imports pandas when it makes its first array, just to ask whether the values are a Series.
     It works without pandas, and looks for it only that once. Anything else may still import it.
     """
     import pyarrow as pa

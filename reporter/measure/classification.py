@@ -34,7 +34,10 @@ class ClassAucs:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MulticlassEvidence(ClassEvidence):
-    """`scores` has a column for each class. A last class of unanswered samples has none."""
+    """Each sample's true and predicted class.
+
+    `scores` has a column for each class. A last class of unanswered samples has none.
+    """
 
     labels: Codes
     predicted: Codes
@@ -42,7 +45,10 @@ class MulticlassEvidence(ClassEvidence):
 
     @cached_property
     def costs(self) -> Floats:
-        """Of each row. `prices` go by the true and the predicted class, and any other error costs 1."""
+        """The cost of each row.
+
+        `prices` go by the true and the predicted class, and any other error costs 1.
+        """
         rows, codes = distinct(self.outcomes)
         cells = zip(self.labels[rows].tolist(), self.predicted[rows].tolist(), strict=True)
         return np.array([self.prices.get(cell, cell[0] != cell[1]) for cell in cells], float)[codes]
@@ -79,7 +85,7 @@ class MulticlassEvidence(ClassEvidence):
         return self.labels == code, self.predicted == code
 
     def against_rest(self, code: int) -> BinaryEvidence:
-        """One class as the positive one."""
+        """The evidence with one class as the positive one."""
         truth = self.labels == code
         scores = None
         if self.scores is not None and code < self.scores.shape[1]:
@@ -112,16 +118,21 @@ class MulticlassEvidence(ClassEvidence):
             yield block, block[np.arange(len(block)), self.labels[start : start + step]]
 
     def within_top(self, k: int) -> Flags:
-        """A tie counts against the model, so that the order of the classes changes nothing."""
-        return np.concatenate([(block >= own[:, None]).sum(axis=1) <= k for block, own in self._blocks()])
+        """Whether each true class is among the k highest scores.
+
+        A tie counts against the model, so that the order of the classes changes nothing.
+        """
+        return np.concatenate(
+            [(block >= of_truth[:, None]).sum(axis=1) <= k for block, of_truth in self._blocks()]
+        )
 
     @cached_property
     def forecasts(self) -> Forecasts | None:
         if self.scores is None or not (self.are_probabilities or self.are_logits):
             return None
         parts = [
-            (self._as_shares(own), np.square(self._as_shares(block), dtype=np.float64).sum(axis=1))
-            for block, own in self._blocks()
+            (self._as_shares(true_scores), np.square(self._as_shares(block), dtype=np.float64).sum(axis=1))
+            for block, true_scores in self._blocks()
         ]
         of_truth, squares = (np.concatenate(part) for part in zip(*parts, strict=True))
         scale = 0.5 if self.scores.shape[1] == 2 else 1.0  # as scikit-learn, to agree with the binary score
@@ -135,12 +146,12 @@ class MulticlassEvidence(ClassEvidence):
         return sigmoid(scores) if self.are_logits else scores
 
     def _of_predicted(self, scores: Floats, rows: Rows) -> Floats:
-        """NaN where there was no answer."""
+        """Each row's score for its predicted class, or NaN where there was no answer."""
         predicted, last = self.predicted[rows], scores.shape[1] - 1
         return np.where(predicted > last, np.nan, self._as_shares(scores[rows, np.minimum(predicted, last)]))
 
     def take(self, rows: Rows) -> Self:
-        """It leaves the scores behind: a slice rarely holds enough of each class for them."""
+        """A slice, without the scores: it rarely holds enough of each class for them."""
         return type(self)(
             classes=self.classes,
             sampling=self.sampling.take(rows),
@@ -156,5 +167,5 @@ class MulticlassEvidence(ClassEvidence):
 
     def differs_from(self, other: Self) -> Flags:
         code_of = {name: code for code, name in enumerate(self.classes)}
-        as_own = np.array([code_of.get(name, -1) for name in other.classes], np.int32)
-        return np.not_equal(self.predicted, as_own[other.predicted])
+        our_codes = np.array([code_of.get(name, -1) for name in other.classes], np.int32)
+        return np.not_equal(self.predicted, our_codes[other.predicted])

@@ -14,7 +14,7 @@ from reporter.stats.roc import Roc
 
 
 class BinaryCounts(NamedTuple):
-    """Whole numbers where they count rows; or sums of weights."""
+    """TP, FP, FN and TN: whole numbers where they count rows, or else sums of weights."""
 
     tp: float
     fp: float
@@ -77,13 +77,13 @@ class Tally:
 
     @property
     def in_use(self) -> "Tally":
-        """With its totals at the prevalence."""
+        """The tally with its totals at the prevalence."""
         totals = BinaryCounts(*map(float, self.pricing.in_use(self.totals)))
         return replace(self, totals=totals, pricing=replace(self.pricing, prevalence=None))
 
     @property
     def expected_shares(self) -> BinaryCounts:
-        """Of all decisions on new cases, at the prevalence."""
+        """Each count's share of all decisions on new cases, at the prevalence."""
         totals = (self.held_out or self).in_use.totals
         return BinaryCounts(*(cell / (totals.total or 1) for cell in totals))
 
@@ -93,7 +93,7 @@ class Tally:
 
     @property
     def class_weights(self) -> tuple[float, float]:
-        """Of an average positive, and an average negative."""
+        """The weight of an average positive, and an average negative."""
         counts, totals = self.counts, self.totals
         return totals.positives / (counts.positives or 1), totals.negatives / (counts.negatives or 1)
 
@@ -107,7 +107,7 @@ class Tally:
 
     @cached_property
     def unlucky(self) -> "Tally":
-        """With the errors that a fitted threshold may have dodged."""
+        """The tally with the errors that a fitted threshold may have dodged."""
         avoided = self.errors_avoided
         counts = self.counts.with_more_errors(avoided, avoided)
         totals = self.totals.with_more_errors(*(avoided * weight for weight in self._weights_in_the_way))
@@ -115,11 +115,16 @@ class Tally:
 
     @property
     def _weights_in_the_way(self) -> tuple[float, ...]:
-        """Of the positive and the negative at which a threshold stops. A heavy one is likelier to stop it."""
+        """The likely weight of the positive and the negative at which a threshold stops.
+
+        A heavy one is likelier to stop it.
+        """
         if self.by_unit is None or self.copies is None or self.is_grouped:
             return self.class_weights
         tp, fp, fn, tn = self.by_unit
-        return tuple(float(self.copies @ own**2 / (self.copies @ own or 1)) for own in (tp + fn, fp + tn))
+        return tuple(
+            float(self.copies @ weights**2 / (self.copies @ weights or 1)) for weights in (tp + fn, fp + tn)
+        )
 
     @property
     def of_negative_class(self) -> "Tally":
@@ -175,7 +180,10 @@ class Confusion:
 
     @classmethod
     def of(cls, classes: tuple[str, ...], outcomes: Rows, weights: Floats | None) -> "Confusion":
-        """An outcome is the label times the number of classes, plus the prediction."""
+        """The table of these outcomes.
+
+        An outcome is the label times the number of classes, plus the prediction.
+        """
         rows, codes = distinct(outcomes)
         true, predicted = np.divmod(outcomes[rows], len(classes))
         weighted = None if weights is None else cls(classes, true, predicted, np.bincount(codes, weights))
@@ -183,8 +191,10 @@ class Confusion:
 
     @classmethod
     def binary(cls, classes: tuple[str, ...], tally: Tally) -> "Confusion":
-        """`classes` is the negative class, then the positive one."""
-        counts, totals = (np.array([own.tn, own.fp, own.fn, own.tp]) for own in (tally.counts, tally.totals))
+        """The table of a binary run. `classes` is the negative class, then the positive one."""
+        counts, totals = (
+            np.array([cells.tn, cells.fp, cells.fn, cells.tp]) for cells in (tally.counts, tally.totals)
+        )
         filled = np.flatnonzero(counts)
         weighted = cls(classes, filled // 2, filled % 2, totals[filled]) if tally.is_weighted else None
         return cls(classes, filled // 2, filled % 2, counts[filled], weighted)
@@ -196,7 +206,7 @@ class Confusion:
 
     @cached_property
     def heaviest_class_weight(self) -> float:
-        """Of an average sample of that class."""
+        """The weight of an average sample of the class whose samples weigh most."""
         return float((self.totals.support / np.maximum(self.support, 1)).max())
 
     def _sum_by(self, codes: Rows, counts: Totals) -> Totals:

@@ -15,7 +15,10 @@ _MOST_CANDIDATES = 5000
 
 
 def held_out_decisions(truth: Flags, scores: Floats, roc: Roc, sampling: Sampling, pricing: Pricing) -> Flags:
-    """Only a positive's score can be the cheapest threshold, so the rows are counted between those."""
+    """Whether each row is accepted at the cheapest threshold of the other folds.
+
+    Only a positive's score can be the cheapest threshold, so the rows are counted between those.
+    """
     order = np.argsort(scores)[::-1]
     points = np.flatnonzero(np.diff(roc.rows.tp)) + 1
     points = points[:: -(1 + len(points) // _MOST_CANDIDATES)][::-1]
@@ -35,7 +38,10 @@ def held_out_decisions(truth: Flags, scores: Floats, roc: Roc, sampling: Samplin
 
 
 def _folds(is_positive: Flags, order: Rows, sampling: Sampling) -> Rows:
-    """For the rows in order of score, so that the file's order changes nothing. A group stays whole."""
+    """Each row's fold, dealt in order of score so that the file's order changes nothing.
+
+    A group stays whole.
+    """
     random = np.random.default_rng(0)
     if sampling.groups is not None:
         present, codes = distinct(sampling.groups.codes[0][order])

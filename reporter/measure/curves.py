@@ -32,7 +32,7 @@ class Curve:
 
     @property
     def costs(self) -> Floats:
-        """At each point, where errors have prices."""
+        """The mean cost at each point, where errors have prices."""
         tp, fp = self.roc.tp, self.roc.fp
         return np.asarray(self.pricing.mean_cost((tp, fp, tp[-1] - tp, fp[-1] - fp)))
 
@@ -50,8 +50,8 @@ def curve_of(evidence: BinaryEvidence, marked: Sequence[Threshold] = ()) -> Curv
     roc = evidence.roc
     if roc is None or not roc.positives or not roc.negatives:
         return None
-    own = evidence.threshold
-    named = {each.point: each.short for each in (*marked, own) if each is not None}
+    chosen = evidence.threshold
+    named = {each.point: each.short for each in (*marked, chosen) if each is not None}
     points = np.union1d(thinned_points(roc), np.array([*named], dtype=np.int64))
     shown = {
         point: short_threshold(roc, point, evidence.sign) if point else None for point in points.tolist()
@@ -59,7 +59,7 @@ def curve_of(evidence: BinaryEvidence, marked: Sequence[Threshold] = ()) -> Curv
     return Curve(
         roc.take(points),
         tuple((shown | named).values()),
-        None if own is None else int(np.searchsorted(points, own.point)),
+        None if chosen is None else int(np.searchsorted(points, chosen.point)),
         evidence.weighted_hours,
         {each.rule: int(np.searchsorted(points, each.point)) for each in marked},
         evidence.pricing,

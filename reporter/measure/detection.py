@@ -23,25 +23,26 @@ from reporter.stats.roc import Roc
 class ClassByUnit:
     """One class's samples, with the point of the curve at which each is accepted, by independent unit.
 
-    `units` picks those that hold it from all units, and `own` has their entries.
+    `units` picks those that hold it from all units, and `entries` has its samples in them.
     """
 
     units: Rows | slice
-    own: Units
+    entries: Units
     points: Rows
 
     def totals(self, by_point: Floats) -> Floats:
-        return self.own.totals(by_point[self.points - 1])
+        return self.entries.totals(by_point[self.points - 1])
 
     @cached_property
     def draws(self) -> float:
-        return self.own.draws(self.own.sizes)
+        return self.entries.draws(self.entries.sizes)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BinaryEvidence(Evidence):
-    """`classes` is the negative class, then the positive.
+    """Whether each sample is positive, and whether it was accepted.
 
+    `classes` is the negative class, then the positive.
     `weighted_hours` counts each negative's length as often as its weight says.
     """
 
@@ -77,7 +78,7 @@ class BinaryEvidence(Evidence):
 
     @cached_property
     def held_out(self) -> "BinaryEvidence":
-        """As the cheapest threshold would decide samples that it was not chosen on."""
+        """The evidence as the cheapest threshold would decide samples that it was not chosen on."""
         assert self.roc is not None and self.scores is not None
         return BinaryEvidence(
             classes=self.classes,
@@ -183,7 +184,10 @@ class BinaryEvidence(Evidence):
         return (self.truth, self.accepted) if name == self.classes[1] else (~self.truth, ~self.accepted)
 
     def by_confidence(self, rows: Rows) -> Rows:
-        """By how far the score lies on its decision's side of the threshold; for probabilities, in odds."""
+        """The rows, ordered by how far the score lies on its decision's side of the threshold.
+
+        For probabilities, in odds.
+        """
         from scipy.special import logit
 
         if self.scores is None:
@@ -200,7 +204,7 @@ class BinaryEvidence(Evidence):
         ]
 
     def most_confident(self, wrong: Rows, most: int) -> Rows:
-        """Misses and false accepts share the room."""
+        """The surest errors, with misses and false accepts sharing the room."""
         ranked = self.surest_first(wrong)
         accepts, misses = ranked[self.accepted[ranked]], ranked[~self.accepted[ranked]]
         misses = misses if self.scores is None else misses[::-1]

@@ -44,7 +44,7 @@ class Shown(IntEnum):
         return cell if self is Shown.WHOLE else masked_contacts(cell) if self is Shown.MASKED else MASK
 
     def naming(self, value: str, number: int) -> str:
-        """For a value that must be told from the others of its column."""
+        """The name for a value that must be told from the others of its column."""
         if not value or (text := self.text(value)) == value:
             return value
         return f"#{number}" if text == MASK else f"{text} #{number}"
@@ -56,7 +56,10 @@ def for_reports(run: Run, samples: Samples) -> Samples:
 
 
 def refuse_unknown_columns(names: Sequence[str], run: Run, samples: Samples) -> None:
-    """Of those given to --show. A slip would otherwise only leave the column hidden."""
+    """Refuses a name given to --show that is no column.
+
+    A slip would otherwise only leave the column hidden.
+    """
     known = [*samples.columns, *run.source.columns.get("id", ()), "id"]
     for name in names:
         if name_key(name) not in map(name_key, known):
@@ -64,7 +67,10 @@ def refuse_unknown_columns(names: Sequence[str], run: Run, samples: Samples) -> 
 
 
 def how_shown(samples: Samples, column: str) -> Shown:
-    """Of a kept column. Any other name stands for the ids if they came from it, or else for the labels."""
+    """How much of a kept column is shown.
+
+    Any other name stands for the ids if they came from it, or else for the labels.
+    """
     if column not in samples.columns:
         return how_ids_are_shown(samples) if column in ("id", *samples.id_columns) else Shown.WHOLE
     if _is_let_in(samples, column):
@@ -98,13 +104,9 @@ def judged(name: str, values: Sequence[str]) -> Shown:
 
 @lru_cache(256)  # both runs of a comparison ask about the same columns, and so does its search
 def _judged(name: str, values: tuple[str, ...]) -> Shown:
-    return (
-        Shown.NEVER
-        if is_personal(name, values)
-        else Shown.WHOLE
-        if holds_only_codes(values)
-        else Shown.MASKED
-    )
+    if is_personal(name, values):
+        return Shown.NEVER
+    return Shown.WHOLE if holds_only_codes(values) else Shown.MASKED
 
 
 def _is_let_in(samples: Samples, column: str) -> bool:
@@ -112,7 +114,7 @@ def _is_let_in(samples: Samples, column: str) -> bool:
 
 
 def some_values(cells: pa.ChunkedArray) -> list[str]:
-    """Distinct ones from all over the column, which may be sorted, or empty in most rows."""
+    """Distinct values from all over the column, which may be sorted, or empty in most rows."""
     import pyarrow.compute as pc
 
     def spread(texts: pa.ChunkedArray, most: int) -> pa.ChunkedArray:
@@ -126,7 +128,10 @@ def some_values(cells: pa.ChunkedArray) -> list[str]:
 
 
 def shown_ids(samples: Samples, rows: Rows) -> list[str | None]:
-    """None where the run has no ids, or only personal ones. The row then stands for the sample."""
+    """The ids of these rows, as a report may show them.
+
+    None where the run has no ids, or only personal ones. The row then stands for the sample.
+    """
     if samples.ids is None or not len(rows) or (way := how_ids_are_shown(samples)) is Shown.NEVER:
         return [None] * len(rows)
     return [way.text(text) for text in samples.ids.take(rows).to_pylist()]
@@ -178,7 +183,7 @@ def shown_cells(samples: Samples, rows: Rows) -> list[dict[str, str]]:
 
 
 def as_shown(samples: Samples) -> Samples:
-    """For a file of samples that goes with a report: without what is personal."""
+    """The samples without what is personal, for a file that goes with a report."""
     ways = {name: how_shown(samples, name) for name in samples.columns}
     columns = {
         name: masked_cells(samples.columns[name], way) for name, way in ways.items() if way is not Shown.NEVER

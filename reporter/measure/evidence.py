@@ -20,8 +20,9 @@ from reporter.stats.intervals import Interval
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Evidence(ABC):
-    """Each task has its own kind. `scores` are the file's times `sign`, so that higher always means more.
+    """Samples with their decisions. Each task has its own kind.
 
+    `scores` are the file's times `sign`, so that higher always means more.
     With `are_logits` they are log-odds, which give probabilities. `unanswered` is None where no row is.
     """
 
@@ -56,7 +57,7 @@ class Evidence(ABC):
 
     @cached_property
     def decision_units(self) -> Units:
-        """Far fewer than `row_units`, and enough for a metric that sees only labels and decisions."""
+        """The units for a metric that sees only labels and decisions: far fewer than `row_units`."""
         return self.sampling.units(len(self), self.outcomes)
 
     @cached_property
@@ -86,14 +87,14 @@ class Evidence(ABC):
 
     @abstractmethod
     def differs_from(self, other: Self) -> Flags:
-        """Where another run on the same samples decides otherwise."""
+        """Whether another run on the same samples decides each row otherwise."""
 
     @abstractmethod
     def of_class(self, name: str) -> tuple[Flags, Flags]:
         """The rows that have this one of `classes`, and those that were given it."""
 
     def mean(self, values: Floats | Flags) -> float:
-        """Of a value for each row, by weight."""
+        """The mean of a value for each row, by weight."""
         if self.sampling.weights is None:
             return float(values.mean(dtype=np.float64))
         return self.sampling.total(values) / self.total_weight
@@ -104,7 +105,7 @@ class Evidence(ABC):
 
     @property
     def heavy_weight(self) -> float:
-        """Of an average sample of the class whose samples weigh most."""
+        """The weight of an average sample of the class whose samples weigh most."""
         return self.confusion.heaviest_class_weight
 
     def unseen_shifts(self, share: float, size: float) -> Interval:
@@ -114,7 +115,7 @@ class Evidence(ABC):
         return -share / (size + 1), (1 - share) / (size + 1)
 
     def describe_answers(self, rows: Rows) -> list[str]:
-        """For a list of errors."""
+        """Each row's answer in words, for a list of errors."""
         return list(answer_texts(self.classes, self.answers(rows)[0]))
 
     def surest_first(self, rows: Rows) -> Rows:
@@ -122,7 +123,7 @@ class Evidence(ABC):
         return rows if scores is None else rows[np.argsort(-self.sign * scores, kind="stable")]
 
     def by_confidence(self, rows: Rows) -> Rows:
-        """Those that the model was surest about first, whatever it decided."""
+        """The rows, with those that the model was surest about first, whatever it decided."""
         return self.surest_first(rows)
 
     def most_confident(self, wrong: Rows, most: int) -> Rows:
@@ -171,7 +172,7 @@ class Pair(Generic[E]):
         return int(np.count_nonzero(self.old.differs_from(self.new)))
 
     def once(self, make: Callable[["Pair[E]"], T]) -> T:
-        """For work that several metrics share, such as a bootstrap."""
+        """The result of `make`, kept for work that several metrics share, such as a bootstrap."""
         if make not in self._made:
             # What is made refers back to the pair. A cycle would keep both runs in memory after their report.
             self._made[make] = make(weakref.proxy(self))

@@ -47,7 +47,7 @@ class Forecasts:
 
 
 def log_losses(of_truth: Floats) -> Floats:
-    """From the probability given to the truth, clipped as in scikit-learn."""
+    """Each sample's log loss, from the probability given to the truth, clipped as in scikit-learn."""
     tiny = float(np.finfo(of_truth.dtype).eps)
     return np.asarray(-np.log(np.clip(of_truth, tiny, 1 - tiny), dtype=np.float64))
 

@@ -12,7 +12,10 @@ _LISTED = 10
 
 @dataclass(frozen=True)
 class GroupErrors:
-    """`samples` and `errors` count rows. `rate` and `share`, its part in all errors, are by weight."""
+    """The errors of one group.
+
+    `samples` and `errors` count rows. `rate` and `share`, its part in all errors, are by weight.
+    """
 
     name: str
     samples: int
@@ -26,10 +29,12 @@ def worst_groups(evidence: Evidence) -> list[GroupErrors]:
     if groups is None:
         return []
     rows, codes = groups.members
-    wrong, own = ~evidence.correct[rows], None if weights is None else weights[rows]
+    wrong, row_weights = ~evidence.correct[rows], None if weights is None else weights[rows]
     samples, errors = np.bincount(codes), np.bincount(codes, wrong)
     totals, lost = (
-        (samples, errors) if own is None else (np.bincount(codes, own), np.bincount(codes, own * wrong))
+        (samples, errors)
+        if row_weights is None
+        else (np.bincount(codes, row_weights), np.bincount(codes, row_weights * wrong))
     )
     all_lost = evidence.sampling.total(~evidence.correct)
     worst = [code for code in np.argsort(-lost, kind="stable")[:_LISTED].tolist() if lost[code]]

@@ -40,7 +40,10 @@ class Refits:
 
 @dataclass(frozen=True, eq=False)
 class LabelScores:
-    """`scores` are the file's times `sign`. `even` is the score of even odds, where the scores have one."""
+    """Each label's truth and scores, from which its threshold is found.
+
+    `scores` are the file's times `sign`. `even` is the score of even odds, where the scores have one.
+    """
 
     truth: Flags
     scores: Floats
@@ -56,7 +59,10 @@ class LabelScores:
             return np.array(cuts).astype(self.scores.dtype)
 
     def by_rule(self, rule: ThresholdRule, samples: Samples) -> tuple[list[Threshold], Refits | None]:
-        """A label that lacks the samples to fit the rule is decided at even odds, or else never given."""
+        """Each label's threshold under a rule, and the refits of a fitted one.
+
+        A label that lacks the samples to fit the rule is decided at even odds, or else never given.
+        """
         if rule.kind == "fa_per_hour":
             raise InputError(
                 f"--threshold {rule} is for binary runs. Try f1, far=0.01, frr=0.05 or a number.",
@@ -87,10 +93,10 @@ class LabelScores:
                 f"{quoted_list(lacking)}. Both runs need scores for the same labels."
             )
         thresholds = [_fixed(given[name]) for name in labels]
-        for code, own in enumerate(thresholds):
-            if own.value is not None:
+        for code, threshold in enumerate(thresholds):
+            if threshold.value is not None:
                 roc = Roc.of(*self._column(code))
-                placed = replace(own, point=roc.point_at(self.sign * own.value))
+                placed = replace(threshold, point=roc.point_at(self.sign * threshold.value))
                 thresholds[code] = with_fewer_digits(placed, roc, self.sign)
         return thresholds
 

@@ -11,7 +11,10 @@ _ROUNDING = 0.03
 
 @np.errstate(over="ignore")
 def class_log_odds(run: Run, samples: Samples, sign: int) -> Floats | None:
-    """For each sample and class. None unless the columns are logits, as said or, of two, as they show."""
+    """The log-odds for each sample and class.
+
+    None unless the columns are logits, as said or, of two, as they show.
+    """
     matrix = samples.probabilities
     if matrix is None or not (run.criteria.logits or _are_two_logits(run, matrix)):
         return None
@@ -26,7 +29,10 @@ def sigmoid(log_odds: Floats) -> Floats:
 
 
 def _are_two_logits(run: Run, matrix: Floats) -> bool:
-    """One of two logits says nothing alone. One of two shares, percentages or log-probabilities says all."""
+    """Whether the two columns are logits.
+
+    One of two logits says nothing alone. One of two shares, percentages or log-probabilities says all.
+    """
     if matrix.shape[1] != 2:
         return False
     if "logit" in "".join(run.source.columns.get("probabilities", ())).lower():

@@ -12,7 +12,10 @@ MISTAKES_LISTED = 10
 
 @dataclass(frozen=True)
 class Mistake:
-    """`row` counts from 1. `score` is the positive class's, or in a multi-class run the predicted class's."""
+    """A sample that the model got wrong.
+
+    `row` counts from 1. `score` is the positive class's, or in a multi-class run the predicted class's.
+    """
 
     row: int
     id: str | None
@@ -23,7 +26,7 @@ class Mistake:
 
 
 def describe_mistakes(evidence: Evidence, samples: Samples, rows: Rows) -> list[Mistake]:
-    """With only what a report may show of their ids and columns."""
+    """These rows as mistakes, with only what a report may show of their ids and columns."""
     ids, cells = shown_ids(samples, rows), shown_cells(samples, rows)
     labels, predicted = answer_texts(samples.classes, samples.labels[rows]), evidence.describe_answers(rows)
     _, scores = evidence.answers(rows)

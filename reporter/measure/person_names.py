@@ -60,7 +60,7 @@ def is_chinese_name(text: str) -> bool:
 
 
 def is_known_name(text: str) -> bool:
-    """A common given name, alone or first; or a full name with a common family name."""
+    """Whether it is or starts with a common given name, or is a full name with a common family name."""
     if len(text) > _LONGEST or not _WORDS.fullmatch(text):
         return False
     words = re.findall(_WORD, text.lower())
@@ -77,6 +77,6 @@ def is_known_name(text: str) -> bool:
 
 
 def has_shape_of_full_name(text: str) -> bool:
-    """Two to four words, of which the first and the last are capitalised."""
+    """Whether it has two to four words, of which the first and the last are capitalised."""
     words = re.findall(_WORD, text) if len(text) <= _LONGEST and _WORDS.fullmatch(text) else []
     return len(words) > 1 and words[0][0].isupper() and words[-1][0].isupper()

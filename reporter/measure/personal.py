@@ -86,7 +86,7 @@ _WORDS_OF_PROSE, _CHARACTERS_OF_PROSE = 5, 60
 
 
 def masked_contacts(text: str) -> str:
-    """With *** for each mail address, phone number, card number and identity number."""
+    """The text with *** for each mail address, phone number, card number and identity number."""
     if not _MAY_HOLD_A_CONTACT.search(text):
         return text
     return _ANNOUNCED_NUMBER.sub(rf"\g<before>{MASK}", _CONTACT.sub(MASK, text))
@@ -123,7 +123,10 @@ def _are_numbered(values: Sequence[str]) -> bool:
 
 
 def _are_small_numbers(values: Sequence[str]) -> bool:
-    """Most features are, and one match tells so far sooner than the tests for each kind of value."""
+    """Whether all are numbers too short to be personal.
+
+    Most features are, and one match tells so far sooner than the tests for each kind of value.
+    """
     return bool(_SMALL_NUMBERS.fullmatch("\n".join([*values, ""])))
 
 
@@ -136,14 +139,14 @@ def _are_contacts(words: str, values: Sequence[str]) -> bool:
 
 
 def _is_contact(text: str) -> bool:
-    """Nothing but contact details, or a name before an address in angle brackets."""
+    """Whether it is nothing but contact details, or a name before an address in angle brackets."""
     if len(text) > 200 or (rest := masked_contacts(text.removesuffix(".0"))) == text.removesuffix(".0"):
         return False
     return rest.endswith(f"<{MASK}>") or not re.search(r"\w", rest.removeprefix("mailto:"))
 
 
 def _has_check_digits(text: str) -> bool:
-    """Those of a bank card (Luhn) or of an IBAN."""
+    """Whether it has the check digits of a bank card (Luhn) or of an IBAN."""
     text = text.replace(" ", "").replace("-", "")
     if _IBAN.fullmatch(text):
         return int("".join(str(int(sign, 36)) for sign in text[4:] + text[:4])) % 97 == 1
@@ -154,7 +157,10 @@ def _has_check_digits(text: str) -> bool:
 
 
 def _are_names(words: str, values: Sequence[str]) -> bool:
-    """Less proof is asked of a column whose name speaks of people or of names."""
+    """Whether the values are people's names.
+
+    Less proof is asked of a column whose name speaks of people or of names.
+    """
     if _OF_THINGS.search(words):
         return False
     of_people = bool(_OF_PEOPLE.search(words))

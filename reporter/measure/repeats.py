@@ -33,7 +33,10 @@ _LARGEST_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """`codes` numbers each row's sample, from 0, by its value in `column`."""
+    """The rows that hold the same sample.
+
+    `codes` numbers each row's sample, from 0, by its value in `column`.
+    """
 
     column: str
     codes: Rows
@@ -45,7 +48,7 @@ class Repeats:
 
 
 def repeated_samples(columns: Mapping[str, pa.ChunkedArray], labels: Answers) -> Repeats | None:
-    """By the first column that holds a sample's id, file or text, and has many of them more than once."""
+    """The repeats in the first column that holds a sample's id, file or text, and has many twice or more."""
     for name, column in columns.items():
         is_content = bool(_CONTENT.fullmatch(name_key(name)))
         if not (is_content or numbers_samples(name) or _holds_sentences(column)):

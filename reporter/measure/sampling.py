@@ -40,14 +40,17 @@ class Units:
         return sums(cells, self.weights, size * count).reshape(size, count)
 
     def of_entries(self, entries: Rows) -> "Units":
-        """With only these entries. Groups all stay; units that are single entries go with them."""
+        """The units with only these entries. Groups all stay; units that are single entries go with them."""
         weights = None if self.weights is None else self.weights[entries]
         if self.owners is None:
             return Units(entries, self.copies[entries], weights)
         return Units(entries, self.copies, weights, self.owners[entries])
 
     def bundled(self, most: int) -> "Units":
-        """Past `most`, groups are put in bundles, which are as independent as their members."""
+        """At most so many units.
+
+        Past `most`, groups are put in bundles, which are as independent as their members.
+        """
         if self.owners is None or len(self.copies) <= most:
             return self
         return replace(self, copies=np.ones(most), owners=self.owners % most)
@@ -68,8 +71,9 @@ class Units:
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """`codes` gives each row's place in `names`: once, or twice for trials, which have two sides.
+    """The group of each row.
 
+    `codes` gives each row's place in `names`: once, or twice for trials, which have two sides.
     `kind` says what a group is, such as a speaker, where its column's name shows that.
     """
 
@@ -95,7 +99,7 @@ class Groups:
     @cached_property
     def size(self) -> int:
         """One more than the highest code."""
-        return 1 + max(int(own.max()) for own in self.codes)
+        return 1 + max(int(side.max()) for side in self.codes)
 
     @cached_property
     def count(self) -> int:
@@ -104,7 +108,7 @@ class Groups:
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
-    """Empty for plain rows: independent, and of equal weight."""
+    """A test set's weights and groups. Empty for plain rows: independent, and of equal weight."""
 
     weights: Floats | None = None
     groups: Groups | None = None
@@ -119,15 +123,15 @@ class Sampling:
         return self.groups is not None and len(self.groups.codes) > 1
 
     def take(self, rows: Rows) -> "Sampling":
-        groups = self.groups and replace(self.groups, codes=tuple(own[rows] for own in self.groups.codes))
+        groups = self.groups and replace(self.groups, codes=tuple(side[rows] for side in self.groups.codes))
         return replace(self, weights=None if self.weights is None else self.weights[rows], groups=groups)
 
     def without_equal_weights(self) -> "Sampling":
-        """Weights that are all the same say nothing, and without them the exact methods apply."""
-        own = self.weights
+        """The sampling without weights that are all the same, so that the exact methods apply."""
+        weights = self.weights
         return (
             replace(self, weights=None)
-            if own is not None and len(own) and 0 < own.min() == own.max()
+            if weights is not None and len(weights) and 0 < weights.min() == weights.max()
             else self
         )
 
@@ -143,11 +147,14 @@ class Sampling:
         """The sum over these rows in each group; with no groups, in each row. `values` has all rows."""
         if self.groups is None:
             return sums(rows, values[rows], len(values))
-        members, owners = replace(self.groups, codes=tuple(own[rows] for own in self.groups.codes)).members
+        members, owners = replace(self.groups, codes=tuple(side[rows] for side in self.groups.codes)).members
         return sums(owners, values[rows][members], self.groups.size)
 
     def units(self, size: int, kinds: Rows | None = None) -> Units:
-        """Rows of one kind must be the same to the metric. With no `kinds`, no two rows are."""
+        """The independent draws.
+
+        Rows of one kind must be the same to the metric. With no `kinds`, no two rows are.
+        """
         if self.groups is not None:
             return self._of_groups(self.groups, kinds)
         if kinds is None:
@@ -210,5 +217,8 @@ def kish_size(sizes: Floats, copies: Floats | None = None) -> float:
 
 
 def rounded(rate: float) -> float:
-    """Sums of weights are not exact, and a weighted rate of 90% must still meet a rule of 90%."""
+    """The rate to twelve digits.
+
+    Sums of weights are not exact, and a weighted rate of 90% must still meet a rule of 90%.
+    """
     return float(f"{rate:.12g}")

@@ -110,7 +110,7 @@ def _trial_sides(samples: Samples) -> tuple[str, ...]:
 
 
 def _named_sources(run: Run, samples: Samples) -> Iterator[Groups]:
-    """For each column that is named like a speaker, a patient or another source of samples."""
+    """The groups for each column that is named like a speaker, a patient or another source of samples."""
     for name, column in samples.columns.items():
         # These names have other meanings too, and a slice is asked for as a condition.
         is_condition = name in run.criteria.slices and name_key(name) in (
@@ -126,7 +126,10 @@ def _named_sources(run: Run, samples: Samples) -> Iterator[Groups]:
 
 
 def _by_value(samples: Samples, column: str, kind: str) -> Groups:
-    """A row whose cell is empty is a group of its own, so that not every group is then of that `kind`."""
+    """A group for each value of a column.
+
+    A row whose cell is empty is a group of its own, so that not every group is then of that `kind`.
+    """
     names, codes = codes_with_empty_apart(samples.columns[column])
     return Groups((codes,), names, (column,), kind if names[-1] else "group", how_shown(samples, column))
 

@@ -27,7 +27,10 @@ class ClassResult:
 
 @dataclass(frozen=True)
 class SliceResult:
-    """If it `borrows_class`, it holds one class, and its EER and AUC take the other from the whole run."""
+    """The figures of one slice.
+
+    If it `borrows_class`, it holds one class, and its EER and AUC take the other from the whole run.
+    """
 
     where: Where
     samples: int
@@ -48,7 +51,10 @@ class StreamCounts:
 
 @dataclass(frozen=True)
 class FalseWake:
-    """`row` counts from 1 and `frame` from 0. `score` is the peak before the detector may fire again."""
+    """One firing in a negative recording.
+
+    `row` counts from 1 and `frame` from 0. `score` is the peak before the detector may fire again.
+    """
 
     row: int
     id: str | None
@@ -101,7 +107,7 @@ class Scorecard:
     @property
     def has_own_thresholds(self) -> bool:
         """Whether each class has a threshold of its own, and not merely the run's."""
-        return any(own.threshold not in (None, self.threshold) for own in self.per_class.values())
+        return any(result.threshold not in (None, self.threshold) for result in self.per_class.values())
 
     def weakest_classes(self) -> list[str]:
         """The classes that have samples, lowest F1 first."""

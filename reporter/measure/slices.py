@@ -23,7 +23,7 @@ _RANGES = 5
 
 @dataclass(frozen=True, eq=False)
 class Slicing:
-    """`codes` gives each row's place in `values`.
+    """The rows, split by the values of a column. `codes` gives each row's place in `values`.
 
     `lookalikes` are spellings that differ only by case, width or spacing. They are one value if `is_folded`.
     """
@@ -61,7 +61,10 @@ def listed_groups(groups: Sequence[list[str]]) -> str:
 
 
 def _lookalikes(values: Iterable[str], classes: Collection[str]) -> list[list[str]]:
-    """None at all where some are different `classes`, as the letters a and A can be: case matters there."""
+    """The groups of values that differ only by case, width or spacing.
+
+    None at all where some are different `classes`, as the letters a and A can be: case matters there.
+    """
     alike: dict[str, dict[str, str]] = {}
     for value in values:
         alike.setdefault(folded_key(value), {})[value_key(value)] = value
@@ -150,7 +153,7 @@ def slice_together(
 
 
 def slice_numbers(column: str, numbers: Rows) -> Slicing:
-    """Whole numbers, such as lengths, always in ranges."""
+    """A slicing of whole numbers, such as lengths, always in ranges."""
     distinct, rows = np.unique(numbers, return_inverse=True)
     values, places = _ranges(distinct.astype(float), rows)
     return Slicing(column, values, places.astype(np.int16)[rows])
@@ -167,9 +170,9 @@ def folded_key(text: str) -> str:
 
 
 def _named_values(texts: Sequence[str], counts: Rows, fold: bool) -> tuple[tuple[str, ...], Rows]:
-    """Folded values take their commonest spelling."""
+    """The values in order, and each text's place among them. Folded values take their commonest spelling."""
     key = folded_key if fold else value_key
-    preferred = sorted(zip(-counts * fold, texts, strict=True), reverse=True)
+    preferred = sorted(zip(-counts if fold else np.zeros_like(counts), texts, strict=True), reverse=True)
     spelling = {key(text): unicodedata.normalize("NFC", text) for _, text in preferred}
     values = tuple(sorted(spelling.values(), key=natural_key))
     place_of = {key(value): place for place, value in enumerate(values)}

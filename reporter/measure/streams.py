@@ -29,8 +29,9 @@ class StreamTally(Tally):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class StreamEvidence(BinaryEvidence):
-    """`scores` are the recordings' peaks, and `fired` says how often each negative one fires.
+    """The decisions on recordings, and their firings.
 
+    `scores` are the recordings' peaks, and `fired` says how often each negative one fires.
     `recordings` gives each row's place in `counter`, whose scores are the file's times `sign` too.
     """
 
@@ -71,7 +72,7 @@ class StreamEvidence(BinaryEvidence):
         return self._shortened(found)
 
     def _shortened(self, threshold: Threshold) -> Threshold:
-        """Fewer digits must give the same firings, as well as the same decisions."""
+        """The threshold with the fewest digits that give the same firings and decisions."""
         if threshold.value is None or threshold.value == threshold.short:
             return threshold
         assert self.roc is not None
@@ -84,7 +85,7 @@ class StreamEvidence(BinaryEvidence):
 
     @cached_property
     def hours(self) -> Floats:
-        """Of negative audio in each row."""
+        """The hours of negative audio in each row."""
         return np.zeros(len(self)) if self.durations is None else ~self.truth * (self.durations / 3600)
 
     @cached_property
@@ -108,7 +109,7 @@ class StreamEvidence(BinaryEvidence):
                 points.append(point)
                 costliest = work
         fired = (self.fired_at(cut).astype(float) for cut in cuts[points])
-        counts, totals = np.array([(own.sum(), self.sampling.total(own)) for own in fired]).T
+        counts, totals = np.array([(at_cut.sum(), self.sampling.total(at_cut)) for at_cut in fired]).T
         return Curve(
             curve.roc.take(np.array(points)).with_firings(counts, totals),
             tuple(curve.thresholds[point] for point in points),
@@ -120,7 +121,7 @@ class StreamEvidence(BinaryEvidence):
 
     @cached_property
     def forecasts(self) -> None:
-        """The highest of many frames is no probability."""
+        """None: the highest of many frames is no probability."""
         return None
 
     def take(self, rows: Rows) -> Self:

@@ -24,8 +24,9 @@ _BLOCK_CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MultilabelEvidence(ClassEvidence):
-    """`truth`, `given` and `scores` are shaped (sample, label).
+    """Which labels each sample has, and which it was given.
 
+    `truth`, `given` and `scores` are shaped (sample, label).
     `thresholds` has each label's, where the scores decide. `cuts` are the scores from which a label is
     given. Where those were fitted on these samples they would flatter them, so the `refits` decide instead.
     A cell that is `unknown` is neither true nor given, and weighs nothing in its label's figures.
@@ -56,7 +57,7 @@ class MultilabelEvidence(ClassEvidence):
         return len(self.classes) - (0 if self.unknown is None else self.mean(self.unknown.sum(axis=1)))
 
     def sampling_of(self, code: int | None) -> Sampling:
-        """For one label."""
+        """The sampling for one label."""
         return weighing_known(self.sampling, self.unknown, code)
 
     @cached_property
@@ -65,7 +66,7 @@ class MultilabelEvidence(ClassEvidence):
 
     @cached_property
     def outcomes(self) -> Rows:
-        """With several labels, too few rows are alike to be worth finding."""
+        """A code of its own for each row: with several labels, too few are alike to be worth finding."""
         return np.arange(len(self))
 
     @cached_property
@@ -79,7 +80,7 @@ class MultilabelEvidence(ClassEvidence):
 
     @cached_property
     def heavy_weight(self) -> float:
-        """Samples with no label count as one more class."""
+        """The mean weight of the heaviest label's samples. Samples with no label count as one more class."""
         if self.sampling.weights is None:
             return 1.0
         bare = np.logical_not(self.truth.any(axis=1))
@@ -94,8 +95,8 @@ class MultilabelEvidence(ClassEvidence):
         truth, given = self.truth[rows], self.given[rows]
         places, labels = np.divmod(np.flatnonzero(truth | given), len(self.classes))
         has, got = truth[places, labels], given[places, labels]
-        own = 1.0 if weights is None else weights[places]
-        return places, labels, ClassTotals(own * (has & got), own * has, own * got)
+        weight = 1.0 if weights is None else weights[places]
+        return places, labels, ClassTotals(weight * (has & got), weight * has, weight * got)
 
     @cached_property
     def class_totals(self) -> ClassTotals:
@@ -120,7 +121,9 @@ class MultilabelEvidence(ClassEvidence):
     def detector(self, label: str, *, ranked: bool = True) -> BinaryEvidence:
         """One label alone, with its curve if `ranked`. An unknown one is never true or given."""
         code, never = self._codes.get(label), np.zeros(len(self), bool)
-        truth, given = (never if code is None else own[:, code].copy() for own in (self.truth, self.given))
+        truth, given = (
+            never if code is None else flags[:, code].copy() for flags in (self.truth, self.given)
+        )
         scores = (
             self.scores[:, code].copy() if ranked and self.scores is not None and code is not None else None
         )
@@ -149,17 +152,20 @@ class MultilabelEvidence(ClassEvidence):
         return rank_labels(map(self.detector, self.classes), self.row_units)
 
     def at_cuts(self, cuts: Floats) -> Self:
-        """With every sample decided by these same cuts."""
+        """The evidence with every sample decided by these same cuts."""
         assert self.scores is not None
         return replace(self, given=self.scores >= cuts, refits=None)
 
     @cached_property
     def as_fitted(self) -> Self:
-        """Decided by the thresholds that were fitted on all the samples, which flatter them."""
+        """The evidence at the thresholds that were fitted on all the samples, which flatter them."""
         return self if self.refits is None or self.cuts is None else self.at_cuts(self.cuts)
 
     def take(self, rows: Rows) -> Self:
-        """It keeps the scores only to allow for fitted thresholds: a slice has too few of each label."""
+        """A slice.
+
+        It keeps the scores only to allow for fitted thresholds: a slice has too few of each label.
+        """
         return replace(
             self,
             sampling=self.sampling.take(rows),
@@ -183,7 +189,10 @@ class MultilabelEvidence(ClassEvidence):
         return np.array_split(rows, 1 + len(rows) * len(self.classes) // _BLOCK_CELLS)
 
     def answers(self, rows: Rows) -> tuple[Answers, Floats | None]:
-        """The score is that of the surest wrong label, and NaN where there is none."""
+        """The labels given, and a score.
+
+        The score is that of the surest wrong label, and NaN where there is none.
+        """
         if self.scores is None:
             return self.given[rows], None
         surest = np.concatenate([self._sureness(block).argmax(axis=1) for block in self._blocks(rows)])
@@ -200,7 +209,7 @@ class MultilabelEvidence(ClassEvidence):
         ]
 
     def surest_first(self, rows: Rows) -> Rows:
-        """Without scores, the most wrong labels first."""
+        """The rows by their surest wrong label; without scores, by their number of wrong labels."""
         if self.scores is None:
             return rows[np.argsort(-self.errors[rows], kind="stable")]
         sureness = np.concatenate([self._sureness(block).max(axis=1) for block in self._blocks(rows)])
@@ -211,16 +220,16 @@ class MultilabelEvidence(ClassEvidence):
 
     @cached_property
     def expected_errors(self) -> Floats:
-        """Each sample's, from the run's rates of missing its labels and of adding the others."""
+        """Each sample's expected wrong labels, from the run's rates of missing and of adding each."""
         rows, totals = np.arange(len(self)), self.class_totals
         missing = 1 - totals.hits / np.maximum(totals.support, 1e-300)
         adding = (totals.claimed - totals.hits) / np.maximum(self.total_weight - totals.support, 1e-300)
-        by_block = [self.truth[own] @ (missing - adding) for own in self._blocks(rows)]
+        by_block = [self.truth[block] @ (missing - adding) for block in self._blocks(rows)]
         return np.asarray(np.concatenate(by_block) + adding.sum())
 
     def differs_from(self, other: Self) -> Flags:
-        own, theirs = on_common_labels([(self.classes, self.given), (other.classes, other.given)])
-        return np.asarray((own != theirs).any(axis=1))
+        ours, theirs = on_common_labels([(self.classes, self.given), (other.classes, other.given)])
+        return np.asarray((ours != theirs).any(axis=1))
 
 
 def on_common_labels(runs: Sequence[tuple[tuple[str, ...], Flags]]) -> list[Flags]:

@@ -30,7 +30,7 @@ def encode_together(columns: Sequence[pa.ChunkedArray]) -> tuple[pa.Array, Rows]
 
 
 def as_numbers(texts: pa.Array) -> Floats | None:
-    """NaN stands for an empty cell. None when any other cell is not a number."""
+    """The texts as numbers, with NaN for an empty cell. None when any other cell is not a number."""
     try:
         numbers = np.array(
             pc.replace_substring_regex(texts, "^(NA|N/A|null|None)?$", "nan").cast(pa.float64())

@@ -38,7 +38,7 @@ def is_free_text(cells: pa.ChunkedArray) -> bool:
 
 
 def lengths_of(cells: pa.ChunkedArray) -> Rows:
-    """In characters."""
+    """Each text's length in characters."""
     return np.asarray(pc.utf8_length(cells.cast(pa.large_string())).to_numpy())
 
 
@@ -54,7 +54,10 @@ def holding(cells: pa.ChunkedArray, phrase: str) -> Flags:
 
 @dataclass(frozen=True, eq=False)
 class _Block:
-    """Of the rows from `first` to `end`, those that hold word k are `rows[starts[k] : starts[k + 1]]`."""
+    """The index of some rows.
+
+    Of the rows from `first` to `end`, those that hold word k are `rows[starts[k] : starts[k + 1]]`.
+    """
 
     first: int
     end: int
@@ -195,8 +198,9 @@ class _PairTable:
 
 @dataclass(frozen=True, eq=False)
 class _Vocabulary:
-    """`words` has the `spaced` ones, then triples, then pairs: the longer first, so that it wins a tie.
+    """The common words of a column.
 
+    `words` has the `spaced` ones, then triples, then pairs: the longer first, so that it wins a tie.
     `pairs` takes two characters, and `triples` a pair and a character. Both count the words from 1.
     """
 
@@ -207,7 +211,10 @@ class _Vocabulary:
 
     @classmethod
     def of(cls, cells: pa.ChunkedArray, lengths: Rows, fewest_rows: int) -> "_Vocabulary":
-        """From a sample of a large column. No part of an address or a phone number is a word."""
+        """The vocabulary, taken from a sample of a large column.
+
+        No part of an address or a phone number is a word.
+        """
         share = min(1.0, _CHARACTERS_SAMPLED / max(1, int(lengths.sum())))
         if share < 1:
             count = max(1, round(share * len(cells)))

@@ -21,8 +21,9 @@ _ERRORS_EXPECTED = {"far": Z**2, "frr": Z**2, "fa_per_hour": -math.log(0.025)}
 
 @dataclass(frozen=True)
 class Threshold:
-    """`value` is in the file's own units, and None where a rule could accept nothing.
+    """The number that a rule arrived at.
 
+    `value` is in the file's own units, and None where a rule could accept nothing.
     `short` has fewer digits and gives the same decisions. `point` is its place on the run's full ROC.
     `needed` is the number of samples or hours that the rule's budget calls for, where the test set has fewer.
     """
@@ -37,8 +38,9 @@ class Threshold:
 def find_threshold(
     rule: ThresholdRule, roc: Roc, sign: int, hours: float | None, pricing: Pricing | None = None
 ) -> Threshold:
-    """`roc` is that of the file's scores times `sign`, which is -1 where lower scores are positive.
+    """The threshold that a rule gives.
 
+    `roc` is that of the file's scores times `sign`, which is -1 where lower scores are positive.
     `hours` are weighted as the curve's counts are.
     """
     if not rule.is_fitted:
@@ -72,7 +74,7 @@ def errors_avoided(threshold: Threshold | None, counts: BinaryCounts) -> int:
 
 
 def with_fewer_digits(threshold: Threshold, roc: Roc, sign: int) -> Threshold:
-    """For a number that no one typed, such as the threshold of another run."""
+    """The threshold with a short form, for a number that no one typed, such as another run's."""
     assert threshold.value is not None
     for cut in rounded_down(repr(sign * threshold.value)):
         if roc.point_at(cut) == threshold.point:
@@ -92,7 +94,7 @@ def short_threshold(roc: Roc, point: int, sign: int) -> float:
 
 
 def rounded_down(number: str) -> Iterator[float]:
-    """To three digits, then four, and so on."""
+    """The number rounded down to three digits, then four, and so on."""
     return (float(Context(digits, ROUND_FLOOR).create_decimal(number)) for digits in range(3, 17))
 
 
@@ -121,9 +123,11 @@ def _check_fittable(rule: ThresholdRule, roc: Roc, hours: float | None) -> None:
 def _exposure_needed(rule: ThresholdRule, roc: Roc, hours: float | None) -> int | None:
     if rule.kind not in _ERRORS_EXPECTED or rule.value == 0:
         return None
-    side = 0 if rule.kind == "frr" else 1
-    rows, total = ((own.positives, own.negatives)[side] for own in (roc.rows, roc))
+    if rule.kind == "frr":
+        rows, total, size = roc.rows.positives, roc.positives, roc.sizes[0]
+    else:
+        rows, total, size = roc.rows.negatives, roc.negatives, roc.sizes[1]
     exposure = (hours or 0.0) * rows / total if rule.kind == "fa_per_hour" else rows
     # Rows of unequal weight say less than as many equal ones.
-    needed = min(_ERRORS_EXPECTED[rule.kind] / rule.value * round(rows / roc.sizes[side], 9), 1e18)
+    needed = min(_ERRORS_EXPECTED[rule.kind] / rule.value * round(rows / size, 9), 1e18)
     return math.ceil(needed) if exposure < needed else None

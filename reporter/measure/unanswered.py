@@ -10,7 +10,7 @@ _MOST_STRAYS_APART = 5
 
 
 def unanswered_rows(run: Run, samples: Samples) -> Flags | None:
-    """None where there are none."""
+    """Whether each row lacks an answer, or None where none does."""
     if samples.predictions is None:
         return None
     true, predicted = (_present(samples, codes) for codes in (samples.labels, samples.predictions))

@@ -14,7 +14,7 @@ UNKNOWN_LABELS = "unknown_labels"
 
 
 def unknown_cells(samples: Samples) -> Flags | None:
-    """Shaped (sample, label). None where every cell is known."""
+    """Whether each cell is unknown, shaped (sample, label). None where every cell is known."""
     if UNKNOWN_LABELS not in samples.columns:
         return None
     from reporter.measure.text_columns import encode_together

@@ -13,11 +13,11 @@ from reporter.model.run import Run
 
 @dataclass(frozen=True)
 class OwnValue(Metric[Any]):
-    """One that is none of our metrics, such as a latency."""
+    """A figure that is none of our metrics, such as a latency."""
 
     @classmethod
     def among(cls, runs: Sequence[Run], name: str) -> "OwnValue":
-        """With the direction that these runs are judged by."""
+        """The figure of this name, with the direction that these runs are judged by."""
         declared = (pair for run in runs[:1] for pair in run.directions.items())
         direction = next((way for known, way in declared if metric_key(known) == metric_key(name)), None)
         return cls(

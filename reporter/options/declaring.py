@@ -125,5 +125,5 @@ def option(
 
 
 def table_of(declared: type[Any], heading: str = "") -> dict[str, Option]:
-    """From each Python keyword to its option."""
+    """The option of each Python keyword."""
     return {each.name: replace(each.metadata["option"], heading=heading) for each in fields(declared)}

@@ -93,7 +93,7 @@ def as_typed(flag: str, value: object) -> list[str]:
 
 
 def as_word(text: str) -> str:
-    """Quoted for a shell where it must be. Letters of any script need no quotes."""
+    """The text, quoted for a shell where it must be. Letters of any script need no quotes."""
     return text if re.fullmatch(r"[\w@%+=:,./-]+", text) else shlex.quote(text)
 
 

@@ -91,7 +91,10 @@ def _refuse_unknown(names: Iterable[str], parameters: Collection[str]) -> None:
 
 
 def naming_keywords(function: _Function) -> _Function:
-    """For a public function. Reporter's own front ends call it too, and they keep the flags."""
+    """Makes a public function's errors name its keywords.
+
+    Reporter's own front ends call it too, and they keep the flags.
+    """
     parameters = [name for name in inspect.signature(function).parameters if name != "self"]
     takes_options = "__signature__" in vars(function)
 

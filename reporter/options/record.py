@@ -258,7 +258,7 @@ class RecordOptions(_Describing, _Reading, _Columns, _Classes, _Judging, _Sampli
 
     @classmethod
     def of(cls, options: Mapping[str, Any]) -> RecordOptions:
-        """From converted keywords, in which `score` and `prediction` may each name several columns."""
+        """The options from converted keywords. `score` and `prediction` may each name several columns."""
         repeated = {name for name in ("score", "prediction") if isinstance(options.get(name), tuple)}
         return cls(**{f"{name}_columns" if name in repeated else name: options[name] for name in options})
 
@@ -292,8 +292,8 @@ _WHEN_AMENDING = {
     "drop": "Take this kept column out. The earlier version still has it.",
 }
 FOR_AMENDING = {
-    name: replace(own, help=_WHEN_AMENDING.get(name, own.help))
-    for name, own in RECORD.items()
+    name: replace(declared, help=_WHEN_AMENDING.get(name, declared.help))
+    for name, declared in RECORD.items()
     if name != "search"
 }
 PER_CALL = {name: declared for name, declared in RECORD.items() if declared.per_call}

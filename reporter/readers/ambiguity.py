@@ -29,7 +29,10 @@ class Interpretation:
 
 @dataclass(frozen=True)
 class Ambiguity:
-    """`code` is that of the doubt which the run carries if it is read as it stands."""
+    """A question about the data, with its possible answers.
+
+    `code` is that of the doubt which the run carries if it is read as it stands.
+    """
 
     code: str
     problem: str
@@ -61,7 +64,7 @@ class AmbiguityError(InputError):
 
 
 def options_in_words(changes: Changes) -> str:
-    """Such as "--weight w", or "without --logits"."""
+    """The options as typed, such as "--weight w", or "without --logits"."""
     ended = {name: True for name, value in changes.items() if value is False}
     return " ".join([*as_flags(changes), *(f"without {flag}" for flag in as_flags(ended))])
 

@@ -1,6 +1,6 @@
 """The arguments of `reporter.evaluate` as a table. Their roles are known, so no name is looked up."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -26,17 +26,16 @@ NAME = "arrays"
 def arrays_table(
     given: Mapping[str, Any], classes: Any, kept: Mapping[str, Any], options: RecordOptions
 ) -> tuple[RawTable, Roles, RecordOptions]:
-    """`given` holds y_true, and any of scores, predictions, ids, durations and frames.
+    """The arrays as a table, with their roles.
 
+    `given` holds y_true, and any of scores, predictions, ids, durations and frames.
     The options come back with `classes` as the class names, if the labels are positions among them.
     """
     if not given.keys() & {"scores", "predictions", "frames"}:
         raise InputError("There is nothing to evaluate. Pass scores= or predictions=.")
     if "frames" in given and given.keys() & {"scores", "predictions"}:
         raise InputError("A stream is decided by its frames=, and takes neither scores= nor predictions=.")
-    columns = {
-        column_title(title): to_column(values, f"columns[{title!r}]") for title, values in kept.items()
-    }
+    columns = kept_as_columns(kept)
     matrix = _as_matrix(given.get("scores"))
     names = {argument: free_name(argument, list(columns)) for argument in given}
     if matrix is not None:
@@ -51,11 +50,7 @@ def arrays_table(
     if clash := [name for name in by_class if name in columns]:
         raise InputError(f"scores and columns both have {quoted_list(clash)}. Rename one.")
     table = replace(table, columns=columns | by_class)
-    for name, column in table.columns.items():
-        if len(column) != len(table):
-            argument = "scores" if name in by_class else name
-            raise InputError(f"y_true has {len(table):,} values but {argument} has {len(column):,}.")
-    check_sizes(table)
+    check_lengths(table, by_class)
     ids = (
         (names["ids"],) if "ids" in names else tuple(named_column(table, name, "ids") for name in options.ids)
     )
@@ -77,8 +72,24 @@ def arrays_table(
     return table, roles, options
 
 
+def kept_as_columns(kept: Mapping[str, Any]) -> dict[str, pa.ChunkedArray]:
+    return {column_title(title): to_column(values, f"columns[{title!r}]") for title, values in kept.items()}
+
+
+def check_lengths(table: RawTable, of_scores: Container[str] = ()) -> None:
+    """Refuses arguments that differ in length, or are past the limits."""
+    for name, column in table.columns.items():
+        if len(column) != len(table):
+            argument = "scores" if name in of_scores else name
+            raise InputError(f"y_true has {len(table):,} values but {argument} has {len(column):,}.")
+    check_sizes(table)
+
+
 def _column(values: Any, argument: str) -> pa.ChunkedArray:
-    """One-hot rows become their positions, or the names of a DataFrame's columns."""
+    """One argument as a column.
+
+    One-hot rows become their positions, or the names of a DataFrame's columns.
+    """
     if argument == "frames":
         if (lists := from_arrays(values.to_numpy() if is_frame(values) else values)) is None:
             raise InputError("frames needs a list or an array of numbers for each recording.")

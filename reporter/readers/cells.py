@@ -14,11 +14,17 @@ from reporter.model.samples import Flags
 
 # White space, with the invisible characters that pasted text brings along.
 PADDING = " \t\r\n\v\f\u00a0\u2002\u2003\u2009\u200b\u200e\u200f\u202f\u2060\u3000\ufeff"
+# So many rows at the top of a column show what it holds.
+GLANCE = 200
 _EXACT_INTEGERS = 2**53
 
 
 def is_text(kind: pa.DataType) -> bool:
     return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
 
 
 def matches(texts: pa.ChunkedArray, pattern: str) -> Flags:

@@ -18,7 +18,10 @@ _MOST_NUMERIC_FEATURES = 100
 
 @dataclass(frozen=True)
 class Outputs:
-    """`scores` has a column for each of `classes`; or for each label, where `classes` is None."""
+    """What an estimator says about some samples.
+
+    `scores` has a column for each of `classes`; or for each label, where `classes` is None.
+    """
 
     predictions: NDArray[Any]
     scores: NDArray[Any] | None
@@ -26,7 +29,10 @@ class Outputs:
     are_probabilities: bool
 
     def scores_among(self, classes: NDArray[Any]) -> NDArray[Any] | None:
-        """A class that it never saw in training has no chance. There is no such value for a margin."""
+        """The scores, with a column for each of these classes.
+
+        A class that it never saw in training has no chance. There is no such value for a margin.
+        """
         if self.scores is None or self.classes is None or np.array_equal(self.classes, classes):
             return self.scores
         if not self.are_probabilities and len(self.classes) < len(classes):
@@ -58,7 +64,10 @@ def check_classifier(estimator: Any, name: str) -> None:
 
 
 def check_fitted(estimator: Any, name: str) -> None:
-    """Every fitted classifier has `classes_`, a pipeline and a search too."""
+    """Refuses an estimator that is not fitted.
+
+    Every fitted classifier has `classes_`, a pipeline and a search too.
+    """
     if not hasattr(estimator, "classes_"):
         raise InputError(
             f"{name} is not fitted: it has no `classes_`. Call its `fit` first, or let "
@@ -67,7 +76,7 @@ def check_fitted(estimator: Any, name: str) -> None:
 
 
 def outputs_of(estimator: Any, features: Any) -> Outputs:
-    """Its own decisions, whatever threshold it has, with probabilities if it has them, or else margins."""
+    """The estimator's decisions at its own threshold, with its probabilities or else its margins."""
     predictions = _dense(estimator.predict(features))
     are_probabilities = hasattr(estimator, "predict_proba")
     method = "predict_proba" if are_probabilities else "decision_function"
@@ -87,7 +96,7 @@ def outputs_of(estimator: Any, features: Any) -> Outputs:
 
 
 def _is_one_against_one(estimator: Any) -> bool:
-    """Such margins are for pairs of classes, and three classes have as many pairs."""
+    """Whether its margins are for pairs of classes. Three classes have as many pairs."""
     chosen = getattr(estimator, "best_estimator_", estimator)
     params = chosen.get_params() if hasattr(chosen, "get_params") else {}
     shapes = (value for key, value in params.items() if key.endswith("decision_function_shape"))
@@ -95,7 +104,10 @@ def _is_one_against_one(estimator: Any) -> bool:
 
 
 def _chance_of_label(probabilities: NDArray[Any], classes: NDArray[Any]) -> NDArray[Any]:
-    """A label that was always or never present in training has one column."""
+    """The probability that a label is present.
+
+    A label that was always or never present in training has one column.
+    """
     return np.asarray(probabilities[:, np.asarray(classes) == 1].sum(axis=1))
 
 

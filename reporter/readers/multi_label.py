@@ -13,6 +13,7 @@ from reporter.model.notice import Notice
 from reporter.options import RecordOptions
 from reporter.readers import limits
 from reporter.readers.ambiguity import Interpretation, ask
+from reporter.readers.arrays import NAME, check_lengths, kept_as_columns
 from reporter.readers.cells import cell_text, from_values, to_text
 from reporter.readers.columns.assemble import Reading
 from reporter.readers.columns.faults import Faults
@@ -20,8 +21,8 @@ from reporter.readers.columns.join import paired_rows
 from reporter.readers.columns.label_cells import label_name
 from reporter.readers.columns.label_matrices import MatrixReader, as_label_lists
 from reporter.readers.columns.label_roles import (
-    Family,
-    Place,
+    LabelFamily,
+    LabelPlace,
     columns_of,
     families,
     holds_flags,
@@ -35,15 +36,13 @@ from reporter.readers.columns.vectors import holds_vectors
 from reporter.readers.formats.frames import column_title, is_frame, to_column
 from reporter.readers.formats.layouts import LAYOUTS
 from reporter.readers.several_models import rows_of_part
-from reporter.readers.table import RawTable, check_sizes, counted, free_name
-
-_NAME = "arrays"
+from reporter.readers.table import RawTable, counted, free_name
 
 
 def read_tables(
     outputs: RawTable, truth: RawTable | None, options: RecordOptions, sha256: str | None
 ) -> Reading:
-    """`truth` is the file of labels, where there is one."""
+    """Reads a multi-label run. `truth` is the file of labels, where there is one."""
     refuse_other_options(options)
     if outputs.format in (*LAYOUTS, "confusion"):
         raise InputError(
@@ -55,7 +54,7 @@ def read_tables(
                 f"{table.name} has no rows of data. {' '.join(table.rejects.examples[:1])}".rstrip()
             )
     predictions, scores = _find_outputs(outputs, options, alone=truth is not None)
-    modelled = [place for place in (predictions, scores) if isinstance(place, Family)]
+    modelled = [place for place in (predictions, scores) if isinstance(place, LabelFamily)]
     if truth is None:
         ids = () if options.no_id else find_ids(outputs, options)
         table, labels = outputs, _find_truth(outputs, options, modelled)
@@ -85,8 +84,11 @@ def read_tables(
 
 def _find_outputs(
     table: RawTable, options: RecordOptions, *, alone: bool
-) -> tuple[Place | None, Place | None]:
-    """A file that is `alone`, without the true labels, may name its columns as those would be named."""
+) -> tuple[LabelPlace | None, LabelPlace | None]:
+    """Where the predictions and the scores stand.
+
+    A file that is `alone`, without the true labels, may name its columns as those would be named.
+    """
     found = families(table, options)
     if options.only_named_outputs:
         found = {role: [] for role in found}
@@ -106,13 +108,16 @@ def _find_outputs(
     return predictions, scores
 
 
-def _find_truth(table: RawTable, options: RecordOptions, modelled: list[Family]) -> Place:
-    """Of several families of flags, the one that best matches the labels that the model has columns for."""
+def _find_truth(table: RawTable, options: RecordOptions, modelled: list[LabelFamily]) -> LabelPlace:
+    """Where the true labels stand.
+
+    Of several families of flags, the one that best matches the labels that the model has columns for.
+    """
     if column := single_column(table, "label", options):
         return column
     found, keys = families(table, options), {key for family in modelled for key in family.keys}
     flags = [
-        Family(
+        LabelFamily(
             each.affix,
             {name: label for name, label in each.labels.items() if holds_flags(table.columns[name])},
         )
@@ -130,41 +135,45 @@ def _find_truth(table: RawTable, options: RecordOptions, modelled: list[Family])
 def with_listed_labels(truth: RawTable, known: Sequence[str], options: RecordOptions) -> tuple[RawTable, str]:
     """A file of corrections to a run with the `known` labels, with its labels as one column of lists."""
     place = _find_truth(
-        truth, RecordOptions(label=options.label), [Family("*", dict(zip(known, known, strict=True)))]
+        truth, RecordOptions(label=options.label), [LabelFamily("*", dict(zip(known, known, strict=True)))]
     )
     faults = Faults(truth)
     reader = MatrixReader(truth, faults, [place] if isinstance(place, str) else [])
     read = reader.read(place).renamed(label_name)
-    if isinstance(place, Family) and place.is_bare:
+    if isinstance(place, LabelFamily) and place.is_bare:
         read = read.only(np.isin([*map(label_key, read.names)], [*map(label_key, known)]))
     reader.check(read, as_flags=True)
     faults.settle(options.skip_invalid)
     names = read.names if read.is_listed else ClassMatcher(known, {}).match(read.names)
     if not read.is_listed and set(names) != set(known):
         raise InputError(f"{truth.name} needs a column for each of the run's labels: {quoted_list(known)}.")
-    others = {name: own for name, own in truth.columns.items() if name not in columns_of(read.place)}
+    others = {name: column for name, column in truth.columns.items() if name not in columns_of(read.place)}
     label = free_name("label", others)
     listed = replace(truth, columns=others | {label: as_label_lists(names, read.values == 1)})
     return listed.take(np.flatnonzero(faults.valid)), label
 
 
 def _joined(
-    outputs: RawTable, truth: RawTable, labels: Place, options: RecordOptions, used: tuple[Place | None, ...]
-) -> tuple[RawTable, Place, tuple[str, ...]]:
+    outputs: RawTable,
+    truth: RawTable,
+    labels: LabelPlace,
+    options: RecordOptions,
+    used: tuple[LabelPlace | None, ...],
+) -> tuple[RawTable, LabelPlace, tuple[str, ...]]:
     """One table, where the true labels stand in it, and its ids."""
     outputs, truth, ids, truth_ids = paired_rows(outputs, truth, options)
-    own = columns_like(labels, outputs.columns) if isinstance(labels, str) else []
+    namesakes = columns_like(labels, outputs.columns) if isinstance(labels, str) else []
     if (
-        own
-        and own[0] not in used
-        and not to_text(outputs.columns[own[0]]).equals(to_text(truth.columns[str(labels)]))
+        namesakes
+        and namesakes[0] not in used
+        and not to_text(outputs.columns[namesakes[0]]).equals(to_text(truth.columns[str(labels)]))
     ):
         notice = ask(
             options,
-            Notice("own_labels_unused", {"column": own[0], "file": PurePath(outputs.name).name}),
-            f"{outputs.name}: column {own[0]!r} differs from the labels in {truth.name}.",
+            Notice("own_labels_unused", {"column": namesakes[0], "file": PurePath(outputs.name).name}),
+            f"{outputs.name}: column {namesakes[0]!r} differs from the labels in {truth.name}.",
             Interpretation("it holds outdated labels"),
-            Interpretation("it holds the model's decisions", {"prediction": own[0]}),
+            Interpretation("it holds the model's decisions", {"prediction": namesakes[0]}),
         )
         outputs = replace(outputs, notices=(*outputs.notices, notice))
     names: dict[str, str] = {}
@@ -179,13 +188,20 @@ def _joined(
     )
     if isinstance(labels, str):
         return table, names[labels], ids
-    return table, Family(labels.affix, {names[name]: label for name, label in labels.labels.items()}), ids
+    return (
+        table,
+        LabelFamily(labels.affix, {names[name]: label for name, label in labels.labels.items()}),
+        ids,
+    )
 
 
 def matrices_table(
     given: Mapping[str, Any], classes: Any, kept: Mapping[str, Any], options: RecordOptions
 ) -> tuple[RawTable, LabelRoles, RecordOptions]:
-    """`given` holds y_true, and any of scores, predictions and ids. `classes` names unnamed columns."""
+    """The arrays as a table, with their roles.
+
+    `given` holds y_true, and any of scores, predictions and ids. `classes` names unnamed columns.
+    """
     refuse_other_options(replace(options, duration="durations") if "durations" in given else options)
     if "scores" not in given and "predictions" not in given:
         raise InputError("There is nothing to evaluate. Pass scores= or predictions=.")
@@ -201,19 +217,14 @@ def matrices_table(
         )
     if classes is not None:
         options = replace(options, class_names=[column_title(name) for name in classes])
-    columns = {
-        column_title(title): to_column(values, f"columns[{title!r}]") for title, values in kept.items()
-    }
+    columns = kept_as_columns(kept)
     names = {argument: free_name(argument, columns) for argument in given}
-    own = {
+    of_arguments = {
         name: (to_column if argument == "ids" else _label_column)(given[argument], argument)
         for argument, name in names.items()
     }
-    table = RawTable(_NAME, "frame", own | columns, counted(_NAME, "position", 0))
-    for name, column in table.columns.items():
-        if len(column) != len(table):
-            raise InputError(f"y_true has {len(table):,} values but {name} has {len(column):,}.")
-    check_sizes(table)
+    table = RawTable(NAME, "frame", of_arguments | columns, counted(NAME, "position", 0))
+    check_lengths(table)
     ids = (names["ids"],) if "ids" in names else ()
     return table, LabelRoles(names["y_true"], names.get("predictions"), names.get("scores"), ids), options
 
@@ -227,9 +238,8 @@ def _label_column(values: Any, argument: str) -> pa.ChunkedArray:
         parts = [to_column(column, argument).combine_chunks() for _, column in values.items()]
         return pa.chunked_array([pa.StructArray.from_arrays(parts, [*map(column_title, values.columns)])])
     if isinstance(values, list) and values and all(getattr(each, "shape", ())[1:] == (2,) for each in values):
-        values = np.stack(
-            [each[:, 1] for each in values], axis=1
-        )  # scikit-learn's predict_proba, label by label
+        # scikit-learn's predict_proba, label by label
+        values = np.stack([each[:, 1] for each in values], axis=1)
     if getattr(values, "ndim", 1) == 2 and not is_frame(values):
         array = np.asarray(values)
         if array.dtype.kind in "biuf" and array.shape[1]:

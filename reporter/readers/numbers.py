@@ -7,12 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.model.samples import Floats
-from reporter.readers.cells import is_empty, matches, to_text
+from reporter.readers.cells import GLANCE, is_empty, matches, to_text
 from reporter.readers.reprs import bare_values
 
 _PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _FULL_WIDTH = dict(zip("０１２３４５６７８９．，％－＋−–", "0123456789.,%-+--", strict=True))
-_GLANCE = 200
 
 
 def to_numbers(column: pa.ChunkedArray, decimal_comma: bool = False) -> Floats:
@@ -38,7 +37,7 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     """Whether numbers fill the column, by a glance at its top. A few bad cells do not change the answer."""
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return True
-    top = to_text(column.slice(0, _GLANCE))
+    top = to_text(column.slice(0, GLANCE))
     numbers = np.count_nonzero(~np.isnan(to_numbers(top, decimal_comma=True)))
     blank = is_empty(top) | matches(top, r"(?i)^(nan?|n/a|null|none)$")
     return bool(numbers > 0 and 2 * numbers >= np.count_nonzero(~blank))
@@ -79,7 +78,10 @@ def _respell(texts: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
 
 
 def _settle_marks(texts: pa.ChunkedArray, decimal_comma: bool) -> pa.ChunkedArray:
-    """Cells such as 1,234 are read as the rest of the column shows, and are no number if it shows nothing."""
+    """The numbers with a decimal point and no other mark.
+
+    Cells such as 1,234 are read as the rest of the column shows, and are no number if it shows nothing.
+    """
     open_comma, open_point = matches(texts, _either_way(",")), matches(texts, _either_way(r"\."))
     comma_groups = matches(texts, r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$") & ~open_comma
     point_groups = matches(texts, r"^-?[1-9]\d{0,2}(\.\d{3})+(,\d+)?$") & ~open_point

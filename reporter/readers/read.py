@@ -132,7 +132,10 @@ def _interpreted(
 def _counted_once(
     assembled: Callable[[RawTable, RawTable | None], Reading], outputs: RawTable, truth: RawTable | None
 ) -> Reading:
-    """A sampler pads its last batch with copies of rows. Where nothing else repeats an id, they go."""
+    """The reading, with each sample counted once.
+
+    A sampler pads its last batch with copies of rows. Where nothing else repeats an id, they go.
+    """
     try:
         return assembled(outputs, truth)
     except RepeatedIdsError:
@@ -196,7 +199,10 @@ def read_arrays(
     frames: Any = None,
     options: RecordOptions,
 ) -> Reading:
-    """Arguments are matched by position. Scores of two dimensions are class probabilities."""
+    """Reads the arguments of `reporter.evaluate`.
+
+    Arguments are matched by position. Scores of two dimensions are class probabilities.
+    """
     optional = {
         "scores": scores,
         "predictions": predictions,

@@ -5,6 +5,8 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+# One anywhere in a text, as in a printed list. Its group is the value.
+NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _VALUE = r"([-+]?(?:\d+\.?\d*[eE][-+]?\d+|\d+(?:\.\d+)?|nan|inf)|True|False)\.?"
 _ALONE_OR_LISTED = rf"\[*\s*{_VALUE}\s*\]*"
 _TYPE = r"(?:(?:np|numpy)\.[a-z]+\d*_?|(?:torch\.)?tensor|tf\.Tensor|array|Array|DeviceArray)"

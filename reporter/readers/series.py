@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from reporter.model.frames import Frames
 from reporter.readers import limits
-from reporter.readers.cells import is_text, to_text
+from reporter.readers.cells import is_list, is_text, to_text
 from reporter.readers.numbers import to_numbers
 
 _BATCH_BYTES = 2**22
@@ -18,16 +18,12 @@ _POINTED = bytes.maketrans(b",[]();|'\t\n\r", b"." + b" " * 10)
 _ADVICE = "Record the test set in parts, or leave out some of its negative audio."
 
 
-def is_list(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind))
-
-
 def check_frames(count: int, where: str) -> None:
     limits.FRAMES.check(count, where, _ADVICE)
 
 
 def to_frames(column: pa.ChunkedArray, where: str, decimal_comma: bool = False) -> Frames:
-    """A frame that is no number is NaN. Float32 stays float32."""
+    """A column of series as frames. A frame that is no number is NaN. Float32 stays float32."""
     if not is_list(column.type):
         texts = (column.fill_null("") if is_text(column.type) else to_text(column)).cast(pa.binary())
         cells = [memoryview(cell.as_buffer()) for cell in texts]

@@ -51,7 +51,7 @@ def settle(read: Read, options: RecordOptions) -> Reading:
 
 
 def saying_as_is(reading: Reading, codes: Sequence[str]) -> Reading:
-    """With the notice by which a run's reports name the doubts that were overruled."""
+    """The reading with the notice by which a run's reports name the doubts that were overruled."""
     said = [Notice("taken_as_is", {"codes": ", ".join(codes)})] if codes else []
     return reading.without_notices("taken_as_is").with_notices(*said)
 
@@ -101,7 +101,7 @@ def _read_as(read: Read, options: RecordOptions, ambiguity: Ambiguity, chosen: I
 
 
 def _headline(reading: Reading, asked: RecordOptions) -> _Figures:
-    """Without groups, whose wider intervals would let more readings pass for one."""
+    """The headline figures, without groups, whose wider intervals would let more readings pass for one."""
     options, samples, now = replace(asked, **reading.taken), reading.samples, datetime.now(UTC)
     criteria = Criteria(
         positive=reading.positive,

@@ -26,7 +26,10 @@ class Model:
 
 
 def side_by_side(options: RecordOptions) -> list[Model]:
-    """One for each column that --score or --prediction names. Where both repeat, they pair up in order."""
+    """A model for each column that --score or --prediction names.
+
+    Where both repeat, they pair up in order.
+    """
     scores, predictions = options.score_columns, options.prediction_columns
     if not (scores or predictions):
         return [Model(options)]
@@ -43,7 +46,7 @@ def side_by_side(options: RecordOptions) -> list[Model]:
 
 
 def stacked(model: Model, outputs: RawTable, truth: RawTable | None) -> list[Model]:
-    """One for each combination of the values of --split-by, in the order in which they first occur."""
+    """A model for each combination of the values of --split-by, in the order in which they first occur."""
     asked = model.options.split_by
     if not asked:
         return [model]

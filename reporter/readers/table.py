@@ -1,9 +1,11 @@
 """The raw table that every format gives: named columns, and where each row stands in its file."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -47,8 +49,9 @@ class Rejects:
 
 @dataclass(frozen=True)
 class RawTable:
-    """`other_places` is for the columns that were joined from a second file.
+    """Named columns, and the place of each row.
 
+    `other_places` is for the columns that were joined from a second file.
     `untidied` is a narrow table with its empty rows, which in a multi-label run can be samples.
     """
 
@@ -81,7 +84,7 @@ class RawTable:
 
 
 def silent(done: int, total: int | None) -> None:
-    """For a read that no bar follows."""
+    """Ignores progress, for a read that no bar follows."""
 
 
 def moved(place: Place, rows: Rows) -> Place:
@@ -94,6 +97,17 @@ def counted(name: str, unit: str, first: int) -> Place:
 
 def listed(name: str, unit: str, numbers: Sequence[int] | Rows) -> Place:
     return lambda row: f"{name}, {unit} {numbers[row]}"
+
+
+def end_to_end(places: Sequence[Place], sizes: Iterable[int]) -> Place:
+    """The place of a row among several parts of these sizes, which follow one another."""
+    starts = [0, *accumulate(sizes)]
+
+    def place(row: int) -> str:
+        part = bisect_right(starts, row) - 1
+        return places[part](row - starts[part])
+
+    return place
 
 
 def free_name(wanted: str, taken: Container[str]) -> str:
@@ -133,7 +147,10 @@ def tidy_table(
 
 
 def check_sizes(table: RawTable, *, series_too: bool = False) -> None:
-    """A long series of numbers may be a recording's frames, so it passes until the roles are known."""
+    """Holds the table to the limits.
+
+    A long series of numbers may be a recording's frames, so it passes until the roles are known.
+    """
     limits.ROWS.check(len(table), table.name)
     for name, column in table.columns.items():
         if is_text(column.type) and any(chunk.nbytes > limits.CELL_BYTES.most for chunk in column.chunks):
@@ -145,7 +162,10 @@ def check_sizes(table: RawTable, *, series_too: bool = False) -> None:
 
 
 def _rows_where_all(table: RawTable, holds: Callable[[pa.ChunkedArray], Rows]) -> Rows:
-    """The smallest column is asked about every row, and each other only about the rows still left."""
+    """The rows where something holds in every column.
+
+    The smallest column is asked about every row, and each other only about the rows still left.
+    """
     first, *others = sorted(table.columns.values(), key=lambda column: column.nbytes)
     rows = holds(first)
     for column in others:
@@ -185,7 +205,7 @@ def _repeated_headers(table: RawTable, titles: dict[str, str]) -> Rows:
 
 
 def _drop_row_numbers(table: RawTable, titles: dict[str, str]) -> None:
-    """An unnamed first column that only counts the rows, as pandas and R write it."""
+    """Drops an unnamed first column that only counts the rows, as pandas and R write it."""
     if len(table) and not titles[first := next(iter(titles))]:
         numbers = to_numbers(table.columns[first])
         if numbers[0] in (0, 1) and (numbers[1:] == numbers[:-1] + 1).all():

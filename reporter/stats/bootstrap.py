@@ -35,7 +35,7 @@ class Binned:
 
     @classmethod
     def by_decision(cls, truth: Flags, accepted: Flags) -> "Binned":
-        """For a threshold that stays put: point 1 is the run's own decision."""
+        """Two bins, for a threshold that stays put: point 1 is the run's own decision."""
         return cls(truth, (~accepted).astype(np.int64), 2)
 
     @property
@@ -75,7 +75,7 @@ def drawn_curves(totals: Floats, by_unit: Floats, surplus: Floats) -> Curves:
     # A trial counts for both its groups, so leaving both out would take it away twice.
     drawn = np.maximum(totals + surplus @ by_unit.T, 0)
     curves = []
-    for own, whole in zip(np.hsplit(drawn, 2), np.split(totals, 2), strict=True):
-        own[own.sum(axis=1) <= 1e-9 * whole.sum()] = whole  # a curve needs both classes
-        curves.append(np.pad(np.cumsum(own, axis=1), ((0, 0), (1, 0))))
+    for of_class, whole in zip(np.hsplit(drawn, 2), np.split(totals, 2), strict=True):
+        of_class[of_class.sum(axis=1) <= 1e-9 * whole.sum()] = whole  # a curve needs both classes
+        curves.append(np.pad(np.cumsum(of_class, axis=1), ((0, 0), (1, 0))))
     return curves[0], curves[1]

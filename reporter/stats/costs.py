@@ -13,7 +13,10 @@ from reporter.stats.intervals import Interval, proportion_interval
 
 @dataclass(frozen=True)
 class Pricing:
-    """`prices` are those of a miss and of a false accept. `prevalence` is the share of positives in use."""
+    """What errors cost, and how common positives are.
+
+    `prices` are those of a miss and of a false accept. `prevalence` is the share of positives in use.
+    """
 
     prices: tuple[float, float] | None = None
     prevalence: float | None = None
@@ -30,7 +33,10 @@ class Pricing:
         return (self.prices[0] * fn + self.prices[1] * fp) / (tp + fp + fn + tn)
 
     def of_part(self, whole: Sequence[float], part: Sequence[float]) -> "Pricing":
-        """For a slice, from the positives and negatives of each. Its odds move as those of the whole do."""
+        """The pricing for a slice, from the positives and negatives of each.
+
+        Its odds move as those of the whole do.
+        """
         if self.prevalence is None or not all(whole):
             return self
         positives = part[0] * positive_weight(self.prevalence, *whole)
@@ -48,7 +54,10 @@ def positive_weight(prevalence: float | None, positives: Any, negatives: Any) ->
 
 
 def sum_interval(rates: Iterable[tuple[float, float, float]]) -> Interval:
-    """Of a sum of rates, each given as its weight, errors and samples. Their distances add in quadrature."""
+    """The interval of a sum of rates, each given as its weight, errors and samples.
+
+    Their distances add in quadrature.
+    """
     total, down, up = 0.0, 0.0, 0.0
     for weight, errors, samples in rates:
         rate, (low, high) = errors / samples, proportion_interval(errors, samples)
@@ -58,8 +67,9 @@ def sum_interval(rates: Iterable[tuple[float, float, float]]) -> Interval:
 
 
 def paired_sum(delta: float, rates: Iterable[tuple[float, int, int, int]]) -> Difference | None:
-    """Each rate is its weight, and the samples broken, fixed and in all. None if none has any weight.
+    """The test of a change in a sum of rates.
 
+    Each rate is its weight, and the samples broken, fixed and in all. None if none has any weight.
     One more of each change is counted, as a dear error that is rare may not have shown itself.
     """
     centre, variance, step = 0.0, 0.0, 0.0

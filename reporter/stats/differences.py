@@ -18,8 +18,9 @@ _ENOUGH_FOR_DELONG = 30
 
 @dataclass(frozen=True)
 class Difference:
-    """`error` is the standard error, and `step` how far one sample moves the value.
+    """The interval and the test of a change.
 
+    `error` is the standard error, and `step` how far one sample moves the value.
     With few degrees of `freedom`, `error` is that of a z test with an interval as wide.
     The `allowance` is what the interval leaves, beyond that, for groups that the sample lacks.
     """
@@ -42,7 +43,7 @@ class Difference:
         return Difference(low, high, self.p, self.test, error, step, self.freedom, factor * self.allowance)
 
     def reaching(self, low: float, high: float) -> "Difference":
-        """With a wider interval and the same verdict: only an end that points away from 0 moves."""
+        """The same, with a wider interval and the same verdict: only an end that points away from 0 moves."""
         return replace(
             self,
             low=min(self.low, low) if self.low < 0 else self.low,
@@ -59,7 +60,10 @@ class Difference:
         )
 
     def reconciled(self) -> "Difference":
-        """With one answer: where p and the interval disagree about 0, the more cautious of them holds."""
+        """The same, with one answer.
+
+        Where p and the interval disagree about 0, the more cautious of them holds.
+        """
         if self.p >= SIGNIFICANCE:
             return replace(self, low=min(self.low, 0.0), high=max(self.high, 0.0))
         return replace(self, p=SIGNIFICANCE) if self.low <= 0 <= self.high else self
@@ -150,13 +154,13 @@ def biased_student(
     delta: float, bias: float, variance: float, freedom: float, test: str, step: float
 ) -> Difference:
     """The same, where the truth may lie anywhere from `delta` to `delta` less its bias."""
-    own, corrected = (student(centre, variance, freedom, test, step) for centre in (delta, delta - bias))
-    apart = (own.low + own.high) * (corrected.low + corrected.high) <= 0
+    observed, corrected = (student(centre, variance, freedom, test, step) for centre in (delta, delta - bias))
+    apart = (observed.low + observed.high) * (corrected.low + corrected.high) <= 0
     return replace(
-        own,
-        low=min(own.low, corrected.low),
-        high=max(own.high, corrected.high),
-        p=1.0 if apart else max(own.p, corrected.p),
+        observed,
+        low=min(observed.low, corrected.low),
+        high=max(observed.high, corrected.high),
+        p=1.0 if apart else max(observed.p, corrected.p),
     )
 
 
@@ -170,7 +174,9 @@ def paired_auc_variance(truth: Flags, points: Sequence[Rows], rocs: Sequence[Roc
     variance = 0.0
     placements = [roc.placements() for roc in rocs]
     for side, rows in enumerate((truth, ~truth)):
-        old, new = (placed[side][own[rows] - 1] for placed, own in zip(placements, points, strict=True))
+        old, new = (
+            placed[side][run_points[rows] - 1] for placed, run_points in zip(placements, points, strict=True)
+        )
         variance += float(np.var(new - old, ddof=1)) / len(new)
     return variance
 
@@ -188,9 +194,11 @@ def with_unseen_errors(
     if smaller_class < _ENOUGH_FOR_DELONG or variance < 1e-30:
         return wide
     # One sample moves an AUC by its share of the pairs that are out of order, which the variance holds.
-    own = student(delta, variance, freedom, test, 0.0)
+    narrow = student(delta, variance, freedom, test, 0.0)
     return replace(
-        own, low=own.low if own.low > 0 else wide.low, high=own.high if own.high < 0 else wide.high
+        narrow,
+        low=narrow.low if narrow.low > 0 else wide.low,
+        high=narrow.high if narrow.high < 0 else wide.high,
     )
 
 

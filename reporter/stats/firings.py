@@ -9,7 +9,7 @@ from reporter.model.frames import Frames
 from reporter.model.samples import Counts, Flags, Floats, Rows
 
 # Useful thresholds are above all but this share of the frames, so only that share is searched for them.
-_LOUD_SHARE = 1 / 32
+_HIGH_SHARE = 1 / 32
 _SAMPLED = 100_000
 
 
@@ -24,7 +24,7 @@ class Firings:
 
 @dataclass(frozen=True, eq=False)
 class FiringCounter:
-    """Exact at any threshold, over the recordings that are `counted`.
+    """Counts firings exactly at any threshold, over the recordings that are `counted`.
 
     After a firing at frame i, the next may be at frame i + `window`. Each recording starts afresh.
     """
@@ -34,7 +34,7 @@ class FiringCounter:
     window: int
 
     def counts(self, threshold: float) -> Counts:
-        """For each recording."""
+        """The number of firings for each recording."""
         reached = self._reached(threshold)
         fired = reached[self._fired(reached)]
         return np.diff(np.searchsorted(fired, self.frames.starts), append=len(fired))
@@ -47,7 +47,7 @@ class FiringCounter:
         return Firings(recordings, reached[fired] - self.frames.starts[recordings], peaks)
 
     def distinct_scores(self) -> Floats:
-        """Highest first."""
+        """The counted frames' scores, highest first."""
         return np.unique(self.frames.scores[self._is_counted])[::-1]
 
     def work(self, thresholds: Floats) -> Floats:
@@ -65,18 +65,21 @@ class FiringCounter:
         return np.sort(self.frames.scores[::stride][self._is_counted[::stride]]), stride
 
     @cached_property
-    def _loud(self) -> tuple[float, Rows, Floats]:
+    def _high_frames(self) -> tuple[float, Rows, Floats]:
         """A floor, and the places and scores of the frames above it."""
         sample, _ = self._sample
-        floor = sample[int(len(sample) * (1 - _LOUD_SHARE))] if len(sample) else -np.inf
+        floor = sample[int(len(sample) * (1 - _HIGH_SHARE))] if len(sample) else -np.inf
         places = np.flatnonzero((self.frames.scores > floor) & self._is_counted)
         return floor, places, self.frames.scores[places]
 
     def _reached(self, threshold: float) -> Rows:
-        """Compared at the width of the scores, so that a float32 0.7 reaches 0.7."""
+        """The frames that reach the threshold.
+
+        Compared at the width of the scores, so that a float32 0.7 reaches 0.7.
+        """
         with np.errstate(over="ignore"):
             narrowed = self.frames.scores.dtype.type(threshold)
-        floor, places, scores = self._loud
+        floor, places, scores = self._high_frames
         if narrowed > floor:
             return places[scores >= narrowed]
         return np.flatnonzero((self.frames.scores >= narrowed) & self._is_counted)

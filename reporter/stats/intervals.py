@@ -27,14 +27,17 @@ def wilson(rate: float, n: float, z: float = Z) -> Interval:
 
 
 def proportion_interval(hits: float, n: float) -> Interval:
-    """Wilson's, but exact and one-sided next to a count of 1, where Wilson's coverage falls to 84%."""
+    """Wilson's interval, but exact and one-sided next to a count of 1, where it covers only 84%."""
     low, high = wilson(hits / n, n)
     rarest = 1 - 0.95 ** (1 / n)
     return (rarest if hits == 1 else low), (1 - rarest if hits == n - 1 else high)
 
 
 def f1_interval(tp: float, errors: float) -> Interval:
-    """F1 is a rising function of the proportion TP / (TP + FP + FN), so Wilson's interval carries over."""
+    """F1's interval.
+
+    F1 is a rising function of the proportion TP / (TP + FP + FN), so Wilson's interval carries over.
+    """
     low, high = proportion_interval(tp, tp + errors)
     return 2 * low / (1 + low), 2 * high / (1 + high)
 
@@ -45,7 +48,7 @@ def dirichlet_draws(cells: tuple[float, ...]) -> Floats:
 
 
 def percentile_interval(draws: Floats, value: float) -> Interval:
-    """Stretched to hold `value`, which can lie at the edge of its range where no draw does."""
+    """The middle 95% of the draws, stretched to hold a `value` at the edge of its range."""
     ordered = np.sort(draws)
     tail = len(ordered) // 40
     return min(float(ordered[tail]), value), max(float(ordered[-1 - tail]), value)
@@ -86,13 +89,12 @@ def eer_interval(eer: float, frr: Floats, far: Floats, positives: float, negativ
     weight, middle = positives + negatives + Z**2, positives * frr + negatives * far + Z**2 / 2
     room = middle**2 - weight * (positives * frr**2 + negatives * far**2)
     middle, half = middle[room >= 0] / weight, np.sqrt(room[room >= 0]) / weight
-    return max(0.0, float((middle - half).min(initial=eer))), min(
-        1.0, float((middle + half).max(initial=eer))
-    )
+    low, high = (middle - half).min(initial=eer), (middle + half).max(initial=eer)
+    return max(0.0, float(low)), min(1.0, float(high))
 
 
 def gamma_interval(mean: float, variance: float, step: float) -> Interval:
-    """Fay and Feuer's, for a mean that is not negative. Its upper end allows for one more `step`."""
+    """Fay and Feuer's interval, for a mean that is not negative. Its upper end allows for one more `step`."""
     from scipy.special import gammaincinv
 
     spread = variance > 1e-20 * mean**2 and mean > 0

@@ -34,8 +34,9 @@ _INTERVAL_STRETCH, _TEST_STRETCH = 20, 5
 
 @dataclass(frozen=True, eq=False)
 class Influence:
-    """`pulls` is the value less the value without each unit, and `copies` says how many units are like it.
+    """How much each independent unit moves a value.
 
+    `pulls` is the value less the value without each unit, and `copies` says how many units are like it.
     `draws` is the effective number of independent draws, and infinite for plain rows, which need no allowance
     for it. The value rests on `size` samples, and one of them moves it by about `scale / size`.
     `unseen` is how far one more heavy sample could move it down and up, where the samples have weights.
@@ -79,7 +80,7 @@ class Influence:
         return self.has_enough_draws and self.size > 0 and math.isfinite(self.variance)
 
     def less(self, other: "Influence") -> "Influence":
-        """Of the difference between two values, over the same units."""
+        """The influence of the difference between two values, over the same units."""
         return replace(
             self,
             pulls=self.pulls - other.pulls,
@@ -89,7 +90,7 @@ class Influence:
         )
 
     def among_groups(self, value: float, bounds: Interval, *, of_trials: bool) -> "Influence":
-        """With room for a group unlike any seen: a few hard ones often make most errors.
+        """The influence with room for a group unlike any seen: a few hard ones often make most errors.
 
         The room depends on the value alone, as the spread of a sample is no guide to what it lacks.
         """
@@ -106,7 +107,10 @@ class Influence:
     def interval(
         self, value: float, bounds: Interval, *, most_samples: float = math.inf, counts_errors: bool = False
     ) -> Interval:
-        """Wilson's at the number of samples that matches the variance; with no top, the gamma interval."""
+        """Wilson's interval at the number of samples that matches the variance.
+
+        With no top, the gamma one.
+        """
         bottom, top = bounds
         if math.isinf(top):
             down, up = self._shifts
@@ -220,7 +224,7 @@ def _risk_of_no_hard_group(draws: float) -> float:
     return max(0.0, math.pow(0.9, draws) - SIGNIFICANCE)
 
 
-def ratio_pulls(residuals: Floats, own: Floats, whole: float) -> Floats:
-    """For a ratio of sums: from each unit's residual above the line, and its part of the `whole` below it."""
-    rest = whole - own
+def ratio_pulls(residuals: Floats, parts: Floats, whole: float) -> Floats:
+    """The pulls on a ratio of sums, from each unit's residual above the line and its part of the `whole`."""
+    rest = whole - parts
     return np.asarray(np.divide(residuals, rest, out=np.zeros(len(rest)), where=rest > 1e-12 * whole))

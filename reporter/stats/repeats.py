@@ -20,12 +20,12 @@ class Noise(NamedTuple):
     freedom: float = math.inf
 
     def of_mean(self, terms: int) -> "Noise":
-        """From that of a sum."""
+        """The noise of a mean, from that of a sum."""
         return Noise(self.variance / terms**2, self.freedom)
 
 
 def independent(noises: Iterable[Noise]) -> Noise:
-    """Of a sum, with Satterthwaite's degrees of freedom."""
+    """The noise of a sum, with Satterthwaite's degrees of freedom."""
     noises = list(noises)
     variance = sum(each.variance for each in noises)
     doubt = sum((each.variance / variance) ** 2 / each.freedom for each in noises) if variance else 0
@@ -33,20 +33,20 @@ def independent(noises: Iterable[Noise]) -> Noise:
 
 
 def dependent(noises: Iterable[Noise]) -> Noise:
-    """Of a sum whose terms may move together: the most that it can be."""
+    """The noise of a sum whose terms may move together: the most that it can be."""
     noises = [each for each in noises if each.variance]
     spread = sum(math.sqrt(each.variance) for each in noises)
     return Noise(spread**2, min((each.freedom for each in noises), default=math.inf))
 
 
 def of_seeds(values: Sequence[float] | Floats) -> Noise:
-    """Of their mean. One seed shows none."""
+    """The noise of their mean. One seed shows none."""
     count = len(values)
     return Noise(float(np.var(values, ddof=1)) / count, count - 1) if count > 1 else Noise()
 
 
 def of_folds(values: Sequence[float] | Floats, tested_share: float) -> Noise:
-    """Of their mean, with Nadeau and Bengio's allowance for training sets that overlap.
+    """The noise of their mean, with Nadeau and Bengio's allowance for training sets that overlap.
 
     `tested_share` is the share of all samples that one fold holds.
     """

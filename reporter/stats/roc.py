@@ -13,8 +13,9 @@ from reporter.model.samples import Flags, Floats, Rows, Totals
 
 @dataclass(frozen=True, eq=False)
 class Roc:
-    """Point i accepts each score >= thresholds[i]. Point 0 accepts nothing, and the last one everything.
+    """The counts at every threshold.
 
+    Point i accepts each score >= thresholds[i]. Point 0 accepts nothing, and the last one everything.
     Under weights, `tp` and `fp` are sums of weights, and `weighting` holds what they leave out.
     Where a negative can be accepted many times, as a recording can, `firings` counts them all.
     """
@@ -41,11 +42,11 @@ class Roc:
         in_order = weights[order]
         of_positives = in_order * truth[order]
         sums, sizes = [], []
-        for own in (of_positives, in_order - of_positives):
+        for of_class in (of_positives, in_order - of_positives):
             # In long doubles, so that a rate that meets a budget exactly is seen to.
-            running = np.concatenate(([0], np.cumsum(own, dtype=np.longdouble).astype(np.float64)))
+            running = np.concatenate(([0], np.cumsum(of_class, dtype=np.longdouble).astype(np.float64)))
             sums.append(running[ends])
-            sizes.append(float(running[-1] ** 2 / (own @ own)) if running[-1] else 0.0)
+            sizes.append(float(running[-1] ** 2 / (of_class @ of_class)) if running[-1] else 0.0)
         return Roc(self.thresholds, sums[0], sums[1], Weighting(self, (sizes[0], sizes[1]), order))
 
     @property
@@ -63,7 +64,7 @@ class Roc:
         return Roc(self.thresholds[points], self.tp[points], self.fp[points], weighting)
 
     def with_firings(self, counts: Totals, totals: Totals) -> "Roc":
-        """Their number at each point, and the sum of their weights."""
+        """The curve with the number of firings at each point, and the sum of their weights."""
         weighting = self.weighting and replace(self.weighting, rows=replace(self.rows, firings=counts))
         return replace(self, firings=totals, weighting=weighting)
 
@@ -159,7 +160,7 @@ class Roc:
 
 @dataclass(frozen=True, eq=False)
 class Weighting:
-    """`order` has the rows from the highest score down."""
+    """What a weighted curve leaves out. `order` has the rows from the highest score down."""
 
     rows: Roc
     sizes: tuple[float, float]

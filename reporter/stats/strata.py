@@ -17,14 +17,14 @@ def stratified_p(hits: int, drawn: Floats, all_hits: Floats, all_rows: Floats) -
     is_free = fewest < np.minimum(drawn, all_hits)
     start, chances = int(fewest[~is_free].sum()), np.ones(1)
     for n, marked, whole, least in zip(
-        *(own[is_free] for own in (drawn, all_hits, all_rows, fewest)), strict=True
+        *(each[is_free] for each in (drawn, all_hits, all_rows, fewest)), strict=True
     ):
         mean = n * marked / whole
         reach = 15 * math.sqrt(mean * (1 - marked / whole)) + 100
         k = np.arange(int(max(least, mean - reach)), int(min(n, marked, mean + reach)) + 1) + 1
         logs = -(gammaln(k) + gammaln(n - k + 2) + gammaln(marked - k + 2) + gammaln(whole - n - marked + k))
-        own = np.exp(logs - logs.max())
-        chances = np.convolve(chances, own / own.sum())
+        masses = np.exp(logs - logs.max())
+        chances = np.convolve(chances, masses / masses.sum())
         # Tails too thin to matter are cut, or many strata would make them very long.
         kept = np.flatnonzero(chances > 1e-60)
         start, chances = start + int(k[0]) - 1 + int(kept[0]), chances[kept[0] : kept[-1] + 1]
@@ -51,7 +51,7 @@ def excess_scores(
 
 
 def imbalance_scores(more: Floats, fewer: Floats) -> Floats:
-    """Likewise for McNemar's test."""
+    """As `excess_scores`, for McNemar's test."""
     from scipy.special import xlogy
 
     half = np.maximum((more + fewer) / 2, 1e-9)

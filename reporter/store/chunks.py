@@ -41,7 +41,7 @@ class Spool:
         return _list_checksum((kind, sha256) for kind, sha256, _ in self._entries)
 
     def following(self) -> "Spool":
-        """Another in the same file, for when this one is complete."""
+        """Another spool in the same file, for when this one is complete."""
         return Spool(self._file)
 
     def extend(self, chunks: Iterable[Chunk]) -> None:
@@ -85,7 +85,7 @@ def write_earlier_chunks(connection: Connection, key: int, amendment: int, chunk
 
 
 def read_chunks(connection: Connection, key: int) -> Iterator[Chunk]:
-    """One at a time, each checked before it is handed on."""
+    """A run's chunks, one at a time, each checked before it is handed on."""
     expected = connection.scalar(select(RUNS.c.samples_sha256).where(RUNS.c.id == key))
     return _read(connection, CHUNKS, {"run_id": key}, expected, "its samples")
 

@@ -31,8 +31,9 @@ _WRITTEN = ("copied", "updated", "repaired")
 
 @dataclass(frozen=True)
 class CopyOutcome:
-    """Runs as `experiment/name`. A conflict is a name that the target has given to other data.
+    """What became of each run, named as `experiment/name`.
 
+    A conflict is a name that the target has given to other data.
     `updated` and `repaired` are those of `copied` that the target had, as an earlier version or damaged.
     `damaged` runs are the source's. `unrepaired` has the target's, and its location if its structure is bad.
     """
@@ -47,7 +48,7 @@ class CopyOutcome:
 
 
 def copy_runs(source: Database, target: Database, only: Collection[int] | None = None) -> CopyOutcome:
-    """In order of recording, each in a transaction of its own, so an interrupted copy can be resumed."""
+    """Copies runs in order of recording, a transaction each, so an interrupted copy can be resumed."""
     by_result: dict[str, list[str]] = defaultdict(list)
     with one_by_one(by_result["copied"]):
         for key, path in every_run(source).items():
@@ -67,7 +68,10 @@ def copy_runs(source: Database, target: Database, only: Collection[int] | None =
 
 
 def _other_damage(target: Database, seen: set[str]) -> list[str]:
-    """In its structure, and in its other runs' records. Their samples may be far more than was copied."""
+    """The target's damage in its structure, and in its other runs' records.
+
+    Their samples may be far more than was copied.
+    """
     with suppress(DamageError), transaction(target, "read") as connection:
         others = {key: path for key, path in lookup.paths(connection).items() if path not in seen}
         damaged = [path for key, path in others.items() if not _has_whole_record(connection, key)]
@@ -86,7 +90,7 @@ class _Original:
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _StoredRun:
     """All that is stored of a run. `earlier` has the samples that amendments replaced, by position."""
 
     original: _Original
@@ -97,8 +101,9 @@ class _Parcel:
 
 
 def _copy_run(source: Database, key: int, target: Database) -> _Result:
-    """Never holds both archives at once, so copies in opposite directions cannot block each other.
+    """Copies one run.
 
+    Never holds both archives at once, so copies in opposite directions cannot block each other.
     Damage that is raised is the target's.
     """
     try:
@@ -130,7 +135,7 @@ def _copy_run(source: Database, key: int, target: Database) -> _Result:
                 deliveries = read_deliveries(connection, key)
         except DamageError:
             return "damaged"
-        return _receive(target, _Parcel(original, spool, earlier, deliveries, summary))
+        return _receive(target, _StoredRun(original, spool, earlier, deliveries, summary))
 
 
 def _original(connection: Connection, key: int) -> _Original | None:
@@ -213,17 +218,17 @@ def _first_version(run: Run, amendments: list[StoredAmendment]) -> tuple[str, st
     return amendments[0].earlier_path, amendments[0].earlier_identity, run.recorded_at
 
 
-def _receive(target: Database, parcel: _Parcel) -> _Result:
-    run = parcel.original.run
+def _receive(target: Database, stored: _StoredRun) -> _Result:
+    run = stored.original.run
     with transaction(target, "write") as connection:
-        result, key = _place(connection, parcel.original)
+        result, key = _place(connection, stored.original)
         if result in _WRITTEN:
-            key = _insert(connection, parcel) if key is None else _replace(connection, key, parcel)
-            write_chunks(connection, key, parcel.samples)
-            for position, chunks in parcel.earlier.items():
+            key = _insert(connection, stored) if key is None else _replace(connection, key, stored)
+            write_chunks(connection, key, stored.samples)
+            for position, chunks in stored.earlier.items():
                 write_earlier_chunks(connection, key, position, chunks)
-            if parcel.summary is not None:
-                write_summary(target, connection, key, parcel.summary)
+            if stored.summary is not None:
+                write_summary(target, connection, key, stored.summary)
             if result != "copied":
                 read_back(connection, key)
         if key is not None and run.is_baseline and lookup.baseline_key(connection, run.experiment) is None:
@@ -233,25 +238,28 @@ def _receive(target: Database, parcel: _Parcel) -> _Result:
         return result
 
 
-def _insert(connection: Connection, parcel: _Parcel) -> int:
-    key = records.insert_run(connection, parcel.original.run, parcel.samples.sha256, parcel.original.log)
-    write_deliveries(connection, key, parcel.deliveries)
+def _insert(connection: Connection, stored: _StoredRun) -> int:
+    key = records.insert_run(connection, stored.original.run, stored.samples.sha256, stored.original.log)
+    write_deliveries(connection, key, stored.deliveries)
     return key
 
 
-def _replace(connection: Connection, key: int, parcel: _Parcel) -> int:
-    """An earlier or damaged version. Its own note, tags and deliveries stay, as far as they can be read."""
-    run, log = parcel.original.run, parcel.original.log
+def _replace(connection: Connection, key: int, stored: _StoredRun) -> int:
+    """Writes over an earlier or damaged version.
+
+    Its own note, tags and deliveries stay, as far as they can be read.
+    """
+    run, log = stored.original.run, stored.original.log
     with suppress(DamageError):
-        run = _with_remarks_of(connection, key, parcel.original)
+        run = _with_remarks_of(connection, key, stored.original)
     try:
         read_deliveries(connection, key)
     except DamageError:
         connection.execute(delete(DELIVERIES).where(DELIVERIES.c.run_id == key))
-        write_deliveries(connection, key, parcel.deliveries)
+        write_deliveries(connection, key, stored.deliveries)
     if lookup.baseline_key(connection, run.experiment) != key:
         records.set_baseline(connection, key, False)
-    records.replace_run(connection, key, run, parcel.samples.sha256, log)
+    records.replace_run(connection, key, run, stored.samples.sha256, log)
     for table in (CHUNKS, EARLIER_CHUNKS):
         connection.execute(delete(table).where(table.c.run_id == key))
     return key

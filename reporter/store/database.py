@@ -40,7 +40,10 @@ class ReadOnlyError(_ProblemError):
 
 @contextmanager
 def one_by_one(stored: list[str]) -> Iterator[None]:
-    """For work that stores a run in each transaction, and adds its name to `stored`. A failure names them."""
+    """Makes a failure name the runs in `stored`, for work that stores one in each transaction.
+
+    A failure names them.
+    """
     try:
         yield
     except ReporterError as error:
@@ -54,7 +57,10 @@ def one_by_one(stored: list[str]) -> Iterator[None]:
 
 
 class Database(ABC):
-    """Each transaction has a connection of its own, so nothing stays open between calls."""
+    """A database that can hold an archive.
+
+    Each transaction has a connection of its own, so nothing stays open between calls.
+    """
 
     driver_error: type[Exception]
     can_stand_in = False
@@ -71,7 +77,10 @@ class Database(ABC):
 
     @contextmanager
     def transaction(self, access: Access) -> Iterator[Connection]:
-        """A reader sees one state of the archive throughout. Writers take turns."""
+        """A connection in a transaction.
+
+        A reader sees one state of the archive throughout. Writers take turns.
+        """
         try:
             with self._open(access) as connection, connection.begin():
                 self._begin(connection, access)
@@ -150,7 +159,7 @@ class Database(ABC):
         """Let whoever may use the archive use these tables too."""
 
     def last_key(self, connection: Connection) -> int:
-        """No run has a higher one."""
+        """A key that no run exceeds."""
         return connection.scalar(select(func.max(RUNS.c.id))) or 0
 
     def salvage(self) -> None:

@@ -31,7 +31,10 @@ _KEYWORD_PASSWORD = re.compile(r"((?:password|pwd)\s*=).*", re.IGNORECASE | re.D
 
 
 def hide_password(location: str) -> str:
-    """Here the end of the address is known, so a password is found whatever it holds."""
+    """The address with its password as ***.
+
+    Here the end of the address is known, so a password is found whatever it holds.
+    """
     if url := _postgres_url(location):
         start, end = url.span("password")
         return _OPTION_PASSWORD.sub(
@@ -64,7 +67,10 @@ def _postgres_url(location: str) -> re.Match[str] | None:
 
 
 def _for_libpq(url: re.Match[str]) -> str:
-    """With all escaped that libpq would stumble over. It reads the rest, such as several hosts, itself."""
+    """The URL with all escaped that libpq would stumble over.
+
+    It reads the rest, such as several hosts, itself.
+    """
     account = ":".join(_escaped(part) for part in url.group("user", "password") if part is not None)
     pairs = [option.partition("=")[::2] for option in (url["query"] or "").split("&") if option]
     options = {key: value.replace("+", " ") if key == "options" else value for key, value in pairs}
@@ -75,11 +81,12 @@ def _for_libpq(url: re.Match[str]) -> str:
         options |= {"port": ports} if ports.strip(",") else {}
     query = "&".join(f"{_escaped(key)}={_escaped(value)}" for key, value in options.items())
     database = _escaped((url["path"] or "").removeprefix("/"))
-    return f"postgresql://{account}{'@' * bool(account)}{url['hosts']}/{database}?{query}"
+    authority = f"{account}@{url['hosts']}" if account else url["hosts"]
+    return f"postgresql://{authority}/{database}?{query}"
 
 
 def _escaped(text: str) -> str:
-    """A % that starts no escape stands for itself."""
+    """The text, escaped for a URL. A % that starts no escape stands for itself."""
     return re.sub(r"%(?![0-9A-Fa-f]{2})", "%25", quote(text, safe="%", errors="surrogateescape"))
 
 

@@ -16,7 +16,7 @@ from reporter.store.versions import version_before
 
 
 def read_outlines(connection: Connection, experiment: str, since: datetime | None) -> list[RunOutline]:
-    """Of the runs that have samples and were evaluated since then, and of their replaced versions."""
+    """Outlines of the runs with samples that were evaluated since then, and of their replaced versions."""
     facts = RUNS.c.id, RUNS.c.evaluated_at, RUNS.c.dataset, RUNS.c.test_set, RUNS.c.sample_count
     query = (
         select(*facts, RUNS.c.samples_sha256, RUNS.c.criteria)
@@ -35,7 +35,10 @@ def read_outlines(connection: Connection, experiment: str, since: datetime | Non
 
 
 def _replaced_versions(connection: Connection, experiment: str) -> Iterator[RunOutline]:
-    """Each had its chance on the test set, and so had a replacement that was undone."""
+    """Outlines of the versions that were replaced.
+
+    Each had its chance on the test set, and so had a replacement that was undone.
+    """
     replaces = AMENDMENTS.c.changed.contains(f'"what": "{REPLACED}"')
     keys = (
         select(AMENDMENTS.c.run_id)

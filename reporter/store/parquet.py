@@ -39,7 +39,10 @@ class _TextType:
 
 
 class _Layout(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`columns` names the kept columns. Parquet knows them as column_0, column_1..., so any name will do."""
+    """The shape of a run's samples.
+
+    `columns` names the kept columns. Parquet knows them as column_0, column_1..., so any name will do.
+    """
 
     rows: int
     classes: tuple[str, ...]
@@ -169,7 +172,10 @@ def _repeats(values: list[object]) -> bool:
 
 
 def _writable_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Parquet copies a whole dictionary into every file, however little of it the file uses."""
+    """The column in a type that Parquet writes compactly.
+
+    Parquet copies a whole dictionary into every file, however little of it the file uses.
+    """
     if pa.types.is_dictionary(column.type):
         entries = max(len(piece.dictionary) for piece in column.chunks)
         if entries > len(column) // 8:

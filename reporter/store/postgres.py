@@ -131,8 +131,8 @@ class PostgresDatabase(Database):
         settings = _SETTINGS | {"lock_timeout": f"{LOCK_WAIT_SECONDS}s"}
         if (connection.dialect.server_version_info or ()) >= (17,):
             settings["transaction_timeout"] = "0"
-        own = "".join(f"; SET LOCAL {name} = '{value}'" for name, value in settings.items())
-        connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL {level}{own}")
+        setting_each = "".join(f"; SET LOCAL {name} = '{value}'" for name, value in settings.items())
+        connection.exec_driver_sql(f"SET TRANSACTION ISOLATION LEVEL {level}{setting_each}")
         if not is_reading:
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
 

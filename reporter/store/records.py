@@ -40,14 +40,14 @@ _RECORDS = (
 
 
 def batches(keys: Sequence[int]) -> Iterator[Sequence[int]]:
-    """A statement takes a limited number of parameters."""
+    """The keys, a few hundred at a time. A statement takes a limited number of parameters."""
     for start in range(0, len(keys), _KEYS_PER_QUERY):
         yield keys[start : start + _KEYS_PER_QUERY]
 
 
 @contextmanager
 def decoding(what: str) -> Iterator[None]:
-    """Stored values that no longer parse are damage, whichever parser notices."""
+    """Reports stored values that no longer parse as damage, whichever parser notices."""
     try:
         yield
     except (ValueError, TypeError, AttributeError, msgspec.ValidationError, InputError) as error:
@@ -63,7 +63,7 @@ def insert_run(
 def replace_run(
     connection: Connection, key: int, run: Run, samples_sha256: str, amendments: Sequence[StoredAmendment]
 ) -> None:
-    """Under the same key, so that its place in the order, its deliveries and its baseline mark stay."""
+    """Writes a run under its former key, so that its order, its deliveries and its baseline mark stay."""
     former = connection.scalar(select(RUNS.c.experiment_id).where(RUNS.c.id == key))
     for table in (PARAMS, OWN_VALUES, PARTS, ESTIMATES):
         connection.execute(delete(table).where(table.c.run_id == key))
@@ -119,7 +119,7 @@ def _write_run(
 
 
 def read_runs(connection: Connection, keys: Sequence[int]) -> list[Run]:
-    """In the order of `keys`, less any that has been deleted."""
+    """The runs in the order of `keys`, less any that has been deleted."""
     runs = {}
     with decoding("record"):
         for batch in batches(keys):
@@ -243,7 +243,10 @@ def to_json(value: object) -> str:
 
 
 def _checksum(experiment: str, row: Mapping[str, Any], params: _Pairs, values: _Pairs) -> str:
-    """Over the stored text, not the dataclasses, so that a field added to them later spoils no checksum."""
+    """The checksum of a record.
+
+    Over the stored text, not the dataclasses, so that a field added to them later spoils no checksum.
+    """
     times = [row[column].astimezone(UTC).isoformat() for column in ("evaluated_at", "recorded_at")]
     sealed = [experiment, *(row[column] for column in _SEALED_TEXT), row["sample_count"], times, params]
     if values or row["provenance"]:  # a run with neither keeps the checksum that the first release gave it

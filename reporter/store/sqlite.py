@@ -187,7 +187,7 @@ class SqliteDatabase(Database):
             self._add_views(connection, self._lost_tables)
 
     def _wait_for_lock(self, connection: Connection, locking_statement: str) -> None:
-        """In short turns, because Ctrl-C has no effect while SQLite itself waits."""
+        """Waits in short turns, because Ctrl-C has no effect while SQLite itself waits."""
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         connection.exec_driver_sql(f"PRAGMA busy_timeout = {_TURN_MILLISECONDS}").close()
         while True:

@@ -50,7 +50,7 @@ def write_summary(database: Database, connection: Connection, key: int, summary:
 def readable_summaries(
     database: Database, keys: Sequence[int], *, overall_only: bool
 ) -> dict[int, MetricsByPart]:
-    """By key, for the runs whose cache is undamaged and was made by this version of the analysis."""
+    """The summaries by key, for the runs whose cache is undamaged and from this version of the analysis."""
     with suppress(DamageError), transaction(database, "read") as connection:
         return _read(connection, keys, overall_only)
     summaries = {}
@@ -76,9 +76,9 @@ def _read(connection: Connection, keys: Sequence[int], overall_only: bool) -> di
         for key, part, _, metric, *estimate in connection.execute(estimates):
             metrics.setdefault((key, part), {})[metric] = Estimate(*estimate)
         for key, part, _, *where, sample_count in connection.execute(parts):
-            own = metrics.get((key, part), {})
-            rule = own.pop(_RULE, Estimate()).method
-            summaries.setdefault(key, {})[Where(*where)] = PartMetrics(sample_count, own, rule)
+            of_part = metrics.get((key, part), {})
+            rule = of_part.pop(_RULE, Estimate()).method
+            summaries.setdefault(key, {})[Where(*where)] = PartMetrics(sample_count, of_part, rule)
     return summaries
 
 

@@ -22,7 +22,7 @@ from sqlalchemy import (
 
 
 class UtcTime(TypeDecorator[datetime]):
-    """SQLite drops a time's offset, so every time goes in and comes out as UTC."""
+    """A time that goes in and comes out as UTC, as SQLite drops its offset."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -109,7 +109,7 @@ class _Chunk(_OfARun):
 
 
 class _Amendment(_OfARun):
-    """With the version of the run that it replaced."""
+    """An amendment, with the version of the run that it replaced."""
 
     position: Named[int] = Column(primary_key=True)
     amended_at: Named[datetime] = Column(UtcTime)
@@ -122,7 +122,7 @@ class _Amendment(_OfARun):
 
 
 class _EarlierChunk(_OfARun):
-    """Of the samples that an amendment replaced. One that left the samples alone has none."""
+    """A chunk of the samples that an amendment replaced. One that left the samples alone has none."""
 
     amendment: Named[int] = Column(primary_key=True)
     position: Named[int] = Column(primary_key=True)

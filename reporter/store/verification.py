@@ -14,7 +14,10 @@ from reporter.store.versions import read_every_version
 
 @dataclass(frozen=True)
 class Soundness:
-    """`run` is `experiment/name`, or the archive's location for damage to the database's own structure."""
+    """Whether one run reads back.
+
+    `run` is `experiment/name`, or the archive's location for damage to the database's own structure.
+    """
 
     run: str
     problem: str | None
@@ -51,7 +54,7 @@ def every_run(database: Database) -> dict[int, str]:
 
 
 def _verify_run(database: Database, key: int, path: str) -> list[Soundness]:
-    """In a transaction of its own, so that writers need not wait for the whole archive."""
+    """Reads a run back in a transaction of its own, so that writers need not wait for the whole archive."""
     try:
         with transaction(database, "read") as connection:
             was_deleted = not lookup.paths(connection, key)

@@ -23,7 +23,10 @@ _NOT_OF_A_VERSION = ("key", "is_baseline", "amendments", "directions", "recorded
 
 @dataclass(frozen=True)
 class NewVersion:
-    """`run` has the new amendment as its last. With no `samples`, those of `earlier` stay."""
+    """An amended run, ready to be stored.
+
+    `run` has the new amendment as its last. With no `samples`, those of `earlier` stay.
+    """
 
     earlier: Run
     run: Run
@@ -90,13 +93,13 @@ def earlier_samples(connection: Connection, key: int) -> Iterator[tuple[int, Ite
 
 
 def samples_checksums(connection: Connection, key: int) -> list[str]:
-    """Of the samples of each version of the run."""
+    """The checksum of the samples of each version of the run."""
     earlier = select(AMENDMENTS.c.earlier_samples_sha256).where(AMENDMENTS.c.run_id == key)
     return [*connection.scalars(earlier.order_by(AMENDMENTS.c.position)), _samples_sha256(connection, key)]
 
 
 def read_every_version(connection: Connection, key: int) -> None:
-    """Raises if any is damaged."""
+    """Reads the samples of each version, and raises if any is damaged."""
     for chunks in (read_chunks(connection, key), *(each for _, each in earlier_samples(connection, key))):
         for _ in chunks:
             pass

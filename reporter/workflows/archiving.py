@@ -33,7 +33,10 @@ def archive_all(
     threshold_from: str | TunedThreshold | None = None,
     replacing: bool = False,
 ) -> list[Evaluation]:
-    """A threshold that was chosen in memory brings its run along, as the judge will ask what it had seen."""
+    """Reads, measures and stores each source.
+
+    A threshold that was chosen in memory brings its run along, as the judge will ask what it had seen.
+    """
     path = threshold_from.run.path if isinstance(threshold_from, TunedThreshold) else threshold_from
     options = options_for(sources, {**keywords, "threshold_from": path}, workspace.settings)
     arrays = next((source for source in sources if isinstance(source, Arrays)), None)
@@ -59,7 +62,7 @@ def archive_all(
 
 
 def _refuse_other_folds(store: Store, runs: Sequence[Run], replacing: bool) -> None:
-    """Before any is stored, as a ranking of one model's old and new folds together would be of neither."""
+    """Refuses folds that would mix with a model's earlier ones: a ranking of both would be of neither."""
     experiment, names = runs[0].experiment, {run.name for run in runs}
     models = {run.params["model"] for run in runs}
     held = store.runs(experiment) if experiment in store.experiments() else []
@@ -77,7 +80,7 @@ def _refuse_other_folds(store: Store, runs: Sequence[Run], replacing: bool) -> N
 
 
 def _archive(workspace: Workspace, prepared: Prepared, stored: list[str], *, replacing: bool) -> Evaluation:
-    """`stored` gathers the new runs, so that a failure can say which are safe."""
+    """Stores one run. `stored` gathers the new runs, so that a failure can say which are safe."""
     evaluation, store = prepared.evaluation, workspace.store(create=True)
     offered = evaluation.run
     with one_by_one(stored):

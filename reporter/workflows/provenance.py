@@ -14,7 +14,10 @@ _PATIENCE_SECONDS = 10
 
 
 def provenance_here(model: Path | None) -> Provenance:
-    """The commit is that of the working directory. There is none outside a repository, or without git."""
+    """The code and the model that produced a run.
+
+    The commit is that of the working directory. There is none outside a repository, or without git.
+    """
     try:
         status = subprocess.run(
             _STATUS, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=_PATIENCE_SECONDS

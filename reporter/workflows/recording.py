@@ -39,7 +39,10 @@ Progress = Callable[[int, int | None], None]
 
 @dataclass(frozen=True)
 class Prepared:
-    """`named` is whether the user chose the name; if not, a taken one may get a number."""
+    """A run that is ready to be stored.
+
+    `named` is whether the user chose the name; if not, a taken one may get a number.
+    """
 
     samples: Samples | None
     evaluation: Evaluation
@@ -63,7 +66,10 @@ def with_defaults(keywords: Mapping[str, Any], settings: Settings) -> RecordOpti
 def options_for(
     sources: Sequence[Data | Arrays | None], keywords: Mapping[str, Any], settings: Settings
 ) -> RecordOptions:
-    """A file takes every option. Arrays have been read and judged already, and figures never are."""
+    """The options for these sources.
+
+    A file takes every option. Arrays have been read and judged already, and figures never are.
+    """
     first, asked = next(iter(sources), ""), given(keywords, RECORD)
     if len(sources) > 1 and any(source is None or isinstance(source, Arrays) for source in sources):
         raise InputError("A list is for files and DataFrames. Record anything else with a call of its own.")
@@ -96,7 +102,7 @@ def prepare_all(
     tuned: TunedThreshold | None,
     progress: Progress | None,
 ) -> list[Prepared]:
-    """Every source is read and judged before any is stored, so that one bad file stores none.
+    """Reads and judges every source before any is stored, so that one bad file stores none.
 
     None stands for a run that has only figures.
     """
@@ -137,7 +143,7 @@ def prepare_all(
 
 
 def runs_of(arrays: Arrays, options: RecordOptions) -> Iterator[tuple[Run, Samples]]:
-    """As they would be recorded now."""
+    """The runs of these arrays, as they would be recorded now."""
     criteria = criteria_of(options, arrays.tuned)
     for model, reading in arrays.models:
         name = _run_name(options.name, _default_name(arrays), model, is_only_file=True)
@@ -159,7 +165,10 @@ def _run_of(
 
 
 def _run_name(given: str | None, of_file: str, model: Model, *, is_only_file: bool) -> str:
-    """One of a file's models is named by its column or value, after --name or its file among several."""
+    """The name of one run.
+
+    One of a file's models is named by its column or value, after --name or its file among several.
+    """
     if not model.names:
         return given or checked_name(of_file, "--name")
     prefix = [given] if given else [] if is_only_file else [of_file]
@@ -210,7 +219,10 @@ def new_run(
 
 
 def given_date(run: Run) -> datetime | None:
-    """A run that was given no date has that of its recording, which does not identify it."""
+    """The date that the run was given, if any.
+
+    A run that was given no date has that of its recording, which does not identify it.
+    """
     return None if run.evaluated_at == run.recorded_at else run.evaluated_at
 
 
@@ -237,7 +249,10 @@ def settled(run: Run, reading: Reading) -> Criteria:
 
 
 def _joins_slice_values(criteria: Criteria, samples: Samples, slices: Sequence[str]) -> bool:
-    """Only where a slice has spellings to join, so that any other run stays the run that it was before."""
+    """Whether the run joins its slices' spellings.
+
+    Only where a slice has spellings to join, so that any other run stays the run that it was before.
+    """
     return criteria.joins_spellings and any(has_lookalikes(samples, name) for name in slices)
 
 
@@ -249,16 +264,22 @@ def _refractory(criteria: Criteria, samples: Samples) -> int | None:
 
 def _identifying(run: Run, evaluated_at: datetime | None) -> list[object]:
     """What tells two recordings of the same samples apart. Archives hold its hash, so its shape is fixed."""
-    own = run.criteria
+    criteria = run.criteria
     settings: list[object] = [
-        (own.positive, own.lower_is_positive, str(own.threshold), own.threshold_from, sorted(own.slices)),
-        own.p_target,
-        own.negative_hours,
+        (
+            criteria.positive,
+            criteria.lower_is_positive,
+            str(criteria.threshold),
+            criteria.threshold_from,
+            sorted(criteria.slices),
+        ),
+        criteria.p_target,
+        criteria.negative_hours,
         sorted((key, str(value)) for key, value in run.params.items()),
         run.dataset,
         evaluated_at and evaluated_at.isoformat(),
     ]
-    later = [identifying_additions(own), identifying_additions(run.source)]
+    later = [identifying_additions(criteria), identifying_additions(run.source)]
     if run.values:
         later.append(sorted(run.values.items()))
     return [*settings, later] if any(later) else settings

@@ -32,7 +32,7 @@ class UndefinedError(Exception):
 
 @dataclass(frozen=True)
 class Metric(ABC, Generic[E]):
-    """`concerns` lists the classes without which it says nothing.
+    """A figure with its interval and its test. `concerns` lists the classes without which it says nothing.
 
     `of_decisions` is true where it sees only labels and decisions, and false where it needs the scores.
     One that is `only_if_any` counts a rare trouble: pages leave it out at 0, and lead with it otherwise.
@@ -54,7 +54,7 @@ class Metric(ABC, Generic[E]):
 
     @abstractmethod
     def value(self, evidence: E) -> float:
-        """Raises UndefinedError where there is none."""
+        """The figure. Raises UndefinedError where there is none."""
 
     def influence(self, evidence: E, units: Units) -> Influence | None:
         """How each unit pulls on the value. That is all that an interval and a test need."""
@@ -88,13 +88,9 @@ class Metric(ABC, Generic[E]):
     ) -> Estimate:
         if not influence.is_usable:
             return Estimate(value, method=None if influence.has_enough_draws else TOO_FEW)
-        method = (
-            BY_GROUP
-            if grouped
-            else "wilson_effective"
-            if math.isinf(influence.draws)
-            else "weighted_jackknife"
-        )
+        method = BY_GROUP
+        if not grouped:
+            method = "wilson_effective" if math.isinf(influence.draws) else "weighted_jackknife"
         counts_errors = self.of_decisions or self.unit == "rate"
         interval = partial(influence.interval, value, self.bounds, counts_errors=counts_errors)
         if exact and exact.low is not None and exact.high is not None:
@@ -105,14 +101,14 @@ class Metric(ABC, Generic[E]):
         return Estimate(value, *interval(most_samples=most), method)
 
     def influence_with_room(self, evidence: E, units: Units) -> Influence | None:
-        """With room for a group that the samples lack, if they come in groups."""
+        """The influence, with room for a group that the samples lack, if they come in groups."""
         influence = self.influence(evidence, units)
         if influence is None or evidence.sampling.groups is None:
             return influence
         return influence.among_groups(self.value(evidence), self.bounds, of_trials=units.of_trials)
 
     def test(self, pair: Pair[E], delta: float) -> Difference | None:
-        """None where there is no sound one. Both runs must have a value."""
+        """The test of a change, or None where there is no sound one. Both runs must have a value."""
         difference = self.difference(pair, delta) if self.has_test else None
         if difference is None:
             return None

@@ -53,16 +53,19 @@ class ClassEvidence(Evidence):
     def class_tallies(self) -> Iterator[Tally]:
         """Each class against the rest."""
         table, units = self.confusion, self.decision_units
-        own = None if self.sampling.is_plain else self.by_class(units)
+        by_class = None if self.sampling.is_plain else self.by_class(units)
         for code in range(len(self.classes)):
             tally = Tally(table.against_rest(code), table.totals.against_rest(code))
-            yield tally if own is None else _with_units(tally, units, own, code)
+            yield tally if by_class is None else _with_units(tally, units, by_class, code)
 
 
-def _with_units(tally: Tally, units: Units, own: UnitsByClass, code: int) -> Tally:
-    """Units that never meet the class hold only true negatives, and are kept as copies of one."""
-    part = slice(*np.searchsorted(own.classes, (code, code + 1)))
-    touched, (hits, support, claimed) = own.units[part], (totals[part] for totals in own.totals)
+def _with_units(tally: Tally, units: Units, by_class: UnitsByClass, code: int) -> Tally:
+    """The tally with one class's totals in each unit.
+
+    Units that never meet the class hold only true negatives, and are kept as copies of one.
+    """
+    part = slice(*np.searchsorted(by_class.classes, (code, code + 1)))
+    touched, (hits, support, claimed) = by_class.units[part], (totals[part] for totals in by_class.totals)
     sizes, copies = units.sizes[touched], units.copies[touched]
     by_unit = np.maximum([hits, claimed - hits, support - hits, sizes - support - claimed + hits], 0)
     rest, squares = _less(units.moments, np.array([copies @ sizes, copies @ sizes**2]))
@@ -75,8 +78,9 @@ def _with_units(tally: Tally, units: Units, own: UnitsByClass, code: int) -> Tal
 
 @dataclass(frozen=True)
 class OverClasses(Metric[ClassEvidence]):
-    """`formula` may raise UndefinedError. In a macro average every class counts the same, however small.
+    """A metric that is a formula of sums over the classes.
 
+    `formula` may raise UndefinedError. In a macro average every class counts the same, however small.
     One that `uses_precision` is biased where classes are small, as their few predictions stand below a line.
     """
 
@@ -93,27 +97,30 @@ class OverClasses(Metric[ClassEvidence]):
         return min(max(value, self.bounds[0]), self.bounds[1])
 
     def influence(self, evidence: ClassEvidence, units: Units) -> Influence:
-        whole, own, value = evidence.class_totals, evidence.by_class(units), self.value(evidence)
+        whole, by_class, value = evidence.class_totals, evidence.by_class(units), self.value(evidence)
         rest = ClassTotals(
-            *(_less(all_[own.classes], part) for all_, part in zip(whole, own.totals, strict=True))
+            *(_less(all_[by_class.classes], part) for all_, part in zip(whole, by_class.totals, strict=True))
         )
 
         def sum_without_each(term: Callable[[ClassTotals], Any]) -> Floats:
             terms = np.asarray(term(whole), float)
-            changes = np.bincount(own.units, term(rest) - terms[own.classes], len(units.copies))
+            changes = np.bincount(by_class.units, term(rest) - terms[by_class.classes], len(units.copies))
             return np.asarray(terms.sum() + changes)
 
         with np.errstate(invalid="ignore", divide="ignore"):
             pulls = value - np.nan_to_num(self.formula(sum_without_each), posinf=0, neginf=0)
-        parts = own.totals.support / np.where(whole.present, whole.support, 1)[own.classes]
-        draws = units.draws(sums(own.units, parts, len(units.copies)) if self.is_macro else units.sizes)
+        parts = by_class.totals.support / np.where(whole.present, whole.support, 1)[by_class.classes]
+        draws = units.draws(sums(by_class.units, parts, len(units.copies)) if self.is_macro else units.sizes)
         size = self.size(evidence)
         unseen = evidence.unseen_shifts(max(value, 0), size)
-        hidden = value * (1 - value) * _share_seen_once(own, units) if self.uses_precision else 0.0
+        hidden = value * (1 - value) * _share_seen_once(by_class, units) if self.uses_precision else 0.0
         return Influence(pulls, units.copies, draws, size, unseen=unseen, is_biased=True, hidden_bias=hidden)
 
     def size(self, evidence: ClassEvidence) -> float:
-        """The samples outside the largest class; for a macro average, a balanced test set as precise."""
+        """How many samples the value rests on.
+
+        The samples outside the largest class; for a macro average, a balanced test set as precise.
+        """
         heavy = evidence.heavy_weight
         sizes = evidence.class_totals.support[evidence.class_totals.present] / heavy
         if self.is_macro:
@@ -121,20 +128,26 @@ class OverClasses(Metric[ClassEvidence]):
         return float(sizes.sum() - sizes.max() if len(sizes) > 1 else sizes[0])
 
 
-def _share_seen_once(own: UnitsByClass, units: Units) -> float:
-    """Of the classes. Such a class goes with its only unit, which hides its bias from the jackknife."""
-    seen = sums(own.classes, units.copies[own.units] * (own.totals.support > 0))
+def _share_seen_once(by_class: UnitsByClass, units: Units) -> float:
+    """The share of the classes that only one unit has.
+
+    Such a class goes with its only unit, which hides its bias from the jackknife.
+    """
+    seen = sums(by_class.classes, units.copies[by_class.units] * (by_class.totals.support > 0))
     return float(np.mean(seen[seen > 0] <= 1))
 
 
 def _less(whole: Floats, part: Floats) -> Floats:
-    """Without the rounding error that sums of weights leave where nothing remains."""
+    """The difference, without the rounding error that sums of weights leave where nothing remains."""
     rest = whole - part
     return np.where(rest > 1e-11 * whole, rest, 0)
 
 
 def macro(ratio: str) -> Callable[[Sum], Any]:
-    """Over the classes among the true labels. One that is never predicted has precision 0."""
+    """The mean of a ratio over the classes among the true labels.
+
+    One that is never predicted has precision 0.
+    """
     return lambda total: (
         total(lambda each: getattr(each, ratio) * each.present) / total(lambda each: each.present)
     )
@@ -153,7 +166,10 @@ def _beyond_chance(total: Sum) -> tuple[Any, Any, Any]:
 
 
 def _need_two(total: Sum, count: Callable[[ClassTotals], Any], reason: str) -> None:
-    """The whole run needs two. Where leaving out a unit leaves fewer, the formula's 0 / 0 counts as 0."""
+    """Raises where fewer than two classes count.
+
+    The whole run needs two. Where leaving out a unit leaves fewer, the formula's 0 / 0 counts as 0.
+    """
     found = total(count)
     if np.ndim(found) == 0 and found < 2:
         raise UndefinedError(reason)

@@ -27,7 +27,7 @@ from reporter.stats.jackknife import FEWEST_DRAWS, Influence
 
 
 def pricing_of(criteria: Criteria) -> Pricing:
-    """For a binary run."""
+    """The prices and the prevalence for a binary run."""
     costs = dict(criteria.costs)
     if costs and MISS not in costs:
         raise InputError(
@@ -40,7 +40,7 @@ def pricing_of(criteria: Criteria) -> Pricing:
 
 
 def class_prices(criteria: Criteria, classes: Sequence[str]) -> dict[tuple[int, int], float]:
-    """For a multi-class run, by the places of the true and the predicted class."""
+    """The prices for a multi-class run, by the places of the true and the predicted class."""
     if criteria.prevalence is not None:
         raise InputError(
             "--prevalence is the share of one positive class. Name that with --positive CLASS.",
@@ -81,13 +81,16 @@ def _priced_classes(tally: Tally) -> list[_PricedClass]:
 
 @dataclass(frozen=True)
 class Cost(CountMetric):
-    """At the cheapest threshold it is cross-fitted, as the least of many noisy costs is too low."""
+    """The mean cost of a binary decision.
+
+    At the cheapest threshold it is cross-fitted, as the least of many noisy costs is too low.
+    """
 
     def settles_trade(self, criteria: Criteria) -> bool:
         return bool(criteria.costs)
 
     def formula(self, cells: Any) -> Any:
-        """With every error at 1."""
+        """The mean cost with every error at 1."""
         return Pricing((1, 1)).mean_cost(cells)
 
     def formula_for(self, tally: Tally) -> Callable[[Any], Any]:
@@ -147,7 +150,10 @@ class Cost(CountMetric):
         return paired_sum(delta, rates)
 
     def difference(self, pair: Pair[BinaryEvidence], delta: float) -> Difference | None:
-        """At the cheapest threshold, the decisions as they were made and the held-out ones must agree."""
+        """The test of a change in cost.
+
+        At the cheapest threshold, the decisions as they were made and the held-out ones must agree.
+        """
         if not any(run.tally.held_out for run in pair):
             return super().difference(pair, delta)
         old, new = (replace(run, threshold=None) for run in pair)
@@ -182,7 +188,10 @@ def no_binary_model(evidence: BinaryEvidence) -> NoModel | None:
 
 @dataclass(frozen=True)
 class ClassCost(Metric[MulticlassEvidence]):
-    """Errors of one price make one rate, as misses and false accepts do in a binary run."""
+    """The mean cost of a decision among several classes.
+
+    Errors of one price make one rate, as misses and false accepts do in a binary run.
+    """
 
     def settles_trade(self, criteria: Criteria) -> bool:
         return bool(criteria.costs)

@@ -29,7 +29,7 @@ POSITIVES, NEGATIVES, EVERY = (TP, FN), (FP, TN), (TP, FP, FN, TN)
 
 @dataclass(frozen=True)
 class CountMetric(Metric[BinaryEvidence]):
-    """`refitting` is the bootstrap that tests it at a fitted threshold."""
+    """A metric of the four counts. `refitting` is the bootstrap that tests it at a fitted threshold."""
 
     _: KW_ONLY
     of_decisions: bool = True
@@ -37,14 +37,14 @@ class CountMetric(Metric[BinaryEvidence]):
 
     @abstractmethod
     def formula(self, cells: Any) -> Any:
-        """From TP, FP, FN and TN, as numbers or as arrays."""
+        """The value from TP, FP, FN and TN, as numbers or as arrays."""
 
     @abstractmethod
     def value_of(self, tally: Tally) -> float: ...
 
     @abstractmethod
     def interval_of(self, tally: Tally, value: float) -> Estimate:
-        """For plain rows."""
+        """The interval for plain rows."""
 
     @property
     def rests_on(self) -> tuple[Cells, ...]:
@@ -53,7 +53,7 @@ class CountMetric(Metric[BinaryEvidence]):
 
     @property
     def is_within_a_class(self) -> bool:
-        """If so, the mix of the classes cannot move it."""
+        """Whether it is about one class alone, so that the mix of the classes cannot move it."""
         return False
 
     def follows_prevalence(self, tally: Tally) -> bool:
@@ -93,13 +93,16 @@ class CountMetric(Metric[BinaryEvidence]):
         return exact if exact and tally.by_unit is None else self.for_units(tally, value, exact)
 
     def _for_plain_rows(self, tally: Tally, value: float) -> Estimate:
-        """At a fitted threshold, the interval also holds the one that a few more errors would give."""
-        own = self._interval_at_prevalence(tally, value)
+        """The exact estimate.
+
+        At a fitted threshold, the interval also holds the one that a few more errors would give.
+        """
+        observed = self._interval_at_prevalence(tally, value)
         unlucky = self.reading(tally.unlucky) if tally.errors_avoided else None
         if unlucky is None:
-            return own
+            return observed
         other = self._interval_at_prevalence(tally.unlucky, unlucky)
-        ends = [end for each in (own, other) for end in (each.low, each.high) if end is not None]
+        ends = [end for each in (observed, other) for end in (each.low, each.high) if end is not None]
         return Estimate(value, min(ends), max(ends), "widened_for_fit")
 
     def _interval_at_prevalence(self, tally: Tally, value: float) -> Estimate:
@@ -131,7 +134,7 @@ class CountMetric(Metric[BinaryEvidence]):
         totals = np.array(tally.totals, float)[:, None]
         positive, negative = tally.class_weights
         formula, is_uneven = self.formula_for(tally), tally.is_weighted or self.follows_prevalence(tally)
-        one_more = np.diag((positive, negative, positive, negative)) * is_uneven
+        one_more = np.diag((positive, negative, positive, negative)) if is_uneven else np.zeros((4, 4))
         with np.errstate(invalid="ignore", divide="ignore"):
             value = formula(totals)
             pulls = value - formula(np.maximum(totals - by_unit, 0))
@@ -187,7 +190,10 @@ class Share(CountMetric):
         return rate_estimate(_sum(tally.counts, self.above), _sum(tally.counts, self.below))
 
     def exact_test(self, pair: Pair[BinaryEvidence], delta: float) -> Difference | None:
-        """Only where the labels alone say which samples it is about, as those are the same in both runs."""
+        """An exact test of the two rates.
+
+        Only where the labels alone say which samples it is about, as those are the same in both runs.
+        """
         if tuple(sorted(self.below)) not in (POSITIVES, NEGATIVES, EVERY) or self.follows_prevalence(
             pair.new.tally
         ):
@@ -277,7 +283,7 @@ class PerHour(CountMetric):
         return replace(far, pulls=far.pulls * scale, scale=scale)
 
     def difference(self, pair: Pair[BinaryEvidence], delta: float) -> Difference | None:
-        """Only with the same negatives and the same hours."""
+        """FAR's test in other units, where both runs have the same negatives and the same hours."""
         old, new = (_negatives_an_hour(run.tally) for run in pair)
         far = FAR.difference(pair, delta / old) if pair.paired and math.isclose(old, new) else None
         return far and far.scaled(old)

@@ -31,7 +31,7 @@ def has_hourly_budget(run: StreamEvidence) -> bool:
 @dataclass(frozen=True)
 class FiringsPerHour(PerHour):
     def estimate_of(self, tally: Tally) -> Estimate:
-        """Never narrower than Poisson's, which would be right if firings came one at a time."""
+        """The rate, with an interval never narrower than Poisson's, which suits firings that come singly."""
         assert isinstance(tally, StreamTally)
         try:
             value = self._rounded(tally)
@@ -46,7 +46,10 @@ class FiringsPerHour(PerHour):
         return replace(estimate, high=estimate.high + tally.errors_avoided * firings.step, method=method)
 
     def influence(self, evidence: Any, units: Units) -> Any:
-        """Over the evidence's `row_units`: recordings with the same decision do not fire equally often."""
+        """The influence over the evidence's `row_units`.
+
+        Recordings with the same decision do not fire equally often.
+        """
         return evidence.firings.influence
 
     def difference(self, pair: Pair[Any], delta: float) -> Difference | None:
@@ -57,12 +60,18 @@ class FiringsPerHour(PerHour):
 
 @dataclass(frozen=True)
 class StreamRefitting(Refitting):
-    """Draws whole recordings, or groups, each with its hours and its firings at every threshold nearby."""
+    """The bootstrap of two streams.
+
+    Draws whole recordings, or groups, each with its hours and its firings at every threshold nearby.
+    """
 
     runs: Pair[Any]
 
     def test_firings(self, key: str, delta: float) -> Difference | None:
-        """None under a budget for both: what is left of it says nothing about a model."""
+        """The test of a change in firings an hour.
+
+        None under a budget for both: what is left of it says nothing about a model.
+        """
         if all(map(has_hourly_budget, self.runs)) or not (freedom := self._freedom(key)):
             return None
         (_, old), (_, new) = self._drawn
@@ -76,7 +85,10 @@ class StreamRefitting(Refitting):
 
     @cached_property
     def _spent_cells(self) -> list[BinaryCounts]:
-        """A budget of firings is not spent in whole recordings."""
+        """Each run's four counts with its budget spent.
+
+        A budget of firings is not spent in whole recordings.
+        """
         spent = zip(self.runs, super()._spent_cells, strict=True)
         return [run.tally.totals if has_hourly_budget(run) else cells for run, cells in spent]
 
@@ -86,7 +98,7 @@ class StreamRefitting(Refitting):
 
     @cached_property
     def _drawn(self) -> list[tuple[tuple[Totals, ...], Floats]]:
-        """Swapping the runs swaps the result and no more."""
+        """Each run's counts and firings in each draw. Swapping the runs swaps the result and no more."""
         old, new = ((len(run), run.counts, run.threshold.value or 0) for run in self.runs)
         units = list(map(_units, self.runs))
         first = draw_units(units[0].copies, int(old > new and not self.runs.paired))
@@ -115,7 +127,7 @@ def _drawn(run: StreamEvidence, units: Units, surplus: Floats) -> tuple[tuple[To
 
     def drawn(columns: Iterable[Totals]) -> Floats:
         """From columns with a value for each row, their totals, shaped (draw, column)."""
-        sums = [(run.sampling.total(own), units.totals(own[units.rows])) for own in columns]
+        sums = [(run.sampling.total(column), units.totals(column[units.rows])) for column in columns]
         totals, by_unit = map(np.array, zip(*sums, strict=True))
         return np.asarray(np.maximum(totals + surplus @ by_unit.T, 0))
 
@@ -125,7 +137,7 @@ def _drawn(run: StreamEvidence, units: Units, surplus: Floats) -> tuple[tuple[To
         cuts = run.roc.thresholds[np.unique(near)]
     else:
         cuts = np.array([np.inf, run.cut(run.threshold.value), run.roc.thresholds[-1]], run.scores.dtype)
-    tp, fp = (drawn(own & (run.scores >= cut) for cut in cuts) for own in (run.truth, ~run.truth))
+    tp, fp = (drawn(in_class & (run.scores >= cut) for cut in cuts) for in_class in (run.truth, ~run.truth))
     firings, hours = drawn(map(run.fired_at, cuts)), drawn([run.hours])
     with np.errstate(invalid="ignore", divide="ignore"):
         points = np.ones(len(tp), np.int64)
@@ -133,6 +145,5 @@ def _drawn(run: StreamEvidence, units: Units, surplus: Floats) -> tuple[tuple[To
             spent = firings if has_hourly_budget(run) else fp
             points = np.maximum(choose_point(run.threshold.rule, tp, spent, hours, run.pricing), 0)
         hits, accepts = at_points(tp, points), at_points(fp, points)
-        return (hits, accepts, tp[:, -1] - hits, fp[:, -1] - accepts), at_points(firings, points) / hours[
-            :, 0
-        ]
+        cells = hits, accepts, tp[:, -1] - hits, fp[:, -1] - accepts
+        return cells, at_points(firings, points) / hours[:, 0]

@@ -31,13 +31,13 @@ class MeanOverClasses:
         self._pulls, self._parts = np.zeros((2, len(units.copies)))
         self._sizes: list[float] = []
 
-    def add(self, own: BinaryEvidence) -> None:
-        self.estimates.append(self.metric.estimate(own))
+    def add(self, detector: BinaryEvidence) -> None:
+        self.estimates.append(self.metric.estimate(detector))
         if self.estimates[-1].value is not None:
-            influence, positives = self.metric.influence(own, self.units), own.classes_by_unit[0]
+            influence, positives = self.metric.influence(detector, self.units), detector.classes_by_unit[0]
             assert influence is not None
             self._pulls += influence.pulls
-            self._parts[positives.units] += positives.own.sizes / positives.own.sizes.sum()
+            self._parts[positives.units] += positives.entries.sizes / positives.entries.sizes.sum()
             self._sizes.append(influence.size)
 
     def influence(self) -> Influence | None:
@@ -50,11 +50,11 @@ class MeanOverClasses:
 def rank_labels(detectors: Iterable[BinaryEvidence], units: Units) -> LabelRanks:
     auc, precision = MeanOverClasses(AUC, units), MeanOverClasses(AVERAGE_PRECISION, units)
     biases = []
-    for own in detectors:
-        auc.add(own)
-        precision.add(own)
-        if own.roc is not None and precision.estimates[-1].value is not None:
-            biases.append(_self_credit(own.roc))
+    for detector in detectors:
+        auc.add(detector)
+        precision.add(detector)
+        if detector.roc is not None and precision.estimates[-1].value is not None:
+            biases.append(_self_credit(detector.roc))
     influence = precision.influence()
     if influence is not None:
         # An influence tells its bias by the mean of its pulls.
@@ -73,10 +73,10 @@ def _self_credit(roc: Roc) -> float:
     """
     steps = np.flatnonzero(np.diff(roc.tp) > 0) + 1
     gained, tp, fp = roc.tp[steps] - roc.tp[steps - 1], roc.tp[steps], roc.fp[steps]
-    own = gained / (roc.rows.tp[steps] - roc.rows.tp[steps - 1])
-    others = tp + fp - own
+    weight = gained / (roc.rows.tp[steps] - roc.rows.tp[steps - 1])
+    others = tp + fp - weight
     # Nothing ranks above the first, and the label's own average stands in.
     without = np.divide(
-        tp - own, others, out=np.full(len(tp), roc.average_precision), where=others > 1e-9 * own
+        tp - weight, others, out=np.full(len(tp), roc.average_precision), where=others > 1e-9 * weight
     )
     return float(gained @ (tp / (tp + fp) - without)) / roc.positives

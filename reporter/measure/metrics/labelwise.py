@@ -27,7 +27,10 @@ class AtThresholds(Metric[MultilabelEvidence]):
     """
 
     def estimate(self, evidence: MultilabelEvidence) -> Estimate:
-        """The run's own thresholds saw more samples than any fold's, so the interval also holds theirs."""
+        """The value with its interval.
+
+        The run's own thresholds saw more samples than any fold's, so the interval also holds theirs.
+        """
         found = super().estimate(evidence)
         if evidence.refits is None or found.low is None or found.high is None:
             return found
@@ -37,7 +40,10 @@ class AtThresholds(Metric[MultilabelEvidence]):
         return Estimate(found.value, min(found.low, fitted.low), max(found.high, fitted.high), "cross_fitted")
 
     def difference(self, pair: Pair[MultilabelEvidence], delta: float) -> Difference | None:
-        """The folds bring luck of their own, so a change must also show at the runs' own thresholds."""
+        """The test of a change.
+
+        The folds bring luck of their own, so a change must also show at the runs' own thresholds.
+        """
         found = super().difference(pair, delta)
         if found is None or all(run.refits is None for run in pair):
             return found
@@ -102,9 +108,9 @@ class OverLabels(AtThresholds, OverClasses):
         return OverClasses.value(self, evidence)
 
     def influence(self, evidence: ClassEvidence, units: Units) -> Influence:
-        influence, own = OverClasses.influence(self, evidence, units), evidence.by_class(units)
+        influence, by_class = OverClasses.influence(self, evidence, units), evidence.by_class(units)
         # A unit that has no label and is given none says nothing here.
-        parts = sums(own.units, own.totals.support + own.totals.claimed, len(units.copies))
+        parts = sums(by_class.units, by_class.totals.support + by_class.totals.claimed, len(units.copies))
         influence = replace(influence, draws=min(influence.draws, units.draws(parts)))
         if 0 < self.value(evidence) < 1:
             return influence
@@ -131,7 +137,10 @@ def _micro(below: Callable[[Any], Floats], reason: str) -> Callable[[Sum], Any]:
 
 @dataclass(frozen=True)
 class ExactMatch(AtThresholds, ShareOfRows[MultilabelEvidence]):
-    """A sample none of whose labels is known is no match, and no miss."""
+    """The share of samples whose labels are all right.
+
+    A sample none of whose labels is known is no match, and no miss.
+    """
 
     def value(self, evidence: MultilabelEvidence) -> float:
         return super().value(_judged(evidence))
@@ -165,7 +174,10 @@ class HammingLoss(AtThresholds):
         return evidence.mean(evidence.errors / evidence.labels_known)
 
     def influence(self, evidence: MultilabelEvidence, units: Units) -> Influence:
-        """Errors come in bursts within a sample, so there are that many times fewer independent decisions."""
+        """The influence of a mean.
+
+        Errors come in bursts within a sample, so there are that many times fewer independent decisions.
+        """
         errors, labels, whole = evidence.errors, evidence.labels_known, evidence.total_weight
         burst = (errors @ errors) / errors.sum() if errors.any() else max(1, evidence.truth.sum(axis=1).max())
         value, size = self.value(evidence), float(whole / evidence.heavy_weight * labels / burst)
@@ -173,7 +185,10 @@ class HammingLoss(AtThresholds):
         return replace(influence, unseen=evidence.unseen_shifts(value, size))
 
     def difference(self, pair: Pair[MultilabelEvidence], delta: float) -> Difference | None:
-        """None between runs that know different labels: one more label lowers the loss of any model."""
+        """The test of a change.
+
+        None between runs that know different labels: one more label lowers the loss of any model.
+        """
         return super().difference(pair, delta) if len(pair.old.classes) == len(pair.new.classes) else None
 
 

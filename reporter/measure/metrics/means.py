@@ -21,14 +21,14 @@ def rate_estimate(hits: float, n: float) -> Estimate:
 
 
 def rate_difference(old: Flags, new: Flags, *, paired: bool) -> Difference:
-    """From whether each sample counts towards the rate."""
+    """The test of two rates, from whether each sample counts towards the rate."""
     if paired:
         return paired_rates(int((new & ~old).sum()), int((old & ~new).sum()), len(new))
     return independent_rates(int(old.sum()), len(old), int(new.sum()), len(new))
 
 
 def mean_influence(values: Floats | Flags, mean: float, whole: float, units: Units, size: float) -> Influence:
-    """Of the weighted mean of a value for each row. `whole` is the weight of all rows."""
+    """The influence of the weighted mean of a value for each row. `whole` is the weight of all rows."""
     pulls = ratio_pulls(units.totals(values[units.rows] - mean), units.sizes, whole)
     influence = Influence(pulls, units.copies, units.draws(units.sizes), size)
     if units.owners is None or values.dtype != bool:
@@ -104,11 +104,11 @@ class Loss(Metric[Evidence]):
 
 class Brier(Loss):
     def estimate(self, evidence: Evidence) -> Estimate:
-        """No sample can lose more than `large`."""
-        own = super().estimate(evidence)
-        if own.value is None or own.high is None:
-            return own
-        return replace(own, high=max(own.value, min(own.high, self.large(_forecasts(evidence)))))
+        """The estimate, with its interval cut at `large`, as no sample can lose more."""
+        found = super().estimate(evidence)
+        if found.value is None or found.high is None:
+            return found
+        return replace(found, high=max(found.value, min(found.high, self.large(_forecasts(evidence)))))
 
 
 class CalibrationError(Metric[Evidence]):

@@ -27,7 +27,7 @@ def _roc(evidence: BinaryEvidence) -> Roc:
 
 
 def _roc_in_use(evidence: BinaryEvidence) -> Roc:
-    """With the positives at their share in use."""
+    """The curve with the positives at their share in use."""
     roc, prevalence = _roc(evidence), evidence.pricing.prevalence
     if prevalence is None:
         return roc
@@ -35,13 +35,13 @@ def _roc_in_use(evidence: BinaryEvidence) -> Roc:
 
 
 def _influence(evidence: BinaryEvidence, of_positives: Floats, of_negatives: Floats) -> Influence:
-    """From what a sample of each class adds to that class's mean, at each of the curve's points after 0."""
+    """The influence, from what a sample adds to its class's mean at each of the curve's points after 0."""
     roc, units = _roc(evidence), evidence.row_units
     pulls, draws = np.zeros(len(units.copies)), np.inf
     for residuals, whole, side in zip(
         (of_positives, of_negatives), (roc.positives, roc.negatives), evidence.classes_by_unit, strict=True
     ):
-        pulls[side.units] += ratio_pulls(side.totals(residuals), side.own.sizes, whole)
+        pulls[side.units] += ratio_pulls(side.totals(residuals), side.entries.sizes, whole)
         draws = min(draws, side.draws)
     return Influence(pulls, units.copies, draws, min(roc.sizes))
 
@@ -87,7 +87,7 @@ class Eer(RankMetric):
         return _roc(evidence).eer
 
     def influence(self, evidence: BinaryEvidence, units: Units) -> Influence:
-        """FRR and FAR at the crossing, each by its part in the slope there."""
+        """The influence of FRR and FAR at the crossing, each by its part in the slope there."""
         roc = _roc(evidence)
         accepted, frr_part = roc.accepted_at_eer(), roc.frr_part_in_eer()
         return _influence(
@@ -107,7 +107,10 @@ class AveragePrecision(RankMetric):
         return _roc_in_use(evidence).average_precision
 
     def influence(self, evidence: BinaryEvidence, units: Units) -> Influence:
-        """A sample has its own precision, if it is positive, and moves that of every positive below it."""
+        """The influence of each sample.
+
+        A sample has its own precision, if it is positive, and moves that of every positive below it.
+        """
         roc, value = _roc_in_use(evidence), self.value(evidence)
         tp, fp = roc.tp[1:], roc.fp[1:]
         accepted = np.where(tp + fp > 0, tp + fp, 1)
@@ -130,7 +133,7 @@ class MinDcf(RankMetric):
         return float(_roc(evidence).costs(evidence.p_target).min())
 
     def influence(self, evidence: BinaryEvidence, units: Units) -> Influence:
-        """That of the cost at the best threshold, where a small move of the threshold changes nothing."""
+        """The influence of the cost at the best threshold, where a small move of it changes nothing."""
         roc, p = _roc(evidence), evidence.p_target
         best = int(roc.costs(p).argmin())
         accepted = np.arange(1, len(roc.tp)) <= best

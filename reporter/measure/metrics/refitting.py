@@ -40,7 +40,10 @@ class Refitting:
     def test(
         self, key: str, formula: Callable[[Any], Any], delta: float, samples_behind: float
     ) -> Difference | None:
-        """None where a test set is too small for its budget: no draw reaches beyond the samples it has."""
+        """The test of a change in a formula of the four counts.
+
+        None where a test set is too small for its budget: no draw reaches beyond the samples it has.
+        """
         if not (freedom := self._freedom(key)):
             return None
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -105,12 +108,14 @@ def draw_curves(runs: Pair[BinaryEvidence], binned: Sequence[Binned]) -> list[Cu
     first, second = (binned[side] for side in order)
     curves = {}
     for stream, side in enumerate(order):
-        run, own = (runs.old, runs.new)[side], binned[side]
-        kinds = first.cells * second.size + second.bins if runs.paired else own.cells
+        run, run_bins = (runs.old, runs.new)[side], binned[side]
+        kinds = first.cells * second.size + second.bins if runs.paired else run_bins.cells
         units = run.sampling.units(len(run), kinds).bundled(MOST_GROUPS_DRAWN)
-        totals = sums(own.cells, run.sampling.weights, 2 * own.size)
+        totals = sums(run_bins.cells, run.sampling.weights, 2 * run_bins.size)
         surplus = draw_units(units.copies, 0 if runs.paired else stream)
-        curves[side] = drawn_curves(totals, units.totals_by(own.cells[units.rows], 2 * own.size), surplus)
+        curves[side] = drawn_curves(
+            totals, units.totals_by(run_bins.cells[units.rows], 2 * run_bins.size), surplus
+        )
     return [curves[0], curves[1]]
 
 
@@ -149,7 +154,10 @@ def _errors_behind_threshold(run: BinaryEvidence, key: str) -> float:
 
 
 def _groups_behind_threshold(run: BinaryEvidence) -> float:
-    """A few hard groups can use up a whole budget. They alone then place the threshold, and allow no test."""
+    """The effective number of groups that place the threshold.
+
+    A few hard groups can use up a whole budget. They alone then place the threshold, and allow no test.
+    """
     allowed = _share_allowed(run)
     if allowed is None or run.sampling.groups is None:
         return math.inf
@@ -182,6 +190,6 @@ def _binned(run: BinaryEvidence, rule: ThresholdRule | None) -> Binned:
 
 
 def variance_of(draws: Floats) -> float:
-    """Over the draws in which the metric is defined."""
+    """The variance over the draws in which the metric is defined."""
     defined = draws[np.isfinite(draws)]
     return float(defined.var(ddof=1)) if len(defined) > 1 else 1.0

@@ -42,7 +42,7 @@ def task_of(run: Run) -> Task[Any]:
 
 
 def decide(run: Run, samples: Samples, sampling: Sampling | None = None) -> Evidence:
-    """Under the run's own groups and weights, unless another `sampling` is given."""
+    """The run's evidence, under its groups and weights unless another `sampling` is given."""
     from reporter.measure.sampling_columns import sampling_of
 
     evidence: Evidence = task_of(run).decide(run, samples, sampling or sampling_of(run, samples))
@@ -56,19 +56,19 @@ def metric_named(name: str, runs: Sequence[Run] = ()) -> Metric[Any]:
         name = key = REPORTED_COST if any(REPORTED_COST in run.values for run in runs) else key
     if key in METRICS:
         return METRICS[key]
-    own = dict.fromkeys(name for run in runs for name in (*run.values, *run.directions))
-    for known in (name.strip(), *own):
-        if known in own and metric_key(known) == key:
+    value_names = dict.fromkeys(name for run in runs for name in (*run.values, *run.directions))
+    for known in (name.strip(), *value_names):
+        if known in value_names and metric_key(known) == key:
             return OwnValue.among(runs, known)
     raise InputError(
-        f"There is no metric {name!r}. {suggest(name, dict.fromkeys((*own, *METRICS)))}",
+        f"There is no metric {name!r}. {suggest(name, dict.fromkeys((*value_names, *METRICS)))}",
         code="no_metric",
         value=name,
     )
 
 
 def metric_among(runs: Sequence[Run], key: str) -> Metric[Any]:
-    """For a key that is known to be right. An own value comes with its direction."""
+    """The metric for a key that is known to be right. An own value comes with its direction."""
     return METRICS[key] if key in METRICS else OwnValue.among(runs, key)
 
 
@@ -91,7 +91,7 @@ def metric_of(run: Run, name: str, others: Sequence[Run] = ()) -> Metric[Any]:
 
 
 def with_direction(metric: Metric[Any], usage: str) -> Metric[Any]:
-    """For a question that has no answer unless one way is better."""
+    """The metric, for a question that has no answer unless one way is better."""
     if not metric.has_direction:
         raise InputError(
             f"{usage}: nothing says whether a higher or a lower {metric.key} is better. "

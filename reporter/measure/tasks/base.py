@@ -82,7 +82,10 @@ class SearchedRate:
 
 
 class Task(ABC, Generic[E]):
-    """`name` is for JSON and `wording` for messages. `slice_rates` set runs side by side in a slice."""
+    """A kind of run.
+
+    `name` is for JSON and `wording` for messages. `slice_rates` set runs side by side in a slice.
+    """
 
     name: str
     wording: str
@@ -116,7 +119,7 @@ class Task(ABC, Generic[E]):
         """The labels of runs like this one, in codes that mean the same in all."""
 
     def searched_rates(self, evidence: E) -> list[SearchedRate]:
-        """By default, those watched in slices, class by class."""
+        """The rates that a search looks at: by default those watched in slices, class by class."""
         watched = self.watched_rates(evidence)
         classes = next((rate.classes for rate in watched if rate.classes is not None), None)
         return [
@@ -164,7 +167,10 @@ class Task(ABC, Generic[E]):
     def watched_metrics(
         self, pair: Pair[E], slices: Iterable[tuple[Where, Rows, Rows]]
     ) -> Iterator[WatchedMetric]:
-        """For what is no rate of rows. A slice comes with its rows in each run."""
+        """The metrics watched for regressions that are no rate of rows.
+
+        A slice comes with its rows in each run.
+        """
         return iter(())
 
     def thresholds_to_pass_on(self, evidence: E) -> dict[str, Any]:
@@ -181,8 +187,13 @@ def highest_class(samples: Samples, sign: int) -> Codes:
     if samples.predictions is not None:
         return samples.predictions
     assert samples.probabilities is not None
+    return best_columns(samples.probabilities, sign)
+
+
+def best_columns(matrix: Floats, sign: int) -> Codes:
+    """The column of each row's highest score, or of its lowest where `sign` is -1."""
     # In blocks, as argmax copies a matrix that is stored by column.
-    blocks = np.array_split(samples.probabilities, 1 + samples.probabilities.size // 2_000_000)
+    blocks = np.array_split(matrix, 1 + matrix.size // 2_000_000)
     best = np.argmax if sign > 0 else np.argmin
     return np.concatenate([best(block, axis=1) for block in blocks]).astype(np.int32)
 

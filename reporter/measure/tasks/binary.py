@@ -57,7 +57,7 @@ class Binary(Task[BinaryEvidence]):
     per_hour: PerHour = PER_HOUR
 
     def decide(self, run: Run, samples: Samples, sampling: Sampling) -> BinaryEvidence:
-        """By the threshold, else the prediction column, the highest probability, even odds, or eer."""
+        """Decides by the threshold, else the predictions, the highest probability, even odds, or eer."""
         criteria = run.criteria
         assert criteria.positive is not None
         code = samples.classes.index(criteria.positive)
@@ -124,9 +124,10 @@ class Binary(Task[BinaryEvidence]):
         metrics, tally = self.measure(evidence), evidence.tally
         per_class = {
             name: ClassResult(
-                own.counts, counts.estimates_of(own, counts.OF_A_CLASS) | {"auc": metrics["auc"]}
+                class_tally.counts,
+                counts.estimates_of(class_tally, counts.OF_A_CLASS) | {"auc": metrics["auc"]},
             )
-            for name, own in zip(evidence.classes, (tally.of_negative_class, tally), strict=True)
+            for name, class_tally in zip(evidence.classes, (tally.of_negative_class, tally), strict=True)
         }
         return Scorecard(
             evidence.sampling,
@@ -142,19 +143,22 @@ class Binary(Task[BinaryEvidence]):
         )
 
     def measure_slice(self, evidence: BinaryEvidence, where: Where, rows: Rows) -> SliceResult:
-        """A slice of one class takes the other from the whole run, as in the usual table of EER by attack."""
-        own = evidence.take(rows)
-        metrics = applicable(self.measure(own))
+        """The figures of a slice.
+
+        A slice of one class takes the other from the whole run, as in the usual table of EER by attack.
+        """
+        part = evidence.take(rows)
+        metrics = applicable(self.measure(part))
         if (
-            own.roc is None
-            or 0 < own.counts.positives < len(own)
+            part.roc is None
+            or 0 < part.counts.positives < len(part)
             or evidence.truth.all()
             or not evidence.truth.any()
         ):
-            return SliceResult(where, len(rows), metrics, own.counts)
-        joined = evidence.take(np.concatenate((rows, np.flatnonzero(evidence.truth != own.truth[0]))))
+            return SliceResult(where, len(rows), metrics, part.counts)
+        joined = evidence.take(np.concatenate((rows, np.flatnonzero(evidence.truth != part.truth[0]))))
         metrics |= {metric.key: metric.estimate(joined) for metric in (ranks.EER, ranks.AUC)}
-        return SliceResult(where, len(rows), metrics, own.counts, borrows_class=True)
+        return SliceResult(where, len(rows), metrics, part.counts, borrows_class=True)
 
     def curve(self, evidence: BinaryEvidence, marked: Sequence[Threshold] = ()) -> Curve | None:
         return curve_of(evidence, marked)
@@ -190,7 +194,7 @@ class Binary(Task[BinaryEvidence]):
         ]
 
     def searched_rates(self, evidence: BinaryEvidence) -> list[SearchedRate]:
-        """Also both errors together, which shows a place that is a little worse at each."""
+        """Each error, and both together, which shows a place that is a little worse at each."""
         both = SearchedRate("accuracy", np.ones(len(evidence), bool), ~evidence.correct, evidence.truth * 1)
         return by_length([*super().searched_rates(evidence), both], evidence.truth, evidence.durations)
 
@@ -210,7 +214,10 @@ class Binary(Task[BinaryEvidence]):
 def by_length(
     rates: Sequence[SearchedRate], truth: Flags, lengths: Floats | Rows | None
 ) -> list[SearchedRate]:
-    """A longer negative has more chances to be accepted, so it is set only against those about as long."""
+    """The rates with the negatives in strata by their length.
+
+    A longer negative has more chances to be accepted, so it is set only against those about as long.
+    """
     strata = classes = truth.astype(np.int32)
     if lengths is not None:
         steps = np.log(np.clip(lengths, 1e-3, 1e9) * 1e3) / math.log(_LIKE_LENGTHS)

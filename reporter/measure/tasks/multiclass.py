@@ -144,7 +144,11 @@ class Multiclass(Task[MulticlassEvidence]):
     def cautions(self, run: Run, card: Scorecard) -> Iterator[Notice]:
         accuracy, agreement, auc = (card.metrics[key] for key in ("accuracy", "kappa", "macro_auc"))
         yield from cautions_about_results(card, auc)
-        unseen = [name for name, own in card.per_class.items() if own.counts.fp and not own.counts.positives]
+        unseen = [
+            name
+            for name, result in card.per_class.items()
+            if result.counts.fp and not result.counts.positives
+        ]
         if len(card.confusion.classes) > len(card.per_class) and not run.criteria.unanswered_is_wrong:
             yield Notice("unanswered_merged", {"share": card.metrics["unanswered"].value or 0.0})
         if unseen:

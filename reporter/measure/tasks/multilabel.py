@@ -52,7 +52,10 @@ class LabelScorecard(Scorecard):
         return self.rows - self.exact_matches
 
     def weakest_classes(self) -> list[str]:
-        """Among many labels, those that are most surely weak come first: by the top of F1's interval."""
+        """The labels, weakest first.
+
+        Among many labels, those that are most surely weak come first: by the top of F1's interval.
+        """
         weakest = super().weakest_classes()
         if len(self.per_class) <= _FEW_LABELS:
             return weakest
@@ -64,7 +67,7 @@ class Multilabel(Task[MultilabelEvidence]):
     slice_rates = ("micro_f1",)
 
     def decide(self, run: Run, samples: Samples, sampling: Sampling) -> MultilabelEvidence:
-        """By the thresholds, else the predictions, even odds, or each label's best F1."""
+        """Decides by the thresholds, else the predictions, even odds, or each label's best F1."""
         criteria, matrix = run.criteria, samples.probabilities
         if criteria.costs or criteria.prevalence is not None:
             raise InputError(
@@ -121,10 +124,10 @@ class Multilabel(Task[MultilabelEvidence]):
     def scorecard(self, evidence: MultilabelEvidence) -> Scorecard:
         per_label = {}
         for code, name in enumerate(evidence.classes):
-            own = evidence.decisions_on(code)
+            detector = evidence.decisions_on(code)
             ranks = {key: estimates[code] for key, estimates in evidence.ranks.estimates.items()}
-            metrics = counts.estimates_of(own.tally, counts.OF_A_CLASS) | ranks
-            per_label[name] = ClassResult(own.counts, metrics, own.threshold, own.tally.totals)
+            metrics = counts.estimates_of(detector.tally, counts.OF_A_CLASS) | ranks
+            per_label[name] = ClassResult(detector.counts, metrics, detector.threshold, detector.tally.totals)
         return LabelScorecard(
             evidence.sampling,
             evidence.confusion,
@@ -136,8 +139,8 @@ class Multilabel(Task[MultilabelEvidence]):
         )
 
     def measure_slice(self, evidence: MultilabelEvidence, where: Where, rows: Rows) -> SliceResult:
-        own = evidence.take(rows)
-        return SliceResult(where, len(rows), applicable({m.key: m.estimate(own) for m in OF_DECISIONS}))
+        part = evidence.take(rows)
+        return SliceResult(where, len(rows), applicable({m.key: m.estimate(part) for m in OF_DECISIONS}))
 
     def details(self, evidence: MultilabelEvidence) -> Details:
         estimates = dict(zip(evidence.classes, evidence.ranks.estimates["average_precision"], strict=True))
@@ -196,14 +199,17 @@ class Multilabel(Task[MultilabelEvidence]):
             yield Notice("scores_disagree", {"auc": auc.value})
         elif auc.value is not None and (auc.value < 0.4 or (auc.high is not None and auc.high < 0.5)):
             yield Notice("low_auc", {"auc": auc.value})
-        if unseen := [name for name, own in labels.items() if not own.counts.positives]:
+        if unseen := [name for name, result in labels.items() if not result.counts.positives]:
             yield Notice("labels_without_samples", _named(unseen))
         if card.threshold is None:
             return
         rule = card.threshold.rule
         if rule.is_fitted:
             yield from _about_fitted_thresholds(run, rule, labels)
-        elif sum(own.counts.tp + own.counts.fp for own in labels.values()) in (0, len(labels) * card.samples):
+        elif sum(result.counts.tp + result.counts.fp for result in labels.values()) in (
+            0,
+            len(labels) * card.samples,
+        ):
             yield Notice("threshold_outside", {"threshold": rule.value})
 
     def cautions_about_pair(self, old: Scorecard, new: Scorecard) -> Iterator[Notice]:
@@ -223,10 +229,10 @@ def _about_fitted_thresholds(
     if rule.kind in ("far", "frr") and rule.value == 1:
         yield Notice("budget_unlimited", {"rule": str(rule)})
     yield Notice("threshold_fitted", {"rule": str(rule)})
-    thresholds = {name: own.threshold for name, own in labels.items() if own.threshold}
-    if unfitted := [name for name, own in thresholds.items() if not own.rule.is_fitted]:
+    thresholds = {name: each.threshold for name, each in labels.items() if each.threshold}
+    if unfitted := [name for name, each in thresholds.items() if not each.rule.is_fitted]:
         yield Notice("labels_unfitted", _named(unfitted) | {"rule": str(rule)})
-    if small := [name for name, own in thresholds.items() if own.needed]:
+    if small := [name for name, each in thresholds.items() if each.needed]:
         yield Notice("labels_too_small", _named(small) | {"rule": str(rule)})
 
 

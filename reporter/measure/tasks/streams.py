@@ -35,7 +35,7 @@ class Streams(Binary):
     per_hour = FIRINGS_PER_HOUR
 
     def decide(self, run: Run, samples: Samples, sampling: Sampling) -> StreamEvidence:
-        """As a binary run of the recordings' peaks, but a budget an hour is spent on firings."""
+        """Decides as a binary run of the recordings' peaks, but a budget an hour is spent on firings."""
         frames, criteria = samples.frames, run.criteria
         assert frames is not None and criteria.refractory is not None
         peaks = frames.peaks(lowest=criteria.lower_is_positive)
@@ -50,9 +50,11 @@ class Streams(Binary):
             recordings=np.arange(len(samples)),
             fired=np.zeros(len(samples), np.int64),
         )
-        own = plain.threshold
-        assert own is not None
-        return evidence.decided_by(evidence.threshold_for(own.rule) if own.rule.is_fitted else own)
+        threshold = plain.threshold
+        assert threshold is not None
+        return evidence.decided_by(
+            evidence.threshold_for(threshold.rule) if threshold.rule.is_fitted else threshold
+        )
 
     def primary(self, rules: Iterable[ThresholdRule | None]) -> str:
         key = super().primary(rules)
@@ -109,8 +111,8 @@ class Streams(Binary):
                 (frames * evidence.durations[rows] / evidence.counter.frames.lengths[rows]).round(3).tolist()
             )
         return [
-            FalseWake(row + 1, own, samples.classes[samples.labels[row]], frame, time, float(str(peak)))
-            for row, own, frame, time, peak in zip(
+            FalseWake(row + 1, sample_id, samples.classes[samples.labels[row]], frame, time, float(str(peak)))
+            for row, sample_id, frame, time, peak in zip(
                 rows.tolist(), ids, frames.tolist(), seconds, evidence.sign * found.peaks[order], strict=True
             )
         ]
@@ -123,7 +125,7 @@ class Streams(Binary):
         for wake in sorted(self.false_wakes(evidence, samples, None), key=lambda wake: wake.frame):
             places[wake.row - 1].append(str(wake.frame if wake.seconds is None else wake.seconds))
         unit = "frames" if evidence.durations is None else "seconds"
-        return {"false_wakes": evidence.fired, f"false_wake_{unit}": [" ".join(own) for own in places]}
+        return {"false_wakes": evidence.fired, f"false_wake_{unit}": [" ".join(in_row) for in_row in places]}
 
     def converted_criteria(
         self, recorded: tuple[Run, Samples], model: tuple[Run, Samples]
@@ -146,7 +148,10 @@ class Streams(Binary):
         yield from (notice for notice in super().cautions(run, card) if notice.code != "accuracy_misleads")
 
     def cautions_about_pair(self, old: Scorecard, new: Scorecard) -> Iterator[Notice]:
-        """False wakes are too rare for a rise to be proved, so any rise puts fewer misses in doubt."""
+        """Warns of fewer misses beside more false wakes.
+
+        False wakes are too rare for a rise to be proved, so any rise puts fewer misses in doubt.
+        """
         assert old.threshold and new.threshold and old.stream and new.stream
         if old.threshold.rule.kind == new.threshold.rule.kind == "fa_per_hour" or new.no_model:
             return
@@ -159,7 +164,10 @@ class Streams(Binary):
 
 
 def _durations(run: Run, samples: Samples) -> Floats | None:
-    """With --negative-hours, the recordings share those hours by their numbers of frames."""
+    """Each recording's seconds.
+
+    With --negative-hours, the recordings share those hours by their numbers of frames.
+    """
     hours, frames = run.criteria.negative_hours, samples.frames
     if not hours or frames is None:
         return samples.durations

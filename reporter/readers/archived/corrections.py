@@ -40,7 +40,10 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Corrections:
-    """`partners` has the file's row for each sample, or -1. `keys` are the file's columns of ids."""
+    """Corrected labels, matched to a run's samples.
+
+    `partners` has the file's row for each sample, or -1. `keys` are the file's columns of ids.
+    """
 
     truth: RawTable
     label: str
@@ -57,16 +60,19 @@ class Corrections:
         return bool((self.partners >= 0).all()) and not self.is_review
 
     def laid_over(self, restored: Restored, run: Run) -> Restored:
-        """A file that covers every sample also brings the columns that the run lacks."""
+        """The run's table with these labels.
+
+        A file that covers every sample also brings the columns that the run lacks.
+        """
         table, truth, partners = restored.table, self.truth, self.partners
-        [own] = restored.columns["label"]
+        [label_column] = restored.columns["label"]
         is_listed = run.criteria.multi_label
         coded = encode_any(truth, self.label) if is_listed else encode(truth, self.label, "--label")
         given = pa.array(coded.names, pa.string()).take(coded.codes[partners])
-        labels = pc.if_else(partners >= 0, given, table.columns[own])
+        labels = pc.if_else(partners >= 0, given, table.columns[label_column])
         # A run that is sliced by its labels has them as a kept column too.
         copies = [name for name in run.source.columns["label"] if name in table.columns and not is_listed]
-        changed = dict.fromkeys([own, *copies], labels)
+        changed = dict.fromkeys([label_column, *copies], labels)
         if is_listed and UNKNOWN_LABELS in table.columns:
             changed[UNKNOWN_LABELS] = self._still_unknown(to_text(table.columns[UNKNOWN_LABELS]))
         if self.cover_every_sample:
@@ -83,7 +89,10 @@ class Corrections:
         )
 
     def _still_unknown(self, unknown: pa.ChunkedArray) -> pa.ChunkedArray:
-        """A corrected sample's labels are all known. A reviewer was asked only about the disputed ones."""
+        """The labels that stay unknown.
+
+        A corrected sample's labels are all known. A reviewer was asked only about the disputed ones.
+        """
         if not self.is_review:
             return pc.if_else(self.partners >= 0, "[]", unknown)
         cells = unknown.to_pylist()
@@ -114,14 +123,14 @@ def read_corrections(run: Run, restored: Restored, options: RecordOptions) -> Co
     truth, label = _with_label_column(
         with_unlabelled_rows(read_truth(options.labels_file, options), options), run, restored, options
     )
-    own_ids = _own_ids(restored, options)
+    run_ids = _ids_of_run(restored, options)
     keys = _keys(run, truth, replace(options, label=label))
-    if own_ids is not None and keys:
-        partners = _by_id(run, own_ids, truth, keys)
+    if run_ids is not None and keys:
+        partners = _by_id(run, run_ids, truth, keys)
         if (partners >= 0).any():
             return Corrections(truth, label, keys, partners)
     if not options.no_id:
-        raise _unmatched(run, own_ids, truth, keys)
+        raise _unmatched(run, run_ids, truth, keys)
     if truth.rejects.count or len(truth) != len(restored.table):
         raise InputError(
             f"--no-id joins by line, but {run.path} has {len(restored.table):,} samples and {truth.name} has "
@@ -136,8 +145,8 @@ def _with_label_column(
     truth: RawTable, run: Run, restored: Restored, options: RecordOptions
 ) -> tuple[RawTable, str]:
     Faults(truth).settle(options.skip_invalid)
-    own = run.source.columns["label"]
-    as_before = columns_like(own[0], truth.columns) if len(own) == 1 else []
+    run_columns = run.source.columns["label"]
+    as_before = columns_like(run_columns[0], truth.columns) if len(run_columns) == 1 else []
     if options.label is None and (corrected := corrected_column(truth)):
         truth, as_before = _with_corrections_taken(truth, corrected, as_before, run), [corrected]
     if run.criteria.multi_label:
@@ -149,7 +158,10 @@ def _with_label_column(
 
 
 def _with_corrections_taken(truth: RawTable, corrected: str, as_before: list[str], run: Run) -> RawTable:
-    """A row whose corrected label is empty was found right, and keeps the one beside it."""
+    """The table with one column of labels.
+
+    A row whose corrected label is empty was found right, and keeps the one beside it.
+    """
     _log.info("The labels were taken from column %r of %s.", corrected, truth.name)
     former = [name for name in as_before or candidates(truth, "label", RecordOptions()) if name != corrected]
     labels = to_text(truth.columns[corrected])
@@ -165,8 +177,8 @@ def _with_corrections_taken(truth: RawTable, corrected: str, as_before: list[str
     return replace(truth, columns=others | {corrected: labels})
 
 
-def _own_ids(restored: Restored, options: RecordOptions) -> pa.ChunkedArray | None:
-    """--id may name the run's columns, or only the file's."""
+def _ids_of_run(restored: Restored, options: RecordOptions) -> pa.ChunkedArray | None:
+    """The run's ids, if it has any. --id may name the run's columns, or only the file's."""
     found = [columns_like(name, restored.table.columns) for name in options.ids]
     columns = [names[0] for names in found] if found and all(found) else restored.columns.get("id")
     return make_ids(restored.table, columns) if columns else None
@@ -179,17 +191,17 @@ def _keys(run: Run, truth: RawTable, options: RecordOptions) -> tuple[str, ...]:
     return find_ids(truth, replace(options, ids=()))
 
 
-def _by_id(run: Run, own_ids: pa.ChunkedArray, truth: RawTable, keys: tuple[str, ...]) -> Rows:
+def _by_id(run: Run, run_ids: pa.ChunkedArray, truth: RawTable, keys: tuple[str, ...]) -> Rows:
     ids = make_ids(truth, keys)
     refuse_duplicates(ids, truth.place, "Labels are matched by id, so each must occur once.", truth, keys)
-    partners = np.asarray(pc.index_in(own_ids, ids).fill_null(-1))
+    partners = np.asarray(pc.index_in(run_ids, ids).fill_null(-1))
     matched = int(np.count_nonzero(partners >= 0))
     if 0 < matched < len(truth):
-        strangers = ids.filter(pc.invert(pc.is_in(ids, own_ids)))
+        unknown = ids.filter(pc.invert(pc.is_in(ids, run_ids)))
         _log.warning(
             "%s has ids that are not in %s, and those rows were passed over (%s of %s), such as %s.",
-            *(truth.name, run.path, f"{len(strangers):,}", f"{len(truth):,}"),
-            quoted_list(strangers[:3].to_pylist()),
+            *(truth.name, run.path, f"{len(unknown):,}", f"{len(truth):,}"),
+            quoted_list(unknown[:3].to_pylist()),
         )
     if 0 < matched < len(partners):
         _log.info(
@@ -202,18 +214,18 @@ def _by_id(run: Run, own_ids: pa.ChunkedArray, truth: RawTable, keys: tuple[str,
 
 
 def _unmatched(
-    run: Run, own_ids: pa.ChunkedArray | None, truth: RawTable, keys: tuple[str, ...]
+    run: Run, run_ids: pa.ChunkedArray | None, truth: RawTable, keys: tuple[str, ...]
 ) -> InputError:
     by_line = "If it lists every sample in the run's order, --no-id joins by line."
-    if own_ids is None:
+    if run_ids is None:
         return InputError(f"{run.path} has no ids to match {truth.name} by. {by_line}")
     if not keys:
         return InputError(
             f"{truth.name} has no id column. Its columns are {quoted_list(truth.columns)}. "
             f"Name one with --id. {by_line}"
         )
-    own, other = (quoted_list(to_text(ids[:2]).to_pylist()) for ids in (own_ids, make_ids(truth, keys)))
+    in_run, other = (quoted_list(to_text(ids[:2]).to_pylist()) for ids in (run_ids, make_ids(truth, keys)))
     return InputError(
-        f"{run.path} and {truth.name} share no id. The run has {own} and the file {other}. "
+        f"{run.path} and {truth.name} share no id. The run has {in_run} and the file {other}. "
         "Name the column to match by with --id."
     )

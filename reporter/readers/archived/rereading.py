@@ -21,7 +21,7 @@ from reporter.readers.archived.restoring import restore
 from reporter.readers.archived.review_sheet import ReviewedLabels
 from reporter.readers.columns.assemble import Reading, assemble
 from reporter.readers.columns.class_names import load_class_names, named
-from reporter.readers.columns.label_roles import Family
+from reporter.readers.columns.label_roles import LabelFamily
 from reporter.readers.columns.labels import encode, fold, lookalikes
 from reporter.readers.columns.multi_label import LabelRoles, assemble_labels, refuse_other_options
 from reporter.readers.columns.odd_classes import PADDING_LABEL
@@ -33,7 +33,10 @@ from reporter.readers.table import RawTable, free_name
 
 @dataclass(frozen=True)
 class Rereading:
-    """`changed` is about the samples. `has_new_truth` is whether every label came from another place."""
+    """A run's samples as read again.
+
+    `changed` is about the samples. `has_new_truth` is whether every label came from another place.
+    """
 
     reading: Reading
     changed: list[Alteration]
@@ -43,7 +46,10 @@ class Rereading:
 def reread(
     run: Run, samples: Samples, before: RecordOptions, options: RecordOptions, asked: Container[str]
 ) -> Rereading:
-    """`before` are the options that the run keeps. `options` have those `asked` for, or unset, as well."""
+    """Reads a run's samples again.
+
+    `before` are the options that the run keeps. `options` have those `asked` for, or unset, as well.
+    """
     if before.multi_label and not options.multi_label:
         raise InputError(
             f"{run.path} keeps a set of labels for each sample, not the cells that they were read from. "
@@ -67,9 +73,9 @@ def reread(
         else:
             corrections = read_corrections(run, restored, options)
         restored = corrections.laid_over(restored, run)
-        own_ids = tuple(name for name in options.ids if columns_like(name, restored.table.columns))
+        id_columns = tuple(name for name in options.ids if columns_like(name, restored.table.columns))
         # These said how to read the file.
-        options = replace(options, label=None, no_id=False, ids=own_ids)
+        options = replace(options, label=None, no_id=False, ids=id_columns)
     if not options.multi_label:
         roles = restored.roles(options)
         _refuse_strange_labels(run, samples, restored.table, roles, options, "positive" in asked)
@@ -92,8 +98,8 @@ def reread(
     if options.score is None and options.lower_is_positive == before.lower_is_positive:
         _refuse_scores_of_another_class(run, reading, names)
     columns = {
-        role: run.source.columns.get(role, own) if own == restored.columns.get(role) else own
-        for role, own in reading.source.columns.items()
+        role: run.source.columns.get(role, now) if now == restored.columns.get(role) else now
+        for role, now in reading.source.columns.items()
     }
     if "probabilities" in columns:
         columns["probabilities"] = run.source.columns["probabilities"]
@@ -119,7 +125,10 @@ def _refuse_other_runs(run: Run, samples: Samples, options: RecordOptions) -> No
 
 
 def _refuse_what_was_set_aside(run: Run, reading: Reading, asked: Container[str]) -> None:
-    """`record` would go on without such scores or hours. An amendment that asks for them would do nothing."""
+    """Refuses scores or hours that the reading set aside.
+
+    `record` would go on without such scores or hours. An amendment that asks for them would do nothing.
+    """
     for notice in reading.source.notices:
         if notice.code == "scores_set_aside" and "score" in asked:
             fault, code = "those scores do not fit its decisions", notice.details["code"]
@@ -138,7 +147,9 @@ def _read(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
     refuse_other_options(options)
     if roles.spare and len(roles.spare) != len(roles.classes):
         raise InputError(f"{table.name} needs a score for each label, or none. Record its file again.")
-    scores = Family("prob_*", dict(zip(roles.spare, roles.classes, strict=True))) if roles.spare else None
+    scores = (
+        LabelFamily("prob_*", dict(zip(roles.spare, roles.classes, strict=True))) if roles.spare else None
+    )
     # Labels that are named anew, or joined, must not stay on under their former names.
     known = () if options.class_names or options.fold_labels else roles.classes
     places = LabelRoles(roles.label, roles.prediction, scores, roles.ids, known)
@@ -148,7 +159,7 @@ def _read(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
 def _assembled(
     table: RawTable, read_as: Callable[[RawTable, RecordOptions], Reading], options: RecordOptions
 ) -> tuple[Reading, Rows]:
-    """With the table's row for each sample, which a kept column carries through the readers."""
+    """The reading, and the table's row for each sample, which a kept column carries through the readers."""
     marker = free_name("row", table.columns)
     numbered = replace(table, columns=table.columns | {marker: pa.chunked_array([np.arange(len(table))])})
     reading = settle(partial(read_as, numbered), options)
@@ -160,7 +171,10 @@ def _assembled(
 def _refuse_strange_labels(
     run: Run, samples: Samples, table: RawTable, roles: Roles, options: RecordOptions, is_recast: bool
 ) -> None:
-    """A label that the run has never seen is more often another spelling than another class."""
+    """Refuses a label that is no class of the run.
+
+    A label that the run has never seen is more often another spelling than another class.
+    """
     coded, listed = encode(table, roles.label, "--label"), load_class_names(options.class_names)
     known = set(map(fold, (*samples.classes, *listed, *options.ignore_label, PADDING_LABEL)))
     names = named(coded.present(), (), listed)
@@ -179,7 +193,10 @@ def _refuse_strange_labels(
 
 
 def _refuse_scores_of_another_class(run: Run, reading: Reading, names: dict[str, str]) -> None:
-    """A column named score may have been misread. One that is tied to the former positive class was not."""
+    """Refuses a new positive class that the scores do not speak for.
+
+    A column named score may have been misread. One that is tied to the former positive class was not.
+    """
     former, columns = run.criteria.positive, run.source.columns.get("score")
     if run.source.format == "wekws" and reading.positive != names.get(former or "", former):
         raise InputError(
@@ -206,7 +223,10 @@ def _refuse_scores_of_another_class(run: Run, reading: Reading, names: dict[str,
 
 
 def _source(recorded: Source, as_it_was: Source, now: Source, options: RecordOptions) -> Source:
-    """A warning that a second reading also gives is about the samples. Any other is about the file."""
+    """The source of the amended run.
+
+    A warning that a second reading also gives is about the samples. Any other is about the file.
+    """
     outdated = {old.code for old in as_it_was.notices if old not in now.notices}
     # The reading of the restored table may raise a doubt that the file itself settled.
     spurious = {old.code for old in as_it_was.notices} - {old.code for old in recorded.notices}

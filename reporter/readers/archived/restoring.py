@@ -19,7 +19,10 @@ from reporter.readers.table import RawTable, counted, free_name
 
 @dataclass(frozen=True)
 class Restored:
-    """`columns` says which of the table's fill each role. `helpers` were in no file, and are never kept."""
+    """A run's samples as a raw table.
+
+    `columns` says which of the table's fill each role. `helpers` were in no file, and are never kept.
+    """
 
     table: RawTable
     columns: dict[str, tuple[str, ...]]
@@ -27,7 +30,10 @@ class Restored:
     classes: tuple[str, ...]
 
     def roles(self, options: RecordOptions) -> Roles:
-        """Each column keeps its role, unless an option gives the role to another. Nothing is guessed."""
+        """The roles of the columns.
+
+        Each column keeps its role, unless an option gives the role to another. Nothing is guessed.
+        """
         table = self.table
         dropped = tuple(named_column(table, name, "--drop") for name in options.drop)
 
@@ -65,7 +71,10 @@ class Restored:
         )
 
     def with_unused_scores(self, roles: Roles, options: RecordOptions) -> Roles:
-        """A score that could not speak for several classes was only kept. It may speak for a positive one."""
+        """The roles, with any kept score as a candidate.
+
+        A score that could not speak for several classes was only kept. It may speak for a positive one.
+        """
         if roles.scores or roles.spare:
             return roles
         unused = (name for name in candidates(self.table, "score", options) if name not in roles.dropped)
@@ -73,7 +82,10 @@ class Restored:
 
 
 def restore(run: Run, samples: Samples) -> Restored:
-    """Each column has the name that it had in the file, unless a kept column has that."""
+    """The samples as a table.
+
+    Each column has the name that it had in the file, unless a kept column has that.
+    """
     columns = dict(samples.columns)
     roles: dict[str, tuple[str, ...]] = {}
     helpers = []
@@ -105,7 +117,8 @@ def restore(run: Run, samples: Samples) -> Restored:
         roles["probabilities"] = tuple(prefix + name for name in samples.classes)
         by_class = np.ascontiguousarray(samples.probabilities.T)
         columns |= {
-            name: pa.chunked_array([own]) for name, own in zip(roles["probabilities"], by_class, strict=True)
+            name: pa.chunked_array([of_class])
+            for name, of_class in zip(roles["probabilities"], by_class, strict=True)
         }
     table = RawTable(run.path, run.source.format, columns, counted(run.path, "sample", 1))
     has_all = samples.probabilities is not None or run.criteria.multi_label
@@ -120,7 +133,7 @@ def _as_column(classes: tuple[str, ...], answers: Answers) -> pa.ChunkedArray:
 
 
 def _predictions(run: Run, samples: Samples, predictions: Answers) -> pa.ChunkedArray:
-    """With what the model said in place of an answer, which other labels may make a class."""
+    """The predictions, with what the model said in place of an answer: new labels may make it a class."""
     if predictions.ndim == 2:
         return as_label_lists(samples.classes, predictions)
     texts = answer_texts(samples.classes, predictions)

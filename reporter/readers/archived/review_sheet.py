@@ -70,7 +70,10 @@ class ReviewSheet:
 
     @classmethod
     def read(cls, options: RecordOptions) -> "ReviewSheet | None":
-        """None for any other file of labels, and where options name its columns."""
+        """The sheet that --labels-file names.
+
+        None for any other file of labels, and where options name its columns.
+        """
         source = options.labels_file
         # A pipe can be read only once.
         is_readable = Path(source).is_file() if isinstance(source, str | PathLike) else source is not None
@@ -104,7 +107,10 @@ class ReviewSheet:
     def matched(
         self, run: Run, samples: Samples, earlier: Callable[[], Iterable[Samples]], ignored: Sequence[str]
     ) -> ReviewedLabels:
-        """`earlier` gives the run's samples before its amendments, from which the sheet may date."""
+        """The sheet's corrections, matched to a run's samples.
+
+        `earlier` gives the run's samples before its amendments, from which the sheet may date.
+        """
         rows, classes = self._rows(run, samples), _Classes(run, samples.classes, ignored)
         now = answer_texts(samples.classes, samples.labels[rows]).tolist()
         self._check_labels(run, classes, now, lambda: (_labels_in(each, samples, rows) for each in earlier()))
@@ -138,11 +144,11 @@ class ReviewSheet:
                 int(cell) if cell.isdecimal() and len(cell) < 10 else 0 for cell in map(folded_key, cells)
             )
             rows = np.array([number - 1 if number <= len(samples) else -1 for number in numbers], np.int64)
-        if (strangers := np.flatnonzero(rows < 0)).size:
+        if (unknown := np.flatnonzero(rows < 0)).size:
             raise self._fault(
                 column,
-                int(strangers[0]),
-                f"{run.path} has no sample {quoted_list([cells[row] for row in strangers], 3)}. "
+                int(unknown[0]),
+                f"{run.path} has no sample {quoted_list([cells[row] for row in unknown], 3)}. "
                 "A spreadsheet program rewrites ids that look like numbers or dates when it opens a CSV "
                 "file. It leaves those of the .xlsx sheet alone.",
             )
@@ -176,7 +182,7 @@ def _labels_in(earlier: Samples, samples: Samples, rows: Rows) -> list[str]:
 
 
 def _as_written(cell: str) -> str:
-    """Without the apostrophe that keeps a CSV cell from being a formula."""
+    """The cell without the apostrophe that keeps a CSV cell from being a formula."""
     return cell.removeprefix("'")
 
 
@@ -189,7 +195,7 @@ class _Classes:
     ignored: Sequence[str]
 
     def meant(self, cell: str) -> str | None:
-        """As the run spells it; None if it is no class."""
+        """The label in a cell, as the run spells it; None if it is no class."""
         if (single := self._one(cell)) or not self.run.criteria.multi_label:
             return single
         if cell.strip().lower() in ("", *_NO_LABELS):
@@ -209,7 +215,10 @@ class _Classes:
 
     @cached_property
     def _by_key(self) -> dict[object, str | None]:
-        """By its spelling, by that without its case, and by its number. None where two share a key."""
+        """Each class by its spelling, by that without its case, and by its number.
+
+        None where two share a key.
+        """
         positive, known = self.run.criteria.positive, dict[object, str | None]()
         rest = [negative_name(positive)] if positive is not None and len(self.names) > 2 else []
         for name in dict.fromkeys((*self.names, *rest, *self.ignored)):

@@ -19,7 +19,7 @@ from reporter.readers.columns.positive import given_positive, recognised_positiv
 from reporter.readers.columns.probabilities import ClassMatcher, find_class_columns, read_matrix
 from reporter.readers.columns.roles import Roles, only_candidate, sounds_like_scores
 from reporter.readers.columns.vectors import holds_vectors, paired_with_names, read_vectors
-from reporter.readers.columns.winners import Meaning, for_positive, meaning_of
+from reporter.readers.columns.winners import Meaning, for_positive, meaning_of, separates
 from reporter.readers.numbers import is_numeric, to_numbers
 from reporter.readers.table import RawTable
 
@@ -30,7 +30,10 @@ class UndecidedError(InputError):
 
 @dataclass
 class Outputs:
-    """Covers every row of the table, invalid ones too. `probabilities` has a column for each class."""
+    """The labels and the model's outputs in every row, invalid ones too.
+
+    `probabilities` has a column for each class.
+    """
 
     labels: Coded
     classes: list[str] = field(default_factory=list)
@@ -43,7 +46,10 @@ class Outputs:
 
 
 def set_scores_aside(file: str, doubt: Notice, options: RecordOptions, has_predictions: bool) -> Notice:
-    """For scores that may not speak for their class. The predictions are judged alone, if they can be."""
+    """Sets aside scores that may not speak for their class.
+
+    The predictions are judged alone, if they can be.
+    """
     column = doubt.details["column"]
     if has_predictions and not (options.threshold or options.threshold_from):
         said = Notice("scores_set_aside", {"column": column, "code": doubt.code})
@@ -61,7 +67,10 @@ def set_scores_aside(file: str, doubt: Notice, options: RecordOptions, has_predi
 
 
 class OutputReader:
-    """Reads in the order in which one thing settles the next: probabilities, positive class, score."""
+    """Reads the model's outputs.
+
+    Reads in the order in which one thing settles the next: probabilities, positive class, score.
+    """
 
     def __init__(
         self, table: RawTable, roles: Roles, options: RecordOptions, faults: Faults, given: ClassColumns
@@ -102,7 +111,10 @@ class OutputReader:
         return found
 
     def _classes_so_far(self) -> list[str]:
-        """With --unanswered-is-wrong, a prediction does not make a class."""
+        """The classes that are known by now.
+
+        With --unanswered-is-wrong, a prediction does not make a class.
+        """
         found, valid, names = self._found, self._faults.valid, self._given.names
         true = found.labels.present(valid)
         predicted = set(found.predictions.present(valid) if found.predictions else ())
@@ -175,7 +187,7 @@ class OutputReader:
             self._partial = by_class
 
     def _read_lone_score(self) -> None:
-        """Read before the positive class is chosen, so that a row with no score adds no class."""
+        """Reads the score before the positive class is chosen, so that a row with no score adds no class."""
         found = self._found
         self._score_candidates = self._score_candidates or self._possible_scores()
         if found.scores is None and (column := only_candidate(self._table, "score", self._score_candidates)):
@@ -230,10 +242,8 @@ class OutputReader:
         scores = to_numbers(self._table.columns[column], self._table.decimal_comma)
         if self._found.predictions is None or not np.isfinite(scores[self._faults.valid]).all():
             return False
-        accepted = self._found.predictions.rows_of(positive)
-        high, low = scores[accepted & self._faults.valid], scores[~accepted & self._faults.valid]
-        parts_them = bool(len(high) and len(low) and high.min() >= low.max() and high.max() > low.min())
-        return parts_them or self._meaning(column, positive) == "winner"
+        accepted, valid = self._found.predictions.rows_of(positive), self._faults.valid
+        return separates(scores[valid], accepted[valid]) or self._meaning(column, positive) == "winner"
 
     def _meaning(self, column: str, positive: str) -> Meaning:
         found = self._found
@@ -248,7 +258,7 @@ class OutputReader:
         return meaning_of(column, scores[usable], accepted[usable], len(found.classes))
 
     def _check_multi_class(self) -> None:
-        """Without a positive class a score speaks for nothing. Refuse where it was plainly meant to."""
+        """Drops a score that has no positive class to speak for. Refuse where it was plainly meant to."""
         found, table = self._found, self._table
         scores = [*found.columns.get("score", ()), *self._score_candidates]
         if len(found.classes) <= 2:

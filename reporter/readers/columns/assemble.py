@@ -37,8 +37,9 @@ _DUPLICATE_ADVICE = "Each sample needs an id of its own. --id can be given twice
 
 @dataclass(frozen=True)
 class Reading:
-    """`positive` is None for a multi-class run, and otherwise one of the samples' classes.
+    """The samples that were read, and where they came from.
 
+    `positive` is None for a multi-class run, and otherwise one of the samples' classes.
     `taken` are the options that nobody gave, and that the data called for.
     """
 
@@ -75,7 +76,7 @@ def _cross_checked(table: RawTable, roles: Roles, options: RecordOptions) -> Rea
     aliases = numbering(load_class_names(options.class_names))
     decisions: str | None
     try:
-        reading = _as_cast(table, roles, options)
+        reading = _read_in_roles(table, roles, options)
     except UndecidedError as error:
         decisions = decisions_for_undecided(table, roles, aliases, error)
     else:
@@ -92,7 +93,7 @@ def _cross_checked(table: RawTable, roles: Roles, options: RecordOptions) -> Rea
     return reading.with_notices(Notice("decisions_found", {"column": decisions}))
 
 
-def _as_cast(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
+def _read_in_roles(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
     """The samples, with each column in the role that it was given."""
     frames = None
     if roles.frames:
@@ -147,7 +148,10 @@ def _as_cast(table: RawTable, roles: Roles, options: RecordOptions) -> Reading:
 
 
 def _about_unscored_answers(table: RawTable, outputs: Outputs, options: RecordOptions) -> Iterator[Notice]:
-    """A row with no answer often has no score either. It must count, so the curves have to go."""
+    """Asks about rows with neither an answer nor a score.
+
+    A row with no answer often has no score either. It must count, so the curves have to go.
+    """
     scores = outputs.probabilities if outputs.scores is None else outputs.scores
     if outputs.predictions is None or scores is None or not options.unanswered_is_wrong:
         return
@@ -177,7 +181,7 @@ def checked_ids(table: RawTable, columns: tuple[str, ...], faults: Faults) -> pa
 def unique_ids(
     table: RawTable, ids: pa.ChunkedArray | None, columns: tuple[str, ...], faults: Faults
 ) -> pa.ChunkedArray | None:
-    """Those of the valid rows, provided that none occurs twice."""
+    """The ids of the valid rows, provided that none occurs twice."""
     if ids is not None:
         ids = ids if faults.valid.all() else ids.filter(faults.valid)
         refuse_duplicates(

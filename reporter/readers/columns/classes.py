@@ -11,7 +11,7 @@ from reporter.model.notice import Notice
 from reporter.options import RecordOptions
 from reporter.readers import arrays
 from reporter.readers.ambiguity import take
-from reporter.readers.cells import to_text
+from reporter.readers.cells import GLANCE, to_text
 from reporter.readers.columns.class_names import load_class_names, named, plain_name, spelled_alike
 from reporter.readers.columns.faults import Faults, shown
 from reporter.readers.columns.labels import (
@@ -31,12 +31,14 @@ from reporter.readers.numbers import is_numeric, to_numbers
 from reporter.readers.table import RawTable
 
 _INTEGER = re.compile(r"-?\d+")
-_GLANCE = 200
 
 
 @dataclass
 class ClassColumns:
-    """`names` are those of --class-names. `positive` is the class that --positive or their order asks for."""
+    """The true and the predicted classes.
+
+    `names` are those of --class-names. `positive` is the class that --positive or their order asks for.
+    """
 
     labels: Coded
     predictions: Coded | None
@@ -50,7 +52,7 @@ class ClassColumns:
 
 
 def without_ignored(table: RawTable, roles: Roles, options: RecordOptions) -> RawTable:
-    """They go before anything is checked: padding has no meaningful id, prediction or score."""
+    """The table without the rows of --ignore-label, which go before anything is checked."""
     if not options.ignore_label:
         return table
     labels = encode(table, roles.label, "--label")
@@ -65,7 +67,10 @@ def without_ignored(table: RawTable, roles: Roles, options: RecordOptions) -> Ra
 
 
 def read_classes(table: RawTable, roles: Roles, options: RecordOptions, faults: Faults) -> ClassColumns:
-    """There are no predictions if their column turns out to hold scores."""
+    """Reads the labels and the predictions.
+
+    There are no predictions if their column turns out to hold scores.
+    """
     labels = encode(table, roles.label, "--label")
     faults.add(labels.rows_of(""), roles.label, lambda _: "the label is empty")
     found = ClassColumns(labels, None, load_class_names(options.class_names), options.positive)
@@ -116,7 +121,7 @@ def _holds_scores(table: RawTable, column: str, coded: Coded, options: RecordOpt
 
 
 def _are_mostly_classes(column: pa.ChunkedArray, classes: list[str]) -> bool:
-    top, known = to_text(column[:_GLANCE]).to_pylist(), set(map(fold, classes))
+    top, known = to_text(column[:GLANCE]).to_pylist(), set(map(fold, classes))
     return bool(top) and 2 * sum(fold(cell) in known for cell in top) >= len(top)
 
 
@@ -128,7 +133,7 @@ def _read_predictions(
     try:
         predictions = encode(table, column, "--prediction")
     except InputError:
-        if len(labels.names) < _GLANCE and _are_mostly_classes(table.columns[column], labels.present()):
+        if len(labels.names) < GLANCE and _are_mostly_classes(table.columns[column], labels.present()):
             # The rest is free text, too varied to make a class of each.
             take(options, Notice("unanswered_as_negative", {"share": 0.0}), *UNANSWERED_AS_ERRORS)
         raise
@@ -159,7 +164,10 @@ def _apply_names(found: ClassColumns, roles: Roles, faults: Faults) -> None:
 def _reconcile(
     found: ClassColumns, predicted: list[str], table: RawTable, roles: Roles, faults: Faults
 ) -> None:
-    """Labels and predictions that share no class are spelled in two ways, or the test set is one-sided."""
+    """Gives labels and predictions one spelling, or refuses them.
+
+    Labels and predictions that share no class are spelled in two ways, or the test set is one-sided.
+    """
     true = found.labels.present(faults.valid)
     if not predicted or ({*true, *found.names} & set(predicted) and {*predicted, *found.names} & set(true)):
         return
@@ -179,7 +187,7 @@ def _reconcile(
 
 
 def _are_opposites(classes: list[str]) -> bool:
-    """As on a test set of one class, where the model is always wrong."""
+    """Whether they are a usual pair, as on a test set of one class where the model is always wrong."""
     partners = {fold(recognised_positive([name]) or "") for name in classes}
     return len(classes) == 2 and len(partners) == 1 and "" not in partners and not lookalikes(classes)
 

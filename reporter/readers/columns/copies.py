@@ -14,7 +14,7 @@ from reporter.model.samples import Rows
 from reporter.options import RecordOptions
 from reporter.readers import limits
 from reporter.readers.cells import to_text
-from reporter.readers.columns.roles import candidates, columns_like, find_ids
+from reporter.readers.columns.roles import columns_for, find_ids
 from reporter.readers.numbers import to_numbers
 from reporter.readers.table import RawTable
 
@@ -25,7 +25,7 @@ _FIRST_ROWS = 64
 
 
 def without_copies(table: RawTable) -> RawTable:
-    """With each row that is there several times, equal in every column, kept once."""
+    """The table with each row that is there several times, equal in every column, kept once."""
     compared = [name for name in table.columns if not _PLACE.fullmatch(name_key(name))]
     rows = _distinct_rows(table, compared)
     if len(rows) == len(table):
@@ -35,7 +35,7 @@ def without_copies(table: RawTable) -> RawTable:
 
 
 def without_padding(table: RawTable, options: RecordOptions) -> RawTable:
-    """For a table with no id: a sampler's copies of its first rows, where a column such as idx shows them."""
+    """A table with no id, without a sampler's copies of its first rows that a column such as idx shows."""
     numbers = next(filter(numbers_samples, table.columns), None)
     if numbers is None or options.no_id or "copies_counted" in options.as_is or find_ids(table, options):
         return table
@@ -59,11 +59,7 @@ def with_counts_spelled_out(table: RawTable, options: RecordOptions) -> RawTable
         or "counts_unused" in options.as_is
     ):
         return table
-    pair = [
-        name
-        for role, named in (("label", options.label), ("prediction", options.prediction))
-        for name in (columns_like(named, table.columns) if named else candidates(table, role, options))
-    ]
+    pair = [*columns_for(table, "label", options), *columns_for(table, "prediction", options)]
     others = [name for name in table.columns if name not in pair]
     if len(others) != 1 or not _COUNT.fullmatch(name_key(others[0])):
         return table

@@ -15,22 +15,23 @@ import numpy as np
 import pyarrow as pa
 
 from reporter.errors import InputError, quoted_list
+from reporter.measure.tasks.base import best_columns
 from reporter.model.criteria import ThresholdRule
 from reporter.model.notice import Notice
 from reporter.model.samples import Codes, Flags, Floats, Samples
 from reporter.options import RecordOptions
 from reporter.readers.ambiguity import Interpretation, ask, take
-from reporter.readers.cells import to_text
+from reporter.readers.cells import GLANCE, to_text
 from reporter.readers.columns.answers import set_scores_aside
 from reporter.readers.columns.class_names import plain_name
 from reporter.readers.columns.labels import encode_any, fold, spell
 from reporter.readers.columns.roles import Roles, sounds_like_decisions
-from reporter.readers.columns.winners import winners_scale
+from reporter.readers.columns.winners import separates, winners_scale
 from reporter.readers.table import RawTable
+from reporter.stats.roc import Roc
 
 # Fewer rows than this fit any pattern by chance.
 _ENOUGH_ROWS = 20
-_GLANCE = 200
 _MOST_ROWS_WITHOUT_AN_ERROR = 200
 _ROWS_RANKED = 20_000
 _SAYS_TRUTH = re.compile(r"(?i)true|truth|actual|gold|target|obs|test|真实|实际")
@@ -61,7 +62,7 @@ def decisions_for_undecided(
     """For a file that is refused for lack of predictions: the one unused column that can only be them."""
     codes_of = class_coder([*encode_any(table, roles.label).present(), *aliases.values()], aliases)
     shares = {
-        name: np.mean(codes_of(to_text(table.columns[name][:_GLANCE])) >= 0)
+        name: np.mean(codes_of(to_text(table.columns[name][:GLANCE])) >= 0)
         for name in (roles.spare if roles.prediction is None else ())
     }
     named = [name for name, share in shares.items() if share >= 0.5 and _may_be_decisions(name, roles)]
@@ -82,7 +83,10 @@ def _may_be_decisions(name: str, roles: Roles) -> bool:
 
 @dataclass(frozen=True)
 class CrossCheck:
-    """`used` maps a role to the columns that filled it, and `aliases` a class's number to its name."""
+    """The questions about one reading.
+
+    `used` maps a role to the columns that filled it, and `aliases` a class's number to its name.
+    """
 
     file: str
     samples: Samples
@@ -190,7 +194,10 @@ class CrossCheck:
         )
 
     def _about_truth(self, column: str) -> Iterator[Notice]:
-        """A model may be perfect. But then no better truth lies unused, and it has few close calls."""
+        """Asks about labels that follow exactly from the scores.
+
+        A model may be perfect. But then no better truth lies unused, and it has few close calls.
+        """
         if self._is_surely_truth or not self._scores_decide(self.samples.labels):
             return
         label, other = self.used["label"][0], self._most_like_labels
@@ -231,27 +238,23 @@ class CrossCheck:
 
     @cached_property
     def _side(self) -> int:
-        """The class that `_leaning` speaks for."""
+        """The class that `_margins` speaks for."""
         return 1 if self.positive is None else self.samples.classes.index(self.positive)
 
     @cached_property
-    def _leaning(self) -> Floats | None:
+    def _margins(self) -> Floats | None:
         """One number for each row, unless the scores choose among many classes."""
         matrix = self.samples.probabilities
         if self.samples.scores is not None or matrix is None or matrix.shape[1] != 2:
-            leaning = self.samples.scores
+            margins = self.samples.scores
         else:
-            leaning = matrix[:, self._side] - matrix[:, 1 - self._side]
-        return -leaning if leaning is not None and self.options.lower_is_positive else leaning
+            margins = matrix[:, self._side] - matrix[:, 1 - self._side]
+        return -margins if margins is not None and self.options.lower_is_positive else margins
 
     @cached_property
     def _winners(self) -> Codes:
-        matrix = self.samples.probabilities
-        assert matrix is not None
-        best = np.argmin if self.options.lower_is_positive else np.argmax
-        # In blocks, as argmax copies a matrix that is stored by column.
-        blocks = np.array_split(matrix, 1 + matrix.size // 2_000_000)
-        return np.concatenate([best(block, axis=1) for block in blocks]).astype(np.int32)
+        assert self.samples.probabilities is not None
+        return best_columns(self.samples.probabilities, -1 if self.options.lower_is_positive else 1)
 
     @cached_property
     def _accepted(self) -> Flags | None:
@@ -282,21 +285,20 @@ class CrossCheck:
     def _is_sorted(self, matrix: Floats) -> bool:
         """Whether the classes come in one order in every row, although the first is far from the only one."""
         order = np.argsort(-matrix[0])
-        top, is_first = matrix[: 10 * _GLANCE, order], self.samples.labels[: 10 * _GLANCE] == order[0]
+        top, is_first = matrix[: 10 * GLANCE, order], self.samples.labels[: 10 * GLANCE] == order[0]
         return bool((top[:, :-1] >= top[:, 1:]).all() and np.ptp(top[:, 0]) and is_first.mean() < 0.8)
 
     def _scores_decide(self, codes: Codes) -> bool:
         """Whether some threshold, or the highest score, gives exactly these classes."""
-        if self._leaning is None:
+        if self._margins is None:
             return bool((self._winners == codes).all())
-        high, low = self._leaning[codes == self._side], self._leaning[codes != self._side]
-        return bool(len(high) and len(low) and high.min() >= low.max() and high.max() > low.min())
+        return separates(self._margins, codes == self._side)
 
     def _scores_explain(self, codes: Codes) -> bool:
-        """More loosely: thresholds may differ by slice, and classes may be weighted."""
+        """Whether the scores roughly give these classes: thresholds may differ by slice or by class."""
         rows = slice(None, None, 1 + len(codes) // _ROWS_RANKED)
         codes = codes[rows]
-        if self._leaning is None:
+        if self._margins is None:
             answered = codes >= 0
             sizes = np.bincount(codes[answered])
             agreeing = np.bincount(codes[answered], (self._winners[rows] == codes)[answered])
@@ -314,35 +316,37 @@ class CrossCheck:
         return auc is not None and auc <= 0.1 and (self._auc(self.samples.labels[rows], rows) or 0) < 0.4
 
     def _auc(self, codes: Codes, rows: slice) -> float | None:
-        """Of the scores in these rows, for telling their `codes` apart. None where one side is too small."""
-        assert self._leaning is not None
-        leaning = self._leaning[rows]
-        high, low = leaning[codes == self._side], np.sort(leaning[(codes != self._side) & (codes >= 0)])
-        if min(len(high), len(low)) < 3:
-            return None
-        below = np.searchsorted(low, high, "left") + np.searchsorted(low, high, "right")
-        return float(below.mean() / (2 * len(low)))
+        """The AUC of the scores in these rows, for telling their `codes` apart.
+
+        None where one side is too small.
+        """
+        assert self._margins is not None
+        answered = codes >= 0
+        roc = Roc.of(codes[answered] == self._side, self._margins[rows][answered]) if answered.any() else None
+        return roc.auc if roc and min(roc.sizes) >= 3 else None
 
     def _overrules_us(self, codes: Codes) -> bool:
         """Whether these are decisions made from the same scores, but not as we would make them."""
         if self._has_threshold or self._scores_column is None:
             return False
-        if self._leaning is None:
+        if self._margins is None:
             return 0.9 <= float(np.mean(self._winners == codes)) < 1
         ours = self._accepted
         return self._scores_decide(codes) and (ours is None or bool((ours != (codes == self._side)).any()))
 
     def _close_calls(self) -> int:
-        """How many rows lie within a hair of the other decision."""
-        if self._leaning is None:
+        """How many rows lie close to the other decision."""
+        if self._margins is None:
             assert self.samples.probabilities is not None
-            top = np.sort(self.samples.probabilities[: 10 * _GLANCE], axis=1)
+            top = np.sort(self.samples.probabilities[: 10 * GLANCE], axis=1)
             lead = top[:, -1] - top[:, -2]
             return int(np.count_nonzero(lead < 0.1 * lead.max()))
         is_high = self.samples.labels == self._side
-        high, low = self._leaning[is_high], self._leaning[~is_high]
-        hair = 0.1 * (high.max() - low.min())
-        return int(np.count_nonzero(high < low.max() + hair) + np.count_nonzero(low > high.min() - hair))
+        high, low = self._margins[is_high], self._margins[~is_high]
+        tolerance = 0.1 * (high.max() - low.min())
+        return int(
+            np.count_nonzero(high < low.max() + tolerance) + np.count_nonzero(low > high.min() - tolerance)
+        )
 
     # The unused columns
 
@@ -358,9 +362,9 @@ class CrossCheck:
         return self._coder(self.samples.columns[name][:rows])
 
     def _class_columns(self, names: Sequence[str]) -> Iterator[tuple[str, Codes]]:
-        """Those that hold nothing but classes, and are no copy of the labels."""
+        """The columns that hold nothing but classes, and are no copy of the labels."""
         for name in names:
-            if self._codes(name, _GLANCE).min() >= 0:
+            if self._codes(name, GLANCE).min() >= 0:
                 codes = self._codes(name)
                 if 0 <= codes.min() < codes.max() and (codes != self.samples.labels).any():
                     yield name, codes

@@ -26,7 +26,10 @@ class RepeatedIdsError(InputError):
 
 
 def make_ids(table: RawTable, columns: Sequence[str]) -> pa.ChunkedArray:
-    """Several columns are joined by "|", which is escaped within a part. With no part at all, an id is ""."""
+    """Each row's id.
+
+    Several columns are joined by "|", which is escaped within a part. With no part at all, an id is "".
+    """
     parts = [to_text(table.columns[name]) for name in columns]
     if len(parts) == 1:
         return parts[0]

@@ -25,8 +25,8 @@ _DUPLICATE_ADVICE = "The files are joined by id, so each must occur once. --id c
 def join_labels(outputs: RawTable, truth: RawTable, options: RecordOptions) -> tuple[RawTable, RecordOptions]:
     """The rows of `outputs` that have a partner, with its columns, and options that name them."""
     label = find_label(truth, RecordOptions(label=options.label))
-    outputs, truth, own_keys, truth_keys = paired_rows(outputs, truth, options)
-    outputs, options = _settle_own_labels(outputs, truth, label, options)
+    outputs, truth, output_keys, truth_keys = paired_rows(outputs, truth, options)
+    outputs, options = _settle_label_in_outputs(outputs, truth, label, options)
     joined_label = free_name(label, list(outputs.columns))
     added = {joined_label: truth.columns[label]} | {
         name: column
@@ -39,44 +39,49 @@ def join_labels(outputs: RawTable, truth: RawTable, options: RecordOptions) -> t
         notices=outputs.notices + truth.notices,
         other_places=dict.fromkeys(added, truth.place),
     )
-    return joined, replace(options, label=joined_label, ids=own_keys)
+    return joined, replace(options, label=joined_label, ids=output_keys)
 
 
 def paired_rows(
     outputs: RawTable, truth: RawTable, options: RecordOptions
 ) -> tuple[RawTable, RawTable, _Keys, _Keys]:
     """Both tables with their rows in step, and the id columns of each. The first holds all rejects."""
-    own_keys, truth_keys = _keys(outputs, truth, options)
-    if options.no_id and _lines_may_pair(outputs, own_keys, truth, truth_keys):
+    output_keys, truth_keys = _keys(outputs, truth, options)
+    if options.no_id and _lines_may_pair(outputs, output_keys, truth, truth_keys):
         _check_lines_pair(outputs, truth)
         # Ids that the outputs lack are kept as any other column.
-        return outputs, truth, own_keys, truth_keys if own_keys else ()
-    outputs, truth, rejects = _paired_by_id(outputs, own_keys, truth, truth_keys)
-    return replace(outputs, rejects=rejects), truth, own_keys, truth_keys
+        return outputs, truth, output_keys, truth_keys if output_keys else ()
+    outputs, truth, rejects = _paired_by_id(outputs, output_keys, truth, truth_keys)
+    return replace(outputs, rejects=rejects), truth, output_keys, truth_keys
 
 
 def _keys(outputs: RawTable, truth: RawTable, options: RecordOptions) -> tuple[_Keys, _Keys]:
-    """A column that both files have is better than each file's own first choice."""
+    """The id columns of each file.
+
+    A column that both files have is better than each file's own first choice.
+    """
     if options.ids:
-        own = find_ids(outputs, options)
-        if len(own) == 1 and not columns_like(own[0], truth.columns):
-            return own, find_ids(truth, replace(options, ids=())) or (named_column(truth, own[0], "--id"),)
-        return own, tuple(named_column(truth, name, "--id") for name in own)
-    own, other = find_ids(outputs, options), find_ids(truth, options)
-    for name in (*own, *candidates(outputs, "id", options)):
+        output_keys = find_ids(outputs, options)
+        if len(output_keys) == 1 and not columns_like(output_keys[0], truth.columns):
+            return output_keys, find_ids(truth, replace(options, ids=())) or (
+                named_column(truth, output_keys[0], "--id"),
+            )
+        return output_keys, tuple(named_column(truth, name, "--id") for name in output_keys)
+    output_keys, other = find_ids(outputs, options), find_ids(truth, options)
+    for name in (*output_keys, *candidates(outputs, "id", options)):
         if shared := columns_like(name, truth.columns):
             return (name,), (shared[0],)
-    return own, other
+    return output_keys, other
 
 
-def _lines_may_pair(outputs: RawTable, own_keys: _Keys, truth: RawTable, truth_keys: _Keys) -> bool:
-    """Not where the files share ids that stand on different lines: those show that the orders differ."""
-    if not (own_keys and truth_keys):
+def _lines_may_pair(outputs: RawTable, output_keys: _Keys, truth: RawTable, truth_keys: _Keys) -> bool:
+    """Whether the files can be joined by line: not where shared ids stand on different lines."""
+    if not (output_keys and truth_keys):
         return True
-    own_ids, truth_ids = make_ids(outputs, own_keys), make_ids(truth, truth_keys)
-    if own_ids.equals(truth_ids):
+    output_ids, truth_ids = make_ids(outputs, output_keys), make_ids(truth, truth_keys)
+    if output_ids.equals(truth_ids):
         return not (outputs.rejects.count or truth.rejects.count)
-    return not pc.any(pc.is_in(own_ids, truth_ids)).as_py()
+    return not pc.any(pc.is_in(output_ids, truth_ids)).as_py()
 
 
 def _check_lines_pair(outputs: RawTable, truth: RawTable) -> None:
@@ -90,26 +95,26 @@ def _check_lines_pair(outputs: RawTable, truth: RawTable) -> None:
 
 
 def _paired_by_id(
-    outputs: RawTable, own_keys: _Keys, truth: RawTable, truth_keys: _Keys
+    outputs: RawTable, output_keys: _Keys, truth: RawTable, truth_keys: _Keys
 ) -> tuple[RawTable, RawTable, Rejects]:
-    for table, keys in ((outputs, own_keys), (truth, truth_keys)):
+    for table, keys in ((outputs, output_keys), (truth, truth_keys)):
         if not keys:
             raise InputError(
                 f"{table.name} has no id column to join by. Its columns are {quoted_list(table.columns)}. "
                 "Name one with --id. If both files list the samples in the same order, --no-id joins by line."
             )
-    own_ids, truth_ids = _ids(outputs, own_keys), _ids(truth, truth_keys)
-    partners = np.where(is_empty(own_ids), -1, pc.index_in(own_ids, truth_ids).fill_null(-1))
+    output_ids, truth_ids = _ids(outputs, output_keys), _ids(truth, truth_keys)
+    partners = np.where(is_empty(output_ids), -1, pc.index_in(output_ids, truth_ids).fill_null(-1))
     paired = np.flatnonzero(partners >= 0)
     if not len(paired):
         raise InputError(
             f"{outputs.name} and {truth.name} share no id. "
-            f"The first has {quoted_list(own_ids[:2].to_pylist())} "
+            f"The first has {quoted_list(output_ids[:2].to_pylist())} "
             f"and the second {quoted_list(truth_ids[:2].to_pylist())}. Name the column to join by with --id."
         )
-    unlabelled = _lonely(outputs, own_ids, np.flatnonzero(partners < 0), f"has no label in {truth.name}")
+    unlabelled = _unpaired(outputs, output_ids, np.flatnonzero(partners < 0), f"has no label in {truth.name}")
     unscored_rows = np.delete(np.arange(len(truth)), partners[paired])
-    unscored = _lonely(truth, truth_ids, unscored_rows, f"has no row in {outputs.name}")
+    unscored = _unpaired(truth, truth_ids, unscored_rows, f"has no row in {outputs.name}")
     rejects = outputs.rejects + truth.rejects + unlabelled + unscored
     # A malformed line and the partner that it leaves alone are one sample.
     rejects.count = max(outputs.rejects.count, unscored.count) + max(truth.rejects.count, unlabelled.count)
@@ -129,22 +134,25 @@ def _ids(table: RawTable, keys: _Keys) -> pa.ChunkedArray:
     return ids
 
 
-def _lonely(table: RawTable, ids: pa.ChunkedArray, rows: Rows, fault: str) -> Rejects:
+def _unpaired(table: RawTable, ids: pa.ChunkedArray, rows: Rows, fault: str) -> Rejects:
     rejects = Rejects()
     rejects.add_rows(rows, lambda row: f"{table.place(row)}: id {shown(ids[row].as_py())} {fault}")
     return rejects
 
 
-def _settle_own_labels(
+def _settle_label_in_outputs(
     outputs: RawTable, truth: RawTable, label: str, options: RecordOptions
 ) -> tuple[RawTable, RecordOptions]:
-    """A label column among the outputs is a copy of the truth or, as in contests, a prediction."""
+    """Drops a label column among the outputs, or takes it as the prediction.
+
+    A label column among the outputs is a copy of the truth or, as in contests, a prediction.
+    """
     unclaimed = replace(options, label=None)
     claimed = [options.prediction, options.score, *options.drop]
-    own = columns_like(label, outputs.columns) or candidates(outputs, "label", unclaimed)
-    if not own or any(columns_like(name, own) for name in claimed if name):
+    found = columns_like(label, outputs.columns) or candidates(outputs, "label", unclaimed)
+    if not found or any(columns_like(name, found) for name in claimed if name):
         return outputs, options
-    column = own[0]
+    column = found[0]
     has_prediction = options.prediction or candidates(outputs, "prediction", options)
     has_score = options.score or options.frames or candidates(outputs, "score", options)
     if not has_prediction and not has_score:

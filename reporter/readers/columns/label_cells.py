@@ -9,6 +9,7 @@ from contextlib import suppress
 from reporter.readers.cells import cell_text
 from reporter.readers.columns.class_names import plain_name
 from reporter.readers.columns.labels import spell
+from reporter.readers.reprs import NUMPY_SCALAR
 
 # In order of preference: a label's own name may hold one of the later ones.
 SEPARATORS = ("|", ";", "；", ",", "，", "、")
@@ -21,7 +22,6 @@ _LIST = re.compile(
     r"(?s)(?:(?:frozen)?set\(|array\(|tensor\(|c(?=\())?[\[({](.*?)[\])}](?:(?:, ?\w+=.*)?\))?"
 )
 _OPENS_LIST = re.compile(r"[\[({]|(set|frozenset|array|tensor|c)\(")
-_TYPED = re.compile(r"np\.\w+\(([^()]*)\)")
 _ITEM = re.compile(r"""\s*(?:("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')\s*,?|([^,"'][^,]*)(?:,|$))""")
 
 
@@ -31,7 +31,10 @@ def are_lists(cells: Collection[str]) -> bool:
 
 
 def separator_of(cells: Collection[str]) -> str | None:
-    """Spaces part labels only where nothing else does, and the words also stand alone."""
+    """The mark between the labels in a cell, if any.
+
+    Spaces part labels only where nothing else does, and the words also stand alone.
+    """
     if found := next((mark for mark in SEPARATORS if any(mark in cell for cell in cells)), None):
         return found
     alone = set(cells)
@@ -47,7 +50,7 @@ def labels_in(cell: str, separator: str | None) -> list[str]:
 
 
 def listed_labels(cell: str) -> list[str] | None:
-    """None if the cell is no whole list of names."""
+    """The names in a list, or None if the cell is no whole list of names."""
     with suppress(ValueError, RecursionError):
         if isinstance(items := json.loads(cell), list):
             is_flat = all(isinstance(item, str | int | float) for item in items)
@@ -55,7 +58,7 @@ def listed_labels(cell: str) -> list[str] | None:
     found = _LIST.fullmatch(cell.replace("set()", "[]"))
     if not found:
         return None
-    inner = _TYPED.sub(r"\1", found[1]).strip()
+    inner = NUMPY_SCALAR.sub(r"\1", found[1]).strip()
     if re.fullmatch(r"(?:[-+.\de\s]|True|False)*", inner):
         inner = ",".join(inner.split())
     names, position = [], 0
@@ -76,7 +79,7 @@ def _named(parts: Sequence[str]) -> list[str]:
 
 
 def label_name(name: str) -> str:
-    """Without what fastText or Hugging Face put before it."""
+    """The name without what fastText or Hugging Face put before it."""
     return plain_name(name) if name.lower().startswith(("__label__", "label_")) else name
 
 

@@ -17,7 +17,7 @@ from reporter.readers.cells import to_text
 from reporter.readers.columns.faults import Faults
 from reporter.readers.columns.label_cells import PADDING
 from reporter.readers.columns.label_matrices import ByLabel, MatrixReader
-from reporter.readers.columns.label_roles import Family, Place
+from reporter.readers.columns.label_roles import LabelFamily, LabelPlace
 from reporter.readers.columns.labels import spell
 from reporter.readers.columns.odd_classes import PADDING_LABEL
 from reporter.readers.table import RawTable
@@ -26,8 +26,11 @@ _Parts = dict[str, ByLabel]
 _WORDS_FOR_NONE = {"none", "nan", "null", "na", "n/a", "<na>", "#n/a", "-", "无"}
 
 
-def without_unlabelled(table: RawTable, truth: Place, options: RecordOptions) -> RawTable:
-    """Under --ignore-label, a row goes if it lists such a label, or if the file marks only whole rows."""
+def without_unlabelled(table: RawTable, truth: LabelPlace, options: RecordOptions) -> RawTable:
+    """The table without the rows of --ignore-label.
+
+    Under --ignore-label, a row goes if it lists such a label, or if the file marks only whole rows.
+    """
     if not options.ignore_label or not len(table):
         return table
     ignored = set(map(spell, options.ignore_label))
@@ -107,7 +110,10 @@ def with_gaps_settled(
 def _about_mark(
     table: RawTable, part: ByLabel, role: str, mark: str, count: int, options: RecordOptions
 ) -> Notice:
-    """Among nothing but 1s, a blank or a -1 is the other answer. Beside 0s it may be no answer."""
+    """Says or asks what a blank or a -1 means.
+
+    Among nothing but 1s, a blank or a -1 is the other answer. Beside 0s it may be no answer.
+    """
     shown = mark or "''"
     if not (part.values == 0).any():
         return Notice("blanks_absent", {"count": count, "mark": shown})
@@ -130,7 +136,7 @@ def _about_mark(
 def _cells_among(table: RawTable, part: ByLabel, texts: set[str]) -> Flags:
     """Where a part that has a number for each label holds one of these instead."""
     cells = np.isin(part.values, [float(text) for text in texts if text.lstrip("-").isdecimal()])
-    if isinstance(part.place, Family) and texts:
+    if isinstance(part.place, LabelFamily) and texts:
         for at, column in enumerate(part.place.labels):
             written = to_text(table.columns[column])
             cells[:, at] |= np.asarray(pc.is_in(written, pa.array(sorted(texts), pa.string())))

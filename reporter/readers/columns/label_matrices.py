@@ -14,24 +14,26 @@ from reporter.errors import InputError, quoted_list
 from reporter.model.notice import Notice
 from reporter.model.samples import Flags
 from reporter.readers import limits
-from reporter.readers.cells import from_values, is_text, to_text
+from reporter.readers.cells import GLANCE, from_values, is_text, to_text
 from reporter.readers.columns import label_cells
 from reporter.readers.columns.faults import Faults, shown
-from reporter.readers.columns.label_roles import Family, Place
+from reporter.readers.columns.label_roles import LabelFamily, LabelPlace
 from reporter.readers.columns.labels import spell
 from reporter.readers.columns.one_hot import flags_in
 from reporter.readers.columns.vectors import holds_objects, numbers_by_key
 from reporter.readers.table import RawTable
 
-_GLANCE = 200
 _UNKNOWN_FLAGS = "Correct such cells. If one marks a true label as unknown, give it to --ignore-label."
 
 
 @dataclass(frozen=True)
 class ByLabel:
-    """`values` is shaped (sample, name). They are flags where the cells list labels, and else numbers."""
+    """A value for each sample and label.
 
-    place: Place
+    `values` is shaped (sample, name). They are flags where the cells list labels, and else numbers.
+    """
+
+    place: LabelPlace
     names: list[str]
     values: NDArray[Any]
     by_position: bool = False
@@ -51,7 +53,7 @@ class ByLabel:
     @property
     def holds_scores(self) -> bool:
         """A few cells that are neither 0 nor 1 are faults."""
-        top = self.values[:_GLANCE]
+        top = self.values[:GLANCE]
         return not self.is_listed and bool((np.isfinite(top) & (top != 0) & (top != 1)).mean() > 0.05)
 
     def renamed(self, rename: Callable[[str], str]) -> "ByLabel":
@@ -59,22 +61,25 @@ class ByLabel:
 
     def only(self, kept: Flags) -> "ByLabel":
         """Some of a family's columns."""
-        assert isinstance(self.place, Family)
-        family = Family(self.place.affix, dict(compress(self.place.labels.items(), kept)))
+        assert isinstance(self.place, LabelFamily)
+        family = LabelFamily(self.place.affix, dict(compress(self.place.labels.items(), kept)))
         return ByLabel(family, list(compress(self.names, kept)), self.values[:, kept])
 
     def flags_for(self, labels: Sequence[str], rows: Flags | slice) -> Flags:
-        """Names that have become one label are joined."""
-        codes, own = {name: code for code, name in enumerate(labels)}, self.values[rows] == 1
-        flags = np.zeros((len(own), len(labels)), bool)
-        places, columns = np.nonzero(own)
+        """A flag for each row and each of `labels`. Names that have become one label are joined."""
+        codes, is_set = {name: code for code, name in enumerate(labels)}, self.values[rows] == 1
+        flags = np.zeros((len(is_set), len(labels)), bool)
+        places, columns = np.nonzero(is_set)
         flags[places, np.array([codes.get(name, -1) for name in self.names], np.intp)[columns]] = True
         return flags
 
 
 @dataclass
 class MatrixReader:
-    """`listing` are the columns whose cells may name labels, which must all part them in one way."""
+    """Reads columns as a value for each label.
+
+    `listing` are the columns whose cells may name labels, which must all part them in one way.
+    """
 
     table: RawTable
     faults: Faults
@@ -88,8 +93,8 @@ class MatrixReader:
         if self._separator not in (None, "|"):
             self.notices.append(Notice("labels_parted", {"mark": str(self._separator)}))
 
-    def read(self, place: Place) -> ByLabel:
-        if isinstance(place, Family):
+    def read(self, place: LabelPlace) -> ByLabel:
+        if isinstance(place, LabelFamily):
             limits.CLASSES.check(len(place.labels), self.table.name)
             limits.PROBABILITIES.check(len(self.table) * len(place.labels), self.table.name)
             values = [flags_in(self.table.columns[name], self.table.decimal_comma) for name in place.labels]
@@ -116,7 +121,7 @@ class MatrixReader:
                 self.faults.add(rows, column, lambda value: f"{shown(value)} is not {wanted}", advice)
 
     def _top(self, column: str) -> list[str]:
-        top: list[str] = to_text(self.table.columns[column].slice(0, _GLANCE)).to_pylist()
+        top: list[str] = to_text(self.table.columns[column].slice(0, GLANCE)).to_pylist()
         return top
 
     def _is_plain_text(self, column: str) -> bool:
@@ -166,14 +171,14 @@ class MatrixReader:
                 'for each label: a column for each, or an object such as {"a": 0.9, "b": 0.2}.'
             )
         flags = np.zeros((len(cells), len(places)), bool)
-        flags[np.repeat(np.arange(len(cells)), [*map(len, given)]), [at for own in given for at in own]] = (
-            True
-        )
+        flags[
+            np.repeat(np.arange(len(cells)), [*map(len, given)]), [at for in_cell in given for at in in_cell]
+        ] = True
         return ByLabel(column, list(places), flags[codes])
 
 
 def as_label_lists(names: Sequence[str], flags: Flags) -> pa.ChunkedArray:
-    """As JSON, in which no label's own name can be taken for two."""
+    """Each row's labels as JSON, in which no label's own name can be taken for two."""
     return from_values([[names[at] for at in np.flatnonzero(row).tolist()] for row in flags])
 
 

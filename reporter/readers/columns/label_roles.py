@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from reporter.model.labels import name_key
 from reporter.options import RecordOptions
-from reporter.readers.cells import is_empty, to_text
+from reporter.readers.cells import GLANCE, is_empty, to_text
 from reporter.readers.columns.one_hot import flags_in
 from reporter.readers.columns.probabilities import name_splits
 from reporter.readers.columns.roles import (
     candidates,
-    columns_like,
+    columns_named,
     named_column,
     only_candidate,
     role_of,
@@ -32,11 +32,10 @@ _TAGS = {
     "label": ("tags", "truetags", "goldlabels"),
     "prediction": ("predictedtags", "predtags", "predictedlabels", "predlabels"),
 }
-_GLANCE = 200
 
 
 @dataclass(frozen=True)
-class Family:
+class LabelFamily:
     """Columns that are named alike apart from a label: the label of each. `affix` has * in its place."""
 
     affix: str
@@ -52,14 +51,14 @@ class Family:
 
 
 # One column with all of a sample's labels in each cell, or a column for each label.
-Place = str | Family
+LabelPlace = str | LabelFamily
 
 
 def label_key(name: str) -> str:
     return name_key(name) or name
 
 
-def columns_of(place: Place) -> tuple[str, ...]:
+def columns_of(place: LabelPlace) -> tuple[str, ...]:
     return (place,) if isinstance(place, str) else tuple(place.labels)
 
 
@@ -79,21 +78,17 @@ def listing_role(column: str) -> str | None:
 
 
 def _unclaimed(table: RawTable, options: RecordOptions) -> list[str]:
-    named = [
-        options.label,
-        options.prediction,
-        options.score,
-        options.weight,
-        *options.ids,
-        *options.drop,
-        *options.groups,
-    ]
-    claimed = {column for name in named if name for column in columns_like(name, table.columns)}
+    named = [options.label, options.prediction, options.score, options.weight]
+    named += [*options.ids, *options.drop, *options.groups]
+    claimed = columns_named(named, table.columns)
     return [name for name in table.columns if name not in claimed and not role_of(name)]
 
 
-def families(table: RawTable, options: RecordOptions) -> dict[str, list[Family]]:
-    """Of columns of numbers, by the role of their affix, largest first. Bare ones are under ""."""
+def families(table: RawTable, options: RecordOptions) -> dict[str, list[LabelFamily]]:
+    """The families of columns of numbers, by the role of their affix, largest first.
+
+    Bare ones are under "".
+    """
     members: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for column in _unclaimed(table, options):
         if is_numeric(table.columns[column]) or holds_flags(table.columns[column]):
@@ -107,20 +102,20 @@ def families(table: RawTable, options: RecordOptions) -> dict[str, list[Family]]
             # A weak affix may be part of a label's own name, as in is_spam.
             if not any(role_of(affix) for _, affix, _ in splits):
                 members["", "*"][column] = column
-    found: dict[str, list[Family]] = {}
+    found: dict[str, list[LabelFamily]] = {}
     taken: set[str] = set()
     # In this order, as pred_prob_cat is no prediction of prob_cat, and y_pred_cat no true label.
     for role in ("score", "prediction", "label", ""):
-        own = [
-            Family(
+        of_role = [
+            LabelFamily(
                 affix, {column: name for column, name in labels.items() if column not in taken or not role}
             )
             for (each, affix), labels in members.items()
             if each == role
         ]
         # Of equals the longest affix: y_true_cat is about cat, not true_cat.
-        own.sort(key=lambda family: (-len(family.labels), -len(family.affix)))
-        found[role] = [family for family in own if len(family.labels) > 1]
+        of_role.sort(key=lambda family: (-len(family.labels), -len(family.affix)))
+        found[role] = [family for family in of_role if len(family.labels) > 1]
         taken.update(*(family.labels for family in found[role][:1]))
     return found
 
@@ -132,10 +127,10 @@ def _role_of(affix: str) -> str | None:
 
 
 def holds_flags(column: pa.ChunkedArray) -> bool:
-    """By a glance at its top. A few bad cells do not change the answer."""
-    top = column.slice(0, _GLANCE)
+    """Whether it holds 0s and 1s, by a glance at its top. A few bad cells do not change the answer."""
+    top = column.slice(0, GLANCE)
     if is_empty(to_text(top)).all():  # a rare label, whose absence is left blank
-        top = column.filter(~is_empty(to_text(column))).slice(0, _GLANCE)
+        top = column.filter(~is_empty(to_text(column))).slice(0, GLANCE)
     return bool(
         2 * np.isin(flags_in(top), (0, 1, -1, -100)).sum() > np.count_nonzero(~is_empty(to_text(top)))
     )

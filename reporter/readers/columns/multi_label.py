@@ -21,11 +21,11 @@ from reporter.readers.columns.faults import Faults
 from reporter.readers.columns.label_cells import label_name
 from reporter.readers.columns.label_gaps import with_gaps_settled, without_placeholders, without_unlabelled
 from reporter.readers.columns.label_matrices import ByLabel, MatrixReader, as_label_lists
-from reporter.readers.columns.label_roles import Family, Place, columns_of, label_key
+from reporter.readers.columns.label_roles import LabelFamily, LabelPlace, columns_of, label_key
 from reporter.readers.columns.labels import Coded, folded_spellings
 from reporter.readers.columns.odd_classes import ask_about_spellings
 from reporter.readers.columns.probabilities import ClassMatcher
-from reporter.readers.columns.roles import columns_like, named_column
+from reporter.readers.columns.roles import columns_named, named_column
 from reporter.readers.columns.sampling import with_sampling_checked
 from reporter.readers.columns.suspicions import ask_about_logits, ask_about_samples
 from reporter.readers.columns.totals import mark_total_row
@@ -50,9 +50,9 @@ class LabelRoles:
     `known` are labels of the run even if no cell names them.
     """
 
-    truth: Place
-    predictions: Place | None = None
-    scores: Place | None = None
+    truth: LabelPlace
+    predictions: LabelPlace | None = None
+    scores: LabelPlace | None = None
     ids: tuple[str, ...] = ()
     known: tuple[str, ...] = ()
 
@@ -94,7 +94,7 @@ def assemble_labels(
     scores = parts.get("probabilities")
     used = {column for part in parts.values() for column in columns_of(part.place)}
     used.update(roles.ids if len(roles.ids) == 1 else ())
-    used.difference_update(*(columns_like(name, table.columns) for name in options.slices))
+    used -= columns_named(options.slices, table.columns)
     used.update([roles.truth] if isinstance(roles.truth, str) else ())  # a run can always be sliced by it
     used.update(named_column(table, name, "--drop") for name in options.drop)
     samples = Samples(
@@ -133,7 +133,10 @@ def assemble_labels(
 def _about_spellings(
     table: RawTable, parts: Mapping[str, ByLabel], options: RecordOptions
 ) -> Iterator[Notice]:
-    """The names of the model's columns are matched whatever their case, so only listed ones can differ."""
+    """Asks about labels that are spelled in two ways.
+
+    The names of the model's columns are matched whatever their case, so only listed ones can differ.
+    """
     true = parts["label"].names
     outputs = [part for role, part in parts.items() if role != "label"]
     given = {name for part in outputs for name in part.names if part.is_listed or name in true}
@@ -141,7 +144,7 @@ def _about_spellings(
 
 
 def _named_alike(table: RawTable, parts: Mapping[str, ByLabel], options: RecordOptions) -> dict[str, ByLabel]:
-    """With numbers replaced by their names, and each label spelled in one way."""
+    """The parts with numbers replaced by their names, and each label spelled in one way."""
     names, alike = load_class_names(options.class_names), {}
     listed = [label_name(name) for part in parts.values() if part.is_listed for name in part.names]
     for role, part in parts.items():
@@ -150,11 +153,11 @@ def _named_alike(table: RawTable, parts: Mapping[str, ByLabel], options: RecordO
                 f"{table.name}: {part.title} has {len(part.names):,} numbers for each sample, "
                 f"but {len(names):,} labels are named. Give a name for each, in order."
             )
-        own = part.renamed(label_name)
-        spellings = numbering(names) if part.by_position else named(own.names, listed, names)
-        if not (part.by_position or part.is_listed) and set(own.names) <= set(names):
+        bare = part.renamed(label_name)
+        spellings = numbering(names) if part.by_position else named(bare.names, listed, names)
+        if not (part.by_position or part.is_listed) and set(bare.names) <= set(names):
             spellings = {}  # names that are numbers themselves
-        alike[role] = replace(own, names=[spellings.get(name, name) for name in own.names])
+        alike[role] = replace(bare, names=[spellings.get(name, name) for name in bare.names])
     if options.fold_labels:
         spellings = folded_spellings(
             Coded(part.names, np.nonzero(part.values)[1].astype(np.int32)) for part in alike.values()
@@ -170,11 +173,14 @@ def _named_alike(table: RawTable, parts: Mapping[str, ByLabel], options: RecordO
 
 
 def _without_unmatched(parts: dict[str, ByLabel]) -> tuple[dict[str, ByLabel], list[str]]:
-    """A column with no affix is a label only if the other side has it too: else it may be a sex or an age."""
+    """The parts without the columns that are no labels, and those columns.
+
+    A column with no affix is a label only if the other side has it too: else it may be a sex or an age.
+    """
     kept, left_out = dict(parts), []
     for role, part in parts.items():
         others = [other for name, other in parts.items() if (name == "label") != (role == "label")]
-        if not (isinstance(part.place, Family) and part.place.is_bare):
+        if not (isinstance(part.place, LabelFamily) and part.place.is_bare):
             continue
         keys = {label_key(name) for other in others for name in other.names}
         fitting = ((part.values >= 0) & (part.values <= 1)).sum(axis=0)
@@ -198,16 +204,16 @@ def _labels(
     table: RawTable, parts: Mapping[str, ByLabel], rows: Flags | slice, known: tuple[str, ...]
 ) -> tuple[str, ...]:
     """Every label that any part has. A part with a number for each label must have them all."""
-    own = {
+    occurring = {
         role: [part.names[at] for at in np.flatnonzero(part.values[rows].any(axis=0))]
         if part.is_listed
         else part.names
         for role, part in parts.items()
     }
-    labels = sorted(set(known).union(*own.values()), key=natural_key)
+    labels = sorted(set(known).union(*occurring.values()), key=natural_key)
     limits.CLASSES.check(len(labels), table.name)
     limits.LABEL_DECISIONS.check(len(table) * len(labels), table.name)
-    if not own["label"]:
+    if not occurring["label"]:
         raise InputError(f"{table.name}: no sample has a true label in {parts['label'].title}.")
     for role, part in parts.items():
         where = f"{table.name}: {part.title}"
@@ -227,10 +233,10 @@ def _labels(
             raise InputError(
                 f"{where}: there is nothing for {quoted_list(lacking)}. Every label needs a value there."
             )
-        if role == "prediction" and own[role] and set(own[role]).isdisjoint(own["label"]):
+        if role == "prediction" and occurring[role] and set(occurring[role]).isdisjoint(occurring["label"]):
             raise InputError(
-                f"{where} shares no label with the true ones: {quoted_list(own[role], 3)} against "
-                f"{quoted_list(own['label'], 3)}. Spell them alike, or name numbers with --class-names."
+                f"{where} shares no label with the true ones: {quoted_list(occurring[role], 3)} against "
+                f"{quoted_list(occurring['label'], 3)}. Spell them alike, or name numbers with --class-names."
             )
     return tuple(labels)
 

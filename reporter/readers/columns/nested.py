@@ -14,7 +14,7 @@ from reporter.readers.columns.roles import Roles, columns_like
 from reporter.readers.columns.vectors import parse_cell
 from reporter.readers.table import RawTable
 
-_GLANCE = 50
+_CELLS_TRIED = 50
 # A language model often wraps its JSON as Markdown code.
 _FENCE = re.compile(r"\A```\w*\s*|\s*```\Z")
 
@@ -46,7 +46,7 @@ def _values_at(table: RawTable, column: str, keys: list[str]) -> list[Any]:
         ]
         objects = [part if isinstance(part, dict) else {} for part in parts]
         if not any(key in each for each in objects):
-            known = dict.fromkeys(str(name) for each in objects[:_GLANCE] for name in each)
+            known = dict.fromkeys(str(name) for each in objects[:_CELLS_TRIED] for name in each)
             raise InputError(f"{table.name}: column {column!r} has no key {key!r}. {suggest(key, known)}")
         values = [each.get(key) for each in objects]
     return values
@@ -61,10 +61,10 @@ def ask_about_nested_answer(table: RawTable, roles: Roles, options: RecordOption
     column = roles.prediction
     if column is None or not (is_text(kind := table.columns[column].type) or kind.num_fields):
         return
-    top = to_text(table.columns[column][:_GLANCE]).to_pylist()
+    top = to_text(table.columns[column][:_CELLS_TRIED]).to_pylist()
     if 2 * sum(cell.startswith(("{", "```")) for cell in top) <= len(top):
         return
-    objects = [each for each in _objects(table, column, _GLANCE) if isinstance(each, dict)]
+    objects = [each for each in _objects(table, column, _CELLS_TRIED) if isinstance(each, dict)]
     # A pipeline's label with its score is read whole, as it also gives the probabilities.
     if all(each.keys() == {"label", "score"} for each in objects):
         return

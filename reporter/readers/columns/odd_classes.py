@@ -41,7 +41,7 @@ class OddClasses:
     names: Sequence[str]
 
     def before_matching(self) -> Iterator[Notice]:
-        """Those that must be settled before labels and predictions can be set against each other."""
+        """The questions to settle before labels and predictions can be set against each other."""
         yield from self._about_several_labels()
         yield from self._about_fillers()
         yield from self._about_missing_values()
@@ -55,7 +55,10 @@ class OddClasses:
         yield from self._about_stray_answers(positive)
 
     def _about_stray_answers(self, positive: str | None) -> Iterator[Notice]:
-        """In a multi-class run they are wrong anyway. A binary one would count them as negative."""
+        """Asks about answers that are no class.
+
+        In a multi-class run they are wrong anyway. A binary one would count them as negative.
+        """
         options, true = self.options, self._true
         if options.unanswered_is_wrong or options.threshold or options.threshold_from:
             return
@@ -168,7 +171,7 @@ class OddClasses:
             yield self._ask_if_class(doubt, words)
 
     def _about_empty_answers(self) -> Iterator[Notice]:
-        """No answer is a wrong answer. Leaving its row out would flatter the model."""
+        """Counts an empty answer as wrong. Leaving its row out would flatter the model."""
         if self.predictions is None or "" not in self.predictions.names or self.options.unanswered_is_wrong:
             return
         count = int(np.count_nonzero(self.predictions.rows_of("") & ~self.labels.rows_of("")))
@@ -250,7 +253,10 @@ def ask_about_spellings(
     options: RecordOptions,
     are_told_apart: Callable[[Sequence[str]], bool] = lambda _: True,
 ) -> Iterator[Notice]:
-    """Spellings are one class, unless the truth and the model both use both, as for the letters a and A."""
+    """Asks about classes that are spelled alike.
+
+    Spellings are one class, unless the truth and the model both use both, as for the letters a and A.
+    """
     groups = [group for group in lookalikes(sorted({*true, *given})) if any(name in true for name in group)]
     if options.fold_labels or not groups:
         return

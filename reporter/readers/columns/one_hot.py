@@ -13,29 +13,28 @@ from reporter.model.labels import name_key
 from reporter.model.notice import Notice
 from reporter.model.samples import Floats
 from reporter.options import RecordOptions
-from reporter.readers.cells import from_values, is_text, matches, to_text
+from reporter.readers.cells import GLANCE, from_values, is_text, matches, to_text
 from reporter.readers.columns.probabilities import name_splits
-from reporter.readers.columns.roles import candidates, columns_like, role_of
+from reporter.readers.columns.roles import columns_for, role_of
 from reporter.readers.columns.vectors import number_lists
 from reporter.readers.numbers import to_numbers
 from reporter.readers.table import RawTable, free_name
 
 _TRUTH_AFFIX = re.compile(r"|y|y?true|is|gt|class|(label|target)?onehot")
 _LIST_OF_FLAGS = r"^\[\s*[01](\.0*)?([,\s]+[01](\.0*)?)+\s*\]$"
-_GLANCE = 200
 
 
 def with_one_label_column(table: RawTable, options: RecordOptions) -> RawTable:
     """The table with one-hot labels as a column of classes. Any other table comes back as it is."""
     if not len(table):
         return table
-    labels = _columns_for(table, "label", options.label, options)
+    labels = columns_for(table, "label", options)
     if not labels and options.label is None:
         return _from_columns(table, options)
     if len(labels) != 1 or (positions := _from_lists(table, labels[0])) is None:
         return table
     changed = {labels[0]: positions}
-    for name in _columns_for(table, "prediction", options.prediction, options):
+    for name in columns_for(table, "prediction", options):
         if (positions := _from_lists(table, name)) is not None:
             changed[name] = positions
     return replace(table, columns=table.columns | changed)
@@ -52,15 +51,11 @@ def hot_classes(flags: Floats, names: Sequence[str]) -> pa.ChunkedArray | None:
     return from_values([*names, ""]).take(np.where(is_one_hot, ones.argmax(axis=1), len(names)))
 
 
-def _columns_for(table: RawTable, role: str, given: str | None, options: RecordOptions) -> list[str]:
-    return candidates(table, role, options) if given is None else columns_like(given, table.columns)
-
-
 def _from_lists(table: RawTable, column: str) -> pa.ChunkedArray | None:
     values = table.columns[column]
     if not (is_text(values.type) or pa.types.is_nested(values.type)):
         return None
-    if not matches(to_text(values.slice(0, _GLANCE)), _LIST_OF_FLAGS).any():
+    if not matches(to_text(values.slice(0, GLANCE)), _LIST_OF_FLAGS).any():
         return None
     flags = number_lists(table, values)
     return hot_classes(flags, [str(position) for position in range(flags.shape[1])])
@@ -70,7 +65,7 @@ def _from_columns(table: RawTable, options: RecordOptions) -> RawTable:
     families: dict[str, dict[str, str]] = defaultdict(dict)
     for column, values in table.columns.items():
         is_claimed = column in (*options.drop, options.prediction, options.score) or role_of(column)
-        if not is_claimed and np.isin(flags_in(values.slice(0, _GLANCE)), (0, 1)).mean() > 0.9:
+        if not is_claimed and np.isin(flags_in(values.slice(0, GLANCE)), (0, 1)).mean() > 0.9:
             for affix, name in name_splits(column):
                 families[affix][column] = name
     if options.labels_file is None and not _outputs_name(table, families["*"], options):
@@ -79,7 +74,7 @@ def _from_columns(table: RawTable, options: RecordOptions) -> RawTable:
         each for each in families if role_of(each) == "label" or _TRUTH_AFFIX.fullmatch(name_key(each))
     ]
     labelled = _as_one_column(table, "label", of_truth, families)
-    if labelled is table or _columns_for(table, "prediction", options.prediction, options):
+    if labelled is table or columns_for(table, "prediction", options):
         return labelled
     of_model = [affix for affix in families if role_of(affix) == "prediction"]
     return _as_one_column(labelled, "prediction", of_model, families)
@@ -106,14 +101,14 @@ def _outputs_name(table: RawTable, classes: Collection[str], options: RecordOpti
     others = [name for name in table.columns if name not in classes]
     predicted = {
         value
-        for name in _columns_for(table, "prediction", options.prediction, options)
-        for value in to_text(table.columns[name][:_GLANCE]).to_pylist()
+        for name in columns_for(table, "prediction", options)
+        for value in to_text(table.columns[name][:GLANCE]).to_pylist()
     }
     return any(name in predicted or any(name in other for other in others) for name in classes)
 
 
 def flags_in(values: pa.ChunkedArray, decimal_comma: bool = False) -> Floats:
-    """As numbers, also where they are written True and False, or yes and no."""
+    """The cells as numbers, also where they are written True and False, or yes and no."""
     numbers = to_numbers(values, decimal_comma)
     if not np.isnan(numbers).any():
         return numbers

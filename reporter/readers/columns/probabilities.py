@@ -13,6 +13,7 @@ from reporter.errors import InputError, quoted_list
 from reporter.model.labels import name_key
 from reporter.model.samples import Floats
 from reporter.readers import limits
+from reporter.readers.cells import GLANCE
 from reporter.readers.columns.class_names import plain_name
 from reporter.readers.columns.faults import Faults
 from reporter.readers.columns.labels import Coded, fold, spell
@@ -30,13 +31,12 @@ _WEAK_AFFIXES = {"", "p", "y", "class", "label"}
 _SCORE_WORD = re.compile(r"prob|score|logit|conf|softmax|likelihood|概率|分数|得分|置信度")
 _AFFIXES_TRIED = 20
 _ENOUGH_ROWS = 50
-_GLANCE = 200
 _ROUNDING = 0.025
 _COLUMNS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
-class Family:
+class ProbabilityFamily:
     """Columns that are named alike apart from a class, by class."""
 
     affix: str
@@ -120,7 +120,9 @@ def _common_affixes(spare: Sequence[str], names: Sequence[str]) -> Iterator[tupl
             yield f"{before}*{after}", {column: text for column, text in texts.items() if text.strip()}
 
 
-def _families(table: RawTable, members: Mapping[str, dict[str, str]], matcher: ClassMatcher) -> list[Family]:
+def _families(
+    table: RawTable, members: Mapping[str, dict[str, str]], matcher: ClassMatcher
+) -> list[ProbabilityFamily]:
     known, families = set(matcher.classes), []
     for affix, texts in members.items():
         named = list(zip(matcher.match(list(texts.values())), texts, strict=True))
@@ -133,12 +135,12 @@ def _families(table: RawTable, members: Mapping[str, dict[str, str]], matcher: C
                     "Leave one out with --drop."
                 )
             if known & columns.keys():
-                families.append(Family(affix, columns))
+                families.append(ProbabilityFamily(affix, columns))
     return families
 
 
 def _top(table: RawTable, columns: Sequence[str]) -> Floats:
-    tops = [to_numbers(table.columns[name].slice(0, _GLANCE), table.decimal_comma) for name in columns]
+    tops = [to_numbers(table.columns[name].slice(0, GLANCE), table.decimal_comma) for name in columns]
     return np.stack(tops, axis=1)
 
 
@@ -155,7 +157,9 @@ def _are_fractions(top: Floats) -> bool:
     return not ((top < 0) | (top > 1)).any() and not np.isin(top, (0, 1)).all()
 
 
-def _trimmed(table: RawTable, family: Family, classes: Sequence[str]) -> tuple[Family, bool]:
+def _trimmed(
+    table: RawTable, family: ProbabilityFamily, classes: Sequence[str]
+) -> tuple[ProbabilityFamily, bool]:
     """The family without strangers such as p_value, and whether it sums to 1.
 
     A column for a class that no sample has belongs to it, and the sum tells the two apart.
@@ -173,13 +177,15 @@ def _trimmed(table: RawTable, family: Family, classes: Sequence[str]) -> tuple[F
     distances = [_distance_from_one(top[:, chosen]) for chosen in choices]
     if min(distances) < math.inf:
         chosen = names[choices[distances.index(min(distances))]]
-        return Family(family.affix, {name: family.columns[name] for name in chosen}), not may_be_labels
+        return ProbabilityFamily(
+            family.affix, {name: family.columns[name] for name in chosen}
+        ), not may_be_labels
     if family.affix == "*":
-        return Family("*", {name: family.columns[name] for name in names[known]}), False
+        return ProbabilityFamily("*", {name: family.columns[name] for name in names[known]}), False
     return family, False
 
 
-def _explains(table: RawTable, family: Family, predictions: Coded) -> bool:
+def _explains(table: RawTable, family: ProbabilityFamily, predictions: Coded) -> bool:
     names = list(family.columns)
     winners = _top(table, list(family.columns.values())).argmax(axis=1)
     agree = [
@@ -190,7 +196,7 @@ def _explains(table: RawTable, family: Family, predictions: Coded) -> bool:
     return bool(agree and np.mean(agree) >= 0.9)
 
 
-def _parts(table: RawTable, family: Family, predictions: Coded) -> bool:
+def _parts(table: RawTable, family: ProbabilityFamily, predictions: Coded) -> bool:
     """Whether two columns give the predictions at some other threshold than the middle."""
     if len(family.columns) != 2:
         return False
@@ -201,7 +207,7 @@ def _parts(table: RawTable, family: Family, predictions: Coded) -> bool:
 
 def _unusual_families(
     table: RawTable, roles: Roles, matcher: ClassMatcher, predictions: Coded | None, logits: bool
-) -> list[Family]:
+) -> list[ProbabilityFamily]:
     """Columns with an affix of the file's own. Their values must show that they are the model's."""
     classes = matcher.classes
     if len(classes) < 2 or (roles.scores and (predictions is None or len(classes) == 2)):

@@ -16,11 +16,11 @@ from reporter.model.notice import Notice
 from reporter.model.samples import Answers, Rows
 from reporter.options import RecordOptions
 from reporter.readers.ambiguity import Interpretation, ask, take
-from reporter.readers.cells import to_text
+from reporter.readers.cells import GLANCE, to_text
 from reporter.readers.columns.assemble import Reading
 from reporter.readers.columns.ids import RepeatedIdsError, make_ids
 from reporter.readers.columns.labels import encode_any
-from reporter.readers.columns.roles import candidates, columns_like, role_of
+from reporter.readers.columns.roles import candidates, columns_for, columns_like, columns_named, role_of
 from reporter.readers.columns.streams import time_column
 
 _Columns = Mapping[str, pa.ChunkedArray]
@@ -43,24 +43,21 @@ _MOST_MODELS = 200
 _FEWEST_ROWS_OF_A_MODEL = 10
 _FEWEST_FRAMES = 10
 _NEARLY_ALL = 0.9
-_GLANCE = 200
 _ROWS_FOR_A_PATTERN = 1000
 
 
 def ask_about_repeated_ids(error: RepeatedIdsError, options: RecordOptions) -> None:
-    """Returns only if the table shows no reason why its ids repeat."""
+    """Asks why the ids repeat, and returns only if the table shows no reason."""
     table, ids = error.table, error.columns
     named = (options.label, options.prediction, options.score, options.frames, *options.drop)
-    used = {*ids, *(column for name in named if name for column in columns_like(name, table.columns))}
+    used = {*ids, *columns_named(named, table.columns)}
     columns = {
         name: to_text(column)
         for name, column in table.columns.items()
         if name not in used and role_of(name) in (None, "id")
     }
     key = _codes(make_ids(table, ids))
-    label = (
-        columns_like(options.label, table.columns) if options.label else candidates(table, "label", options)
-    )
+    label = columns_for(table, "label", options)
     labels = encode_any(table, label[0]).codes if label else np.zeros(len(table), np.int32)
     # These codes cannot overrule the matter: ids must differ.
     firm = replace(options, as_is=tuple(set(options.as_is) - {"frames_as_samples", "models_pooled"}))
@@ -105,7 +102,7 @@ def _advice(id_column: str, key: Rows, columns: _Columns, score: str | None) -> 
 
 
 def ask_about_rows(reading: Reading, file: str, options: RecordOptions) -> Iterator[Notice]:
-    """For a table that reads without a fault, as its ids differ or it has none."""
+    """Asks whether the rows are frames or several models', where the ids differ or there are none."""
     samples, used = reading.samples, reading.source.columns
     columns = {
         name: column for name, column in samples.columns.items() if name not in used.get("prediction", ())
@@ -155,7 +152,10 @@ def _ask_about_frames(
     *,
     stands: bool,
 ) -> list[Notice]:
-    """`stands` is whether the table can also be read with each row as a sample."""
+    """Asks whether each row is a frame.
+
+    `stands` is whether the table can also be read with each row as a sample.
+    """
     has_hours = options.negative_hours is not None or options.duration is not None
     is_timed, is_constant = time_column(columns) is not None, labels_agree(key, labels)
     is_long = key.max() > 0 and len(key) >= _FEWEST_FRAMES * (key.max() + 1)
@@ -206,7 +206,7 @@ def _places_in_repeated_order(labels: Answers) -> Rows | None:
         by_row = labels.reshape(size, times, -1).swapaxes(0, 1)
         for copies in (in_turn, by_row):
             if (
-                (copies[1, :_GLANCE] == copies[0, :_GLANCE]).all()
+                (copies[1, :GLANCE] == copies[0, :GLANCE]).all()
                 and _is_irregular(copies[0])
                 and (copies == copies[0]).all()
             ):

@@ -1,7 +1,7 @@
 """Which column is the label, the prediction, the score and the id."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from reporter.errors import InputError, as_argument, quoted_list, suggest
@@ -91,6 +91,11 @@ def columns_like(name: str, columns: Iterable[str]) -> list[str]:
     return [name] if name in names else [other for other in names if key and name_key(other) == key]
 
 
+def columns_named(names: Iterable[str | None], columns: Collection[str]) -> set[str]:
+    """All the columns that these options name. An option that is not given names none."""
+    return {column for name in names if name for column in columns_like(str(name), columns)}
+
+
 def named_column(table: RawTable, name: str, option: str) -> str:
     found = columns_like(str(name), table.columns)
     if not found:
@@ -104,7 +109,9 @@ def named_column(table: RawTable, name: str, option: str) -> str:
 
 def only_candidate(table: RawTable, role: str, candidates: Sequence[str]) -> str | None:
     if len(candidates) > 1:
-        other = " If another holds the model's decisions, name it with --prediction." * (role == "label")
+        other = (
+            " If another holds the model's decisions, name it with --prediction." if role == "label" else ""
+        )
         raise InputError(
             f"{table.name}: each of the columns {quoted_list(candidates)} could be the {role}. "
             f"Choose one, as in --{role} {as_argument(candidates[0])}.{other}"
@@ -119,10 +126,16 @@ def candidates(table: RawTable, role: str, options: RecordOptions) -> list[str]:
     named = [options.label, options.prediction, options.score, options.duration, *options.ids, *options.drop]
     # An id may hold its group, as a path holds its speaker.
     named += [options.weight, options.frames, *(() if options.group_pattern else options.groups)]
-    claimed = {column for name in named if name for column in columns_like(str(name), table.columns)}
+    claimed = columns_named(named, table.columns)
     # An object that an option reaches into plays no part as a whole.
     claimed.update(name.partition(".")[0] for name in named if name and name in table.columns)
     return [name for name in table.columns if role_of(name) == role and name not in claimed]
+
+
+def columns_for(table: RawTable, role: str, options: RecordOptions) -> list[str]:
+    """The columns that this role's option names, or else its candidates."""
+    named = getattr(options, role)
+    return candidates(table, role, options) if named is None else columns_like(named, table.columns)
 
 
 def find_label(table: RawTable, options: RecordOptions) -> str:
@@ -191,7 +204,7 @@ def find_roles(table: RawTable, options: RecordOptions) -> Roles:
     sliced = _sliced(table, options)
     dropped = tuple(named_column(table, name, "--drop") for name in options.drop)
     taken = {label, prediction, duration, *scores, *ids, *sliced, *dropped}
-    taken.update(*(columns_like(name, table.columns) for name in (*options.groups, options.weight or "")))
+    taken |= columns_named((*options.groups, options.weight), table.columns)
     return Roles(
         label=label,
         label_is_named=options.label is not None,

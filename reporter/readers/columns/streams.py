@@ -15,11 +15,18 @@ from reporter.model.notice import Notice
 from reporter.model.samples import Rows
 from reporter.options import RecordOptions
 from reporter.readers.ambiguity import Interpretation, ask, take
-from reporter.readers.cells import to_text
+from reporter.readers.cells import GLANCE, to_text
 from reporter.readers.columns.faults import Faults
 from reporter.readers.columns.ids import make_ids
 from reporter.readers.columns.labels import encode_any
-from reporter.readers.columns.roles import Roles, candidates, columns_like, find_ids, named_column
+from reporter.readers.columns.roles import (
+    Roles,
+    candidates,
+    columns_like,
+    columns_named,
+    find_ids,
+    named_column,
+)
 from reporter.readers.columns.vectors import holds_objects
 from reporter.readers.numbers import is_numeric, to_numbers
 from reporter.readers.series import as_lists, to_frames
@@ -30,7 +37,6 @@ _TIME = re.compile(
     r"|(frame|window|chunk)(idx|index|id|no|num|number)?"
 )
 _NAMED_FOR_FRAMES = re.compile(r"frames|frame(scores|probs|probabilities)|posteriors?")
-_GLANCE = 200
 _FEWEST_FRAMES = 8
 
 
@@ -68,7 +74,7 @@ def with_frames_gathered(table: RawTable, options: RecordOptions) -> RawTable:
 
 
 def _holds_single_numbers(column: pa.ChunkedArray) -> bool:
-    return not pa.types.is_nested(column.type) and is_numeric(column[:_GLANCE])
+    return not pa.types.is_nested(column.type) and is_numeric(column[:GLANCE])
 
 
 def _in_order_of_time(table: RawTable, recordings: Rows, time: str | None) -> Rows:
@@ -86,9 +92,9 @@ def _in_order_of_time(table: RawTable, recordings: Rows, time: str | None) -> Ro
 
 
 def _steady_columns(table: RawTable, firsts: Rows, scores: str, options: RecordOptions) -> list[str]:
-    """Those that are the same throughout each recording. `firsts` has the first row of each row's."""
+    """The columns that are the same throughout each recording. `firsts` has the first row of each row's."""
     named = (options.label, options.duration, options.weight, *options.slices, *options.groups)
-    needed = {column for name in named if name for column in columns_like(name, table.columns)}
+    needed = columns_named(named, table.columns)
     needed.update(candidates(table, "label", options) if options.label is None else ())
     steady = []
     for name in (name for name in table.columns if name != scores):
@@ -104,7 +110,10 @@ def _steady_columns(table: RawTable, firsts: Rows, scores: str, options: RecordO
 
 
 def _check_durations(recordings: RawTable, lengths: Rows, options: RecordOptions) -> None:
-    """A duration that is the same for short and long recordings is that of one frame."""
+    """Refuses the duration of a frame.
+
+    A duration that is the same for short and long recordings is that of one frame.
+    """
     if options.negative_hours is None:
         for name in columns_like(options.duration or "duration", recordings.columns):
             seconds = to_numbers(recordings.columns[name], recordings.decimal_comma)
@@ -116,12 +125,12 @@ def _check_durations(recordings: RawTable, lengths: Rows, options: RecordOptions
 
 
 def ask_about_frame_lists(table: RawTable, roles: Roles, options: RecordOptions) -> Iterator[Notice]:
-    """Long lists of scores beside two classes are a recording's frames, and not one score for each class."""
+    """Asks whether long lists of scores are a recording's frames, and not a score for each class."""
     columns = roles.scores or [name for name in roles.spare if _NAMED_FOR_FRAMES.fullmatch(name_key(name))]
     if roles.frames or roles.prediction or len(columns) != 1 or options.class_names is not None:
         return
     [column] = columns
-    top = table.columns[column][:_GLANCE]
+    top = table.columns[column][:GLANCE]
     if not len(top) or _holds_single_numbers(top) or holds_objects(top):
         return
     has_two_classes = len(encode_any(table, roles.label).present()) <= 2

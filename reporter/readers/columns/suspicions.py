@@ -33,7 +33,10 @@ _ENOUGH_ROWS = 10
 
 
 def ask_about_counts(table: RawTable, roles: Roles, options: RecordOptions) -> Iterator[Notice]:
-    """A row and a column for each class is what `crosstab` writes, and would read as a perfect model."""
+    """Asks about a table with a row and a column for each class.
+
+    A row and a column for each class is what `crosstab` writes, and would read as a perfect model.
+    """
     if roles.ids or roles.prediction or roles.scores or not 2 <= len(table) <= limits.CLASSES.most:
         return
     labels = [spell(label) for label in to_text(table.columns[roles.label]).to_pylist()]
@@ -75,7 +78,10 @@ def _model_scores(samples: Samples) -> Floats | None:
 
 
 def ask_about_logits(file: str, samples: Samples, used: _Used, options: RecordOptions) -> Iterator[Notice]:
-    """It comes before any other question about the scores, as it decides where even odds are."""
+    """Asks whether the scores are logits.
+
+    It comes before any other question about the scores, as it decides where even odds are.
+    """
     values = _model_scores(samples)
     if values is None:
         return
@@ -114,7 +120,7 @@ def ask_about_logits(file: str, samples: Samples, used: _Used, options: RecordOp
 
 
 def _about_threshold(file: str, samples: Samples, options: RecordOptions) -> Iterator[Notice]:
-    """A threshold that seems to be in other units than the scores."""
+    """Asks about a threshold that seems to be in other units than the scores."""
     rule, values = options.threshold, _model_scores(samples)
     if rule is None or rule.is_fitted or values is None or not values.size:
         return
@@ -141,7 +147,10 @@ def _about_threshold(file: str, samples: Samples, options: RecordOptions) -> Ite
 
 
 def _about_positive(file: str, samples: Samples, positive: str, options: RecordOptions) -> Iterator[Notice]:
-    """Every other class is negative, so a slip of the pen turns a positive into one."""
+    """Asks whether the positive class is the one that was meant.
+
+    Every other class is negative, so a slip of the pen turns a positive into one.
+    """
     counts = dict(
         zip(samples.classes, np.bincount(samples.labels, minlength=len(samples.classes)), strict=True)
     )
@@ -195,7 +204,7 @@ def _seems_positive(samples: Samples, only_class: str, positive: str, options: R
 def _about_hours(
     file: str, samples: Samples, positive: str, used: _Used, options: RecordOptions
 ) -> Iterator[Notice]:
-    """Lengths that give no true rate an hour are set aside, and the other figures stand."""
+    """Sets aside lengths that give no true rate an hour. The other figures stand."""
     if samples.durations is None and options.negative_hours is None:
         return
     truth, column = samples.labels == samples.classes.index(positive), used.get("duration", ("",))[0]

@@ -14,7 +14,10 @@ _SUMMARY_WORDS = {*TOTAL_WORDS, "mean", "average", "avg", "平均", "平均值"}
 
 
 def mark_total_row(table: RawTable, faults: Faults) -> None:
-    """A class or an id may be named Total too, so a number in the row must bear the word out."""
+    """Marks a last row of totals as invalid.
+
+    A class or an id may be named Total too, so a number in the row must bear the word out.
+    """
     last = len(table) - 1
     if last < 3:
         return

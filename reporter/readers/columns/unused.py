@@ -34,7 +34,7 @@ def with_unused_columns_checked(reading: Reading, file: str, options: RecordOpti
 
 
 def _about_formulas(doubt: Notice, reading: Reading, file: str, options: RecordOptions) -> Notice:
-    """A column of formulas that were never calculated matters only if a figure would rest on it."""
+    """Asks about formulas that were never calculated, if a figure would rest on their column."""
     column, source = str(doubt.details["column"]), reading.source
     used = [*options.slices, *options.groups, options.weight or ""]
     used += [name for names in source.columns.values() for name in names]
@@ -51,7 +51,10 @@ def _about_formulas(doubt: Notice, reading: Reading, file: str, options: RecordO
 
 
 def _about_subsets(reading: Reading, file: str, options: RecordOptions) -> Iterator[Notice]:
-    """Training rows among the test's; or ASVspoof's three test sets, of which published figures cover one."""
+    """Asks about training rows among the test's.
+
+    Or ASVspoof's three test sets, of which published figures cover one.
+    """
     for name, column in reading.samples.columns.items():
         if not _SUBSET.fullmatch(name_key(name)) or columns_like(name, options.slices):
             continue

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,23 +14,23 @@ import pyarrow.compute as pc
 from reporter.errors import InputError, quoted_list
 from reporter.model.samples import Floats
 from reporter.readers import limits
-from reporter.readers.cells import cell_text, from_values, is_text, matches, to_text
+from reporter.readers.cells import cell_text, from_values, is_list, is_text, matches, to_text
 from reporter.readers.columns.faults import Faults, shown
 from reporter.readers.columns.labels import Coded, spell
 from reporter.readers.columns.probabilities import ClassMatcher
 from reporter.readers.numbers import to_numbers
+from reporter.readers.reprs import NUMPY_SCALAR
 from reporter.readers.table import RawTable
 
-_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _WRAPPED = r"(?s)^(?:DenseVector|tensor|array)\((\[.*,.*\])[^\]]*\)$"
 _OPENS_OBJECT = r"""^\[?\s*\{|^[\[(]\s*[\[(]\s*(["']|np\.|[-\d.e]+\s*,)|^\(\d+,\s*\["""
 _SPARK_FIELDS = {"type", "size", "indices", "values"}
-_GLANCE = 20
+_CELLS_TRIED = 20
 
 
 @dataclass(frozen=True)
 class Vectors:
-    """Lists of a single number are scores, and have no `classes`.
+    """The class probabilities in one column. Lists of a single number are scores, and have no `classes`.
 
     Where the cells name only their best few classes there is no `matrix`, but there are `winners`.
     """
@@ -44,18 +43,18 @@ class Vectors:
 def holds_vectors(column: pa.ChunkedArray) -> bool:
     if not is_text(column.type):
         return bool(pa.types.is_nested(column.type))
-    top = _unwrapped(column.slice(0, _GLANCE))
-    is_list = matches(top, r"(?s)^(\[\s*([-+.\d{]|np\.|\[\").*\]|\{.*:.*\})$")
-    return bool((is_list | matches(top, _OPENS_OBJECT) & matches(top, r"[\])]\s*[\])]$")).any())
+    top = _unwrapped(column.slice(0, _CELLS_TRIED))
+    is_bracketed = matches(top, r"(?s)^(\[\s*([-+.\d{]|np\.|\[\").*\]|\{.*:.*\})$")
+    return bool((is_bracketed | matches(top, _OPENS_OBJECT) & matches(top, r"[\])]\s*[\])]$")).any())
 
 
 def _unwrapped(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """As text, without what Spark, PyTorch and NumPy print around a list of several numbers."""
+    """The column as text, without what Spark, PyTorch and NumPy print around a list of several numbers."""
     return pc.replace_substring_regex(to_text(column), _WRAPPED, r"\1")
 
 
 def positional_classes(width: int, classes: Sequence[str]) -> list[str] | None:
-    """Only labels that are themselves positions say which class an unnamed probability belongs to."""
+    """The class of each unnamed probability, which only labels that are themselves positions tell."""
     for names in ([str(position) for position in range(width)], ["false", "true"]):
         if len(names) == width and set(classes) <= set(names):
             return names
@@ -70,7 +69,7 @@ def read_vectors(table: RawTable, column: str, matcher: ClassMatcher, faults: Fa
     elif fields and set(fields) not in (_SPARK_FIELDS, {"label", "score"}):
         limits.PROBABILITIES.check(len(table) * len(fields), table.name)
         keys, matrix = fields, np.stack([to_numbers(part) for part in values.flatten()], axis=1)
-    elif _is_list_of_numbers(values.type) or not matches(to_text(values[:_GLANCE]), _OPENS_OBJECT).any():
+    elif _is_list_of_numbers(values.type) or not matches(to_text(values[:_CELLS_TRIED]), _OPENS_OBJECT).any():
         matrix = number_lists(table, values)
     else:
         objects = [_parse_object(text) for text in to_text(values).to_pylist()]
@@ -112,7 +111,7 @@ def holds_objects(column: pa.ChunkedArray) -> bool:
     """Whether the cells give each number with the name of its class."""
     if pa.types.is_struct(column.type) or pa.types.is_map(column.type):
         return True
-    top = to_text(column[:_GLANCE])
+    top = to_text(column[:_CELLS_TRIED])
     return bool(matches(top, r"""^\[?\s*\{\s*(["'].*["']|\d+)\s*:|^\[\s*[\[(]""").any())
 
 
@@ -133,7 +132,10 @@ def numbers_by_key(table: RawTable, column: pa.ChunkedArray) -> tuple[list[str] 
 
 
 def paired_with_names(table: RawTable, column: str, spare: Sequence[str], classes: Sequence[str]) -> RawTable:
-    """A zero-shot pipeline ranks its classes in one column and their scores in another. They become pairs."""
+    """The table with each score beside its class.
+
+    A zero-shot pipeline ranks its classes in one column and their scores in another. They become pairs.
+    """
     first_scores = to_text(table.columns[column][:1])
     if positional_classes(len(classes), classes) or matches(first_scores, _OPENS_OBJECT).any():
         return table
@@ -153,19 +155,18 @@ def _by_position(width: int, matcher: ClassMatcher) -> list[str] | None:
 
 
 def _is_list_of_numbers(kind: pa.DataType) -> bool:
-    is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind)
-    return bool(is_list and not pa.types.is_nested(kind.value_type))
+    return is_list(kind) and not pa.types.is_nested(kind.value_type)
 
 
 def _split_lists(texts: pa.ChunkedArray) -> pa.ChunkedArray:
     """Lists as JSON, Python or NumPy print them. A cell that lacks a bracket was cut short."""
     inner = pc.extract_regex(texts, r"(?s)^\[(?P<inner>.*)\]$").flatten()[0]
-    inner = pc.replace_substring_regex(inner, _NUMPY_SCALAR.pattern, r"\1")
+    inner = pc.replace_substring_regex(inner, NUMPY_SCALAR.pattern, r"\1")
     return pc.ascii_split_whitespace(pc.ascii_trim_whitespace(pc.replace_substring(inner, ",", " ")))
 
 
 def number_lists(table: RawTable, column: pa.ChunkedArray) -> Floats:
-    """Lists of another length than most become rows of NaN."""
+    """The lists as a matrix. Lists of another length than most become rows of NaN."""
     lists = column if _is_list_of_numbers(column.type) else _split_lists(_unwrapped(column))
     lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     width = int(np.bincount(lengths[lengths > 0], minlength=2)[1:].argmax()) + 1
@@ -192,7 +193,10 @@ def _from_objects(table: RawTable, objects: list[dict[str, float]], keys: list[s
 
 
 def _add_losers(objects: list[dict[str, float]], keys: list[str]) -> bool:
-    """Of two classes, the one that a cell leaves out has the rest. False if these are no probabilities."""
+    """Of two classes, gives the rest to the one that a cell leaves out.
+
+    False if these are no probabilities.
+    """
     if not all(0 <= share <= 1 for by_class in objects for share in by_class.values()):
         return False
     for by_class in filter(None, objects):
@@ -217,7 +221,7 @@ def parse_cell(text: str) -> Any:
         try:
             return json.loads(text)
         except ValueError:
-            return ast.literal_eval(_NUMPY_SCALAR.sub(r"\1", text))
+            return ast.literal_eval(NUMPY_SCALAR.sub(r"\1", text))
     return None
 
 

@@ -24,8 +24,17 @@ def winners_scale(scores: Floats, class_count: int) -> Literal["share", "percent
     return "logarithm" if floor > 0 and np.log(floor) <= low < 0 and high <= 0 else None
 
 
+def separates(scores: Floats, accepted: Flags) -> bool:
+    """Whether some threshold accepts exactly these rows, ties aside, and there are rows on both sides."""
+    high, low = scores[accepted], scores[~accepted]
+    return bool(len(high) and len(low) and high.min() >= low.max() and high.max() > low.min())
+
+
 def meaning_of(column: str, scores: Floats, accepted: Flags, class_count: int) -> Meaning:
-    """The positive class's score parts accepted from rejected samples. The winner's probability does not."""
+    """What a column of scores holds.
+
+    The positive class's score parts accepted from rejected samples. The winner's probability does not.
+    """
     high, low = scores[accepted], scores[~accepted]
     if not len(low) or (low.min() >= 0 and low.max() <= 0.5 and (not len(high) or high.min() >= low.mean())):
         return "positive"
@@ -44,7 +53,7 @@ def meaning_of(column: str, scores: Floats, accepted: Flags, class_count: int) -
 
 
 def for_positive(winners: Floats, accepted: Flags) -> Floats:
-    """Of two classes, the loser has the rest."""
+    """The positive class's scores. Of two classes, the loser has the rest."""
     shares = np.exp(winners) if np.nanmax(winners) <= 0 else np.minimum(winners, 1)
     # Rounded, or 1 - 0.9 would fall just short of a threshold of 0.1.
     return np.where(accepted, shares, np.round(1 - shares, np.finfo(shares.dtype).precision))

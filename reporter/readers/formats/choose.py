@@ -163,7 +163,10 @@ def _counts(content: Content, options: RecordOptions) -> RawTable:
 
 
 def with_unlabelled_rows(table: RawTable, options: RecordOptions) -> RawTable:
-    """In a table of only labels and predictions, a sample that has none and got none is an empty row."""
+    """The table with those of its empty rows that are samples.
+
+    In a table of only labels and predictions, a sample that has none and got none is an empty row.
+    """
     whole, tidy = table.untidied, replace(table, untidied=None)
     if whole is None or not options.multi_label:
         return tidy

@@ -81,10 +81,10 @@ def open_content(path: str | os.PathLike[str], progress: Progress) -> Iterator[C
 
 
 def _content(name: str, stream: BinaryIO, progress: Progress) -> Content:
-    digest, gauge = hashlib.sha256(), _Gauge(name)
+    digest, sizes = hashlib.sha256(), _SizeCheck(name)
     while block := stream.read(_BLOCK):
         digest.update(block)
-        gauge.add(block)
+        sizes.add(block)
     if _start(stream).startswith(b"\x1f\x8b"):
         stream = _unpack(name, stream, progress)
     start = _start(stream)
@@ -109,32 +109,35 @@ def _start(stream: BinaryIO) -> bytes:
 
 
 def _drain(name: str, pipe: BinaryIO, progress: Progress) -> BinaryIO:
-    held, gauge = io.BytesIO(), _Gauge(name)
+    held, sizes = io.BytesIO(), _SizeCheck(name)
     while block := pipe.read(_BLOCK):
-        gauge.add(block)
+        sizes.add(block)
         held.write(block)
-        progress(gauge.size, None)
+        progress(sizes.size, None)
     held.seek(0)
     return held
 
 
 def _unpack(name: str, packed: BinaryIO, progress: Progress) -> BinaryIO:
-    """Measures the whole before keeping any of it: a small file can unpack to more than memory holds."""
-    gauge = _Gauge(name)
+    """Unpacks gzip.
+
+    Measures the whole before keeping any of it: a small file can unpack to more than memory holds.
+    """
+    sizes = _SizeCheck(name)
     try:
         with gzip.GzipFile(fileobj=packed) as unpacked:
             while block := unpacked.read(_BLOCK):
-                gauge.add(block)
-                progress(gauge.size, None)
+                sizes.add(block)
+                progress(sizes.size, None)
                 # Touches no memory, but fails as soon as the whole could not be held.
-                np.empty(gauge.size, np.uint8)
+                np.empty(sizes.size, np.uint8)
             unpacked.seek(0)
-            return io.BytesIO(unpacked.read(gauge.size))
+            return io.BytesIO(unpacked.read(sizes.size))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(f"{name} is a damaged or incomplete gzip file ({error}). Copy it again.") from error
 
 
-class _Gauge:
+class _SizeCheck:
     """Holds a stream of blocks to the limits."""
 
     def __init__(self, name: str) -> None:

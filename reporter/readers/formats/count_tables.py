@@ -28,7 +28,7 @@ _GROUPED = re.compile(r"[1-9][0-9]{0,2}([,.' ][0-9]{3})+")
 
 
 def split_counts(text: Text, options: RecordOptions) -> list[Record]:
-    """By the delimiter under which the header fits the rows best."""
+    """The rows, split by the delimiter under which the header fits the rows best."""
     lines = text.data.decode().split("\n")
     delimiters = possible_delimiters(lines, options)
 
@@ -88,7 +88,7 @@ def confusion_table(name: str, rows: Sequence[Record], notices: tuple[Notice, ..
 
 
 def _header_and_body(name: str, rows: Sequence[Record]) -> tuple[Record, list[Record]]:
-    """Without title rows, and without empty rows and columns."""
+    """The header and the rows below it, without title rows, and without empty rows and columns."""
     rows = _filled(rows)
     start, _ = _find_header(rows)
     if len(rows) < start + 2:

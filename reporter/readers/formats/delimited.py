@@ -74,7 +74,7 @@ def read_delimited(text: Text, options: RecordOptions, progress: Progress) -> Ra
 
 
 def _parse(text: Text, dialect: Dialect, lines_done: int, progress: Progress) -> Iterator[Parsed]:
-    """Piece by piece, so that one ragged row in millions slows only its own piece."""
+    """Parses piece by piece, so that one ragged row in millions slows only its own piece."""
     data, start = text.data, 0
     for _ in range(lines_done):
         start = data.find(b"\n", start) + 1 or len(data)
@@ -100,7 +100,7 @@ def _parse(text: Text, dialect: Dialect, lines_done: int, progress: Progress) ->
 
 
 def parse_quickly(piece: bytes, lines_done: int, dialect: Dialect) -> Parsed | None:
-    """None unless each line is empty or one whole row."""
+    """The rows as PyArrow parses them, or None unless each line is empty or one whole row."""
     if len(dialect.header) < 2 or not dialect.delimiter.isascii() or piece.startswith(codecs.BOM_UTF8):
         return None
     names = [str(position) for position in range(len(dialect.header))]

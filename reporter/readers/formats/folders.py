@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -17,7 +16,7 @@ from reporter.model.labels import natural_key
 from reporter.readers import limits
 from reporter.readers.cells import to_text
 from reporter.readers.formats.content import Content, located, open_content, shown_name
-from reporter.readers.table import Progress, RawTable, Rejects, silent
+from reporter.readers.table import Progress, RawTable, Rejects, end_to_end, silent
 
 _PART = re.compile(r"part[-._]\w")
 _TRANSACTION = re.compile(r"-tid-(\d+)-")
@@ -31,7 +30,7 @@ _NOT_JUST_PARTS = {
 
 @dataclass(frozen=True)
 class _Part:
-    """`partition` has the columns that folders such as region=north give to all its rows."""
+    """One part file. `partition` has the columns that folders such as region=north give to all its rows."""
 
     path: Path
     partition: dict[str, str]
@@ -82,11 +81,14 @@ def read_folder(
         progress(done, total)
     if not tables:
         raise InputError(f"{name} has no rows of data.")
-    return _end_to_end(name, tables), digest.hexdigest()
+    return _concatenated(name, tables), digest.hexdigest()
 
 
 def with_doubled_quotes(csv: bytes) -> bytes:
-    """Spark puts a backslash before a quote or backslash in a quoted cell. Other CSV stays as it is."""
+    """The text with Spark's escapes as those of CSV.
+
+    Spark puts a backslash before a quote or backslash in a quoted cell. Other CSV stays as it is.
+    """
     if b'\\"' not in csv or b'"' in _QUOTED_CELL.sub(b"", csv):
         return csv
     return _QUOTED_CELL.sub(lambda cell: re.sub(rb'\\(\\)|\\(")', rb"\1\2\2", cell[0]), csv)
@@ -151,19 +153,13 @@ def _with_partition(table: RawTable, partition: dict[str, str]) -> RawTable:
     return replace(table, columns=table.columns | added)
 
 
-def _end_to_end(name: str, tables: list[RawTable]) -> RawTable:
+def _concatenated(name: str, tables: list[RawTable]) -> RawTable:
     filled = [table for table in tables if len(table)] or tables[:1]
-    starts = [0, *accumulate(map(len, filled))]
-
-    def place(row: int) -> str:
-        part = bisect_right(starts, row) - 1
-        return filled[part].place(row - starts[part])
-
     return replace(
         filled[0],
         name=name,
         columns={title: _whole_column(title, filled) for title in _titles(filled)},
-        place=place,
+        place=end_to_end([table.place for table in filled], map(len, filled)),
         rejects=sum((table.rejects for table in tables), Rejects()),
         notices=tuple(notice for table in tables for notice in table.notices),
     )

@@ -56,7 +56,7 @@ def _sheet_file(archive: zipfile.ZipFile, sheet: str) -> tuple[str | None, bool]
 
 
 def _has_formulas(archive: zipfile.ZipFile, path: str) -> bool:
-    """Far quicker than parsing the sheet, and most sheets have none."""
+    """Whether the sheet has any. This is far quicker than parsing it, and most sheets have none."""
     with archive.open(path) as xml:
         end = b""
         while block := xml.read(_BLOCK):

@@ -95,7 +95,10 @@ def _plain(value: Any) -> Any:
 
 
 def _from_pandas(values: Any) -> pa.ChunkedArray:
-    """Objects go one by one, since a column of them may mix types or hold integers beyond 64 bits."""
+    """A Series or an Index as a column.
+
+    Objects go one by one, since a column of them may mix types or hold integers beyond 64 bits.
+    """
     stored = getattr(values.dtype, "categories", values).dtype
     if stored.kind in "biuf" or "str" in str(stored):
         with suppress(pa.ArrowException, TypeError, ValueError):

@@ -22,7 +22,10 @@ _FRACTION = re.compile(r"[-+]?\d*[.,]\d*[1-9]\d*([eE][-+]?\d+)?")
 
 @dataclass(frozen=True)
 class Header:
-    """`above` and `below` hold the rows around it. `rank` is higher for a likelier header."""
+    """A row that may be the header.
+
+    `above` and `below` hold the rows around it. `rank` is higher for a likelier header.
+    """
 
     record: Record
     above: Sequence[Record]
@@ -34,7 +37,10 @@ class Header:
         return self.rank[1] > 0
 
     def notices(self, file: str) -> tuple[Notice, ...]:
-        """A title needs no mention, but rows as full as the header may have been samples."""
+        """Tells of rows above the header.
+
+        A title needs no mention, but rows as full as the header may have been samples.
+        """
         width = _filled(self.record.cells)
         count = sum(
             _filled(row.cells) >= width and len(row.cells) == len(self.record.cells) for row in self.above
@@ -48,7 +54,10 @@ class Header:
         )
 
     def refuse_if_data(self, file: str, options: RecordOptions) -> None:
-        """Where no row names a role, the first was taken for the header, though it may be a sample."""
+        """Refuses a header that looks like a sample.
+
+        Where no row names a role, the first was taken for the header, though it may be a sample.
+        """
         titles = [cell.strip() for cell in self.record.cells]
         rows = [[cell.strip() for cell in row.cells] for row in self.below if len(row.cells) == len(titles)]
         recurring = [
@@ -97,7 +106,7 @@ def find_header(rows: Sequence[Record], options: RecordOptions) -> Header | None
 
 
 def possible_delimiters(lines: list[str], options: RecordOptions) -> Sequence[str]:
-    """Excel's sep= line settles the matter, and is blanked in `lines`."""
+    """The delimiters to try. Excel's sep= line settles the matter, and is blanked in `lines`."""
     if declared := re.fullmatch(r'"?sep=([^"\w])"?[,;\t ]*', lines[0], re.IGNORECASE):
         lines[0] = ""
         return [declared[1]]
@@ -105,7 +114,9 @@ def possible_delimiters(lines: list[str], options: RecordOptions) -> Sequence[st
         return ["\t"]
     marks = [mark for mark in DELIMITERS if any(mark in line for line in lines)]
     # In a file of one column, the marks part labels and not fields.
-    return list(dict.fromkeys(marks + ["\t"] * options.multi_label)) or [","]
+    if options.multi_label and "\t" not in marks:
+        marks.append("\t")
+    return marks or [","]
 
 
 def find_dialect(text: Text, options: RecordOptions) -> tuple[str, Header]:

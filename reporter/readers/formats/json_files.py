@@ -75,7 +75,10 @@ def _has_a_record_a_line(text: Text) -> bool:
 
 
 def read_lines_quickly(text: Text, progress: Progress) -> RawTable | None:
-    """None unless every record fits the first. Left to infer types, PyArrow would retype ids and dates."""
+    """The table as PyArrow parses it, or None unless every record fits the first.
+
+    Left to infer types, PyArrow would retype ids and dates.
+    """
     try:
         first = _DECODER.decode(text.first_lines(1)[0])
         schema = pa.schema({key: _arrow_type(value) for key, value in first.items()})
@@ -108,7 +111,7 @@ def _arrow_type(value: Any) -> pa.DataType:
 
 
 def read_lines_carefully(text: Text, progress: Progress, frames: str | None = None) -> RawTable:
-    """Lists of `frames` become arrays at once, which take a quarter of the memory."""
+    """Reads line by line. Lists of `frames` become arrays at once, which take a quarter of the memory."""
     rows, line_numbers, rejects, number = [], [], Rejects(), 0
     for begin, end in pieces(text.data):
         for line in text.data[begin:end].decode().removesuffix("\n").split("\n"):
@@ -184,7 +187,7 @@ def _place_of_record(name: str, source: str, row: int) -> str:
 
 
 def _from_object(name: str, document: dict[str, Any], options: RecordOptions) -> RawTable:
-    """Every orient of pandas' to_json, and records or columns that stand beside facts about the run."""
+    """Reads every orient of pandas' to_json, and records or columns that stand beside facts about the run."""
     place = counted(name, "record", 1)
     lists = {key: value for key, value in document.items() if isinstance(value, list)}
     if "columns" in lists and _is_list_of(list, lists.get("data")):

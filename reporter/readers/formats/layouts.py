@@ -14,7 +14,7 @@ from reporter.readers.columns.faults import shown
 from reporter.readers.columns.roles import role_of
 from reporter.readers.formats.lines import pieces
 from reporter.readers.formats.text import Text
-from reporter.readers.table import RawTable, Rejects, check_sizes, listed
+from reporter.readers.table import RawTable, Rejects, check_sizes, end_to_end, listed
 
 _NUMBER = r"(?i)[-+]?(\d+[.,]?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)"
 _LINES_SNIFFED = 20
@@ -45,7 +45,7 @@ class Shape:
 
 @dataclass(frozen=True)
 class Layout:
-    """`keys` are the shapes of the file of labels."""
+    """The shapes that one tool's files have. `keys` are the shapes of the file of labels."""
 
     shapes: tuple[Shape, ...]
     keys: tuple[Shape, ...] = ()
@@ -115,12 +115,17 @@ def _split(text: Text) -> _Lines:
 
 
 def read_layout(text: Text, format: str, shapes: tuple[Shape, ...]) -> RawTable:
-    """Lines that lack the shape of most are rejected."""
+    """Reads a file in the one of these shapes that most lines have.
+
+    Lines that lack the shape of most are rejected.
+    """
     lines = _split(text)
     top = lines.fields.slice(0, 1000).to_pylist()
     shape = max(shapes, key=lambda shape: sum(map(shape.fits, top)))
     if not any(map(shape.fits, top)):
-        wanted = " or ".join(repr(shape.written) for shape in shapes[:3]) + " or the like" * (len(shapes) > 3)
+        wanted = " or ".join(repr(shape.written) for shape in shapes[:3])
+        if len(shapes) > 3:
+            wanted += " or the like"
         hint = layout_hint(text) or "For a table with a header, leave --format out."
         raise InputError(
             f"{text.name}, line {lines.numbers[0]}: {shown(lines.texts[0].as_py())} is not {wanted}, as "
@@ -162,7 +167,7 @@ def read_score_lists(genuine: Text, impostors: Text) -> RawTable:
     table = replace(
         first,
         columns={"label": _genuine_or_impostor(np.arange(len(scores)) < count), "score": scores},
-        place=lambda row: first.place(row) if row < count else second.place(row - count),
+        place=end_to_end([first.place, second.place], [count, len(second)]),
         rejects=first.rejects + second.rejects,
         notices=first.notices + second.notices,
     )

@@ -1,19 +1,17 @@
 """Counting and numbering the lines of large texts without visiting each in Python."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 import numpy as np
 
 from reporter.model.samples import Rows
-from reporter.readers.table import Place
+from reporter.readers.table import Place, end_to_end, listed
 
 _PIECE_BYTES = 2**22
 
 
 def count_byte(data: bytes, byte: bytes) -> int:
-    """Several times faster than bytes.count."""
+    """How often a byte occurs. This is several times faster than bytes.count."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
 
 
@@ -34,11 +32,5 @@ def filled_lines(piece: bytes, lines_done: int, row_count: int) -> Sequence[int]
 
 
 def listed_in_parts(name: str, parts: Sequence[Sequence[int] | Rows]) -> Place:
-    """For rows whose line numbers are given part by part."""
-    starts = [0, *accumulate(map(len, parts))]
-
-    def place(row: int) -> str:
-        part = bisect_right(starts, row) - 1
-        return f"{name}, line {parts[part][row - starts[part]]}"
-
-    return place
+    """The place for rows whose line numbers are given part by part."""
+    return end_to_end([listed(name, "line", numbers) for numbers in parts], map(len, parts))

@@ -19,7 +19,7 @@ from reporter.model.notice import Notice
 from reporter.options import RecordOptions
 from reporter.readers import limits
 from reporter.readers.cells import to_text
-from reporter.readers.columns.roles import columns_like, count_roles, role_of
+from reporter.readers.columns.roles import columns_named, count_roles, role_of
 from reporter.readers.formats.content import Content
 from reporter.readers.formats.frames import to_column
 from reporter.readers.table import RawTable, counted, tidy_table
@@ -85,8 +85,7 @@ def _described(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> _Saved:
 
 
 def _has_role(saved: _Saved, options: RecordOptions) -> bool:
-    is_dropped = any(columns_like(name, [saved.name]) for name in options.drop)
-    return count_roles([saved.name], options) > 0 and not is_dropped
+    return count_roles([saved.name], options) > 0 and not columns_named(options.drop, [saved.name])
 
 
 def _class_names(arrays: list[_Saved], options: RecordOptions) -> _Saved | None:

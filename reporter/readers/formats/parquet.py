@@ -37,7 +37,7 @@ def read_parquet(content: Content, progress: Progress) -> RawTable:
 
 
 def _read_columns(name: str, file: Any, tell_share: Callable[[float], None]) -> pa.Table:
-    """A few columns at a time: decoding a thousand side by side takes several times their size."""
+    """Reads a few columns at a time: decoding a thousand side by side takes several times their size."""
     schema, batch_rows = file.schema_arrow, _batch_rows(name, file.metadata)
     if len(set(schema.names)) < len(schema.names):
         # Refused further on, as in every format.
@@ -60,7 +60,7 @@ def _read_columns(name: str, file: Any, tell_share: Callable[[float], None]) -> 
 
 
 def _batch_rows(name: str, metadata: Any) -> int:
-    """Holds the footer to the limits before any data is read."""
+    """How many rows to read at once. It holds the footer to the limits before any data is read."""
     limits.ROWS.check(metadata.num_rows, name)
     limits.COLUMNS.check(metadata.num_columns, name)
     groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
@@ -76,7 +76,10 @@ def _batch_rows(name: str, metadata: Any) -> int:
 
 
 def _range_index(table: pa.Table) -> list[tuple[str, pa.ChunkedArray]]:
-    """pandas keeps an index of evenly spaced integers in the metadata alone, even when it is named id."""
+    """The index that pandas left out of the columns.
+
+    pandas keeps an index of evenly spaced integers in the metadata alone, even when it is named id.
+    """
     try:
         index = table.schema.pandas_metadata["index_columns"][0]
         span = range(index["start"], index["stop"], index["step"])

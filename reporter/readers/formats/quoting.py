@@ -60,7 +60,10 @@ class Quoting:
         return [split_line(line, self.delimiter)[0] for line in self._lines_of(record) if line.strip()]
 
     def _looks_like_rows(self, record: Record) -> bool:
-        """Commas in prose can give a line the right width, but not cells such as the other rows have."""
+        """Whether a record's lines look like rows.
+
+        Commas in prose can give a line the right width, but not cells such as the other rows have.
+        """
         rows = self._rows_in(record)
         if len(rows[0]) != self.width or not _is_most([len(row) == self.width for row in rows]):
             return False
@@ -117,6 +120,6 @@ def _shape(cell: str) -> str:
 
 
 def _is_most(are_rows: Sequence[bool]) -> bool:
-    """One damaged row among many must not hide the others."""
+    """Whether most lines are rows. One damaged row among many must not hide the others."""
     share = sum(are_rows) / len(are_rows)
     return share > 0.7 or (len(are_rows) > 2 and are_rows[-1] and share > 0.5)

@@ -9,7 +9,7 @@ SPACES = " "
 
 
 class Record(NamedTuple):
-    """`line` counts from 1, and the record takes `span` lines."""
+    """One row's cells. `line` counts from 1, and the record takes `span` lines."""
 
     line: int
     cells: list[str]
@@ -50,7 +50,7 @@ def _quoted_record(
 
 
 def _lines_of_record(lines: Sequence[str], index: int, delimiter: str) -> Sequence[str]:
-    """Up to the line where the quotes close, or none if they do not close properly.
+    """The lines up to the line where the quotes close, or none if they do not close properly.
 
     The csv module stops at 128 kB in a cell, and its limit can only be raised for the whole process.
     """

@@ -76,7 +76,7 @@ def _chosen(keywords: list[str], positive: str | None, file: str) -> str:
 
 
 def _bare(keyword: str) -> str:
-    """Newer recipes write <HI_XIAOWEN> where older ones wrote HI_XIAOWEN."""
+    """The keyword without brackets. Newer recipes write <HI_XIAOWEN> where older ones wrote HI_XIAOWEN."""
     return fold(keyword.removeprefix("<").removesuffix(">"))
 
 

@@ -19,7 +19,7 @@ from reporter.model.notice import Notice
 from reporter.options import RecordOptions
 from reporter.readers import limits
 from reporter.readers.cells import cell_text, from_values
-from reporter.readers.columns.roles import columns_like, count_roles
+from reporter.readers.columns.roles import columns_like, columns_named, count_roles
 from reporter.readers.formats.content import Content
 from reporter.readers.formats.formulas import column_number, uncalculated_cells
 from reporter.readers.formats.header import LINES_SEARCHED, find_header
@@ -53,7 +53,7 @@ def read_workbook(content: Content, options: RecordOptions) -> RawTable:
         title = titles[column - 1].strip() if column <= len(titles) else ""
         # A lone formula in the last row is a total, and no sample.
         is_total = numbers == [len(rows)]
-        is_dropped = any(columns_like(name, [title]) for name in options.drop)
+        is_dropped = bool(columns_named(options.drop, [title]))
         if title and max(numbers) > header.record.line and not is_dropped:
             if count_roles([title], options) and not is_total:
                 raise _never_calculated(content.name, sheet, f"column {title!r}")
@@ -81,7 +81,7 @@ def _never_calculated(name: str, sheet: str, where: str) -> InputError:
 
 
 def _rows(workbook: CalamineWorkbook, sheet: str, count: int | None = None) -> list[list[object]]:
-    """From the first row and column, so that positions are those that Excel shows."""
+    """The sheet's cells from the first row and column, so that positions are those that Excel shows."""
     return workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=count)  # type: ignore[return-value]
 
 
@@ -175,7 +175,10 @@ def _shared_text_bytes(xml: IO[bytes], sizes: NDArray[np.int64]) -> int:
 
 
 def _check_part(name: str, xml: IO[bytes]) -> None:
-    """The size that a sheet declares may be wrong, so its cells are looked at."""
+    """Holds a sheet to the limits.
+
+    The size that a sheet declares may be wrong, so its cells are looked at.
+    """
     rows = columns = 0
     rest = b""
     while block := xml.read(_BLOCK):

@@ -17,8 +17,9 @@ _LIKE_RESULTS = re.compile(r"pred|eval|result|score|output", re.IGNORECASE)
 
 
 def present_uri(recorded: str, within_store: Path, store: StoreLocation) -> str | None:
-    """MLflow records an absolute path, which is stale in a store that was copied or moved. None if not found.
+    """Where a run's artifacts are now.
 
+    MLflow records an absolute path, which is stale in a store that was copied or moved. None if not found.
     `within_store` is EXPERIMENT/RUN/artifacts, where MLflow puts them unless it is told otherwise.
     """
     in_store = store.folder and store.folder / within_store

@@ -24,7 +24,10 @@ _EXAMPLES = (
 
 @dataclass(frozen=True)
 class StoreLocation:
-    """`uri` is for the client. `folder` is the mlruns folder that was given, or that beside the database."""
+    """Where a store is.
+
+    `uri` is for the client. `folder` is the mlruns folder that was given, or that beside the database.
+    """
 
     uri: str
     folder: Path | None = None
@@ -68,7 +71,10 @@ def _copy_of_database(path: Path, shown: str, copy: Path) -> Path:
 
 
 def _fit_to_client(copy: Path, shown: str) -> None:
-    """Left to the client, this would be told as a change to the user's own database, or as their job."""
+    """Migrates the copy to the client's schema.
+
+    Left to the client, this would be told as a change to the user's own database, or as their job.
+    """
     from alembic import command
     from alembic.config import Config
     from alembic.script import ScriptDirectory
@@ -89,7 +95,10 @@ def _fit_to_client(copy: Path, shown: str) -> None:
 
 
 def _with_empty_folders(folder: Path, stand_in: Path) -> Path:
-    """Copies of a store often lose them. The client would add .trash, and finds no run that lacks one."""
+    """The store, or a copy of it that has the empty folders which it lacks.
+
+    Copies of a store often lose them. The client would add .trash, and finds no run that lacks one.
+    """
     runs = [meta.parent.relative_to(folder) for meta in folder.glob(f"*/{'?' * 32}/meta.yaml")]
     needed = [Path(".trash"), *(run / name for run in runs for name in ("artifacts", "metrics", "params"))]
     if all((folder / each).is_dir() for each in needed):

@@ -39,7 +39,7 @@ _LEADING: tuple[Split | None, ...] = ("test", "eval", "validation", None, "train
 
 
 @dataclass(frozen=True)
-class Family:
+class MetricFamily:
     """The figures of one set of data. `mark` is the prefix or suffix that their names share.
 
     `names` maps each name without the mark to the name as logged.
@@ -67,7 +67,7 @@ class Figures:
     """
 
     values: dict[str, float]
-    family: Family
+    family: MetricFamily
     rivals: list[str]
     claims: dict[str, tuple[float, ...]]
     in_percent: list[str]
@@ -76,7 +76,7 @@ class Figures:
 
 
 def is_number(value: float) -> bool:
-    """MLflow's databases keep infinity as the largest float."""
+    """Whether it is finite. MLflow's databases keep infinity as the largest float."""
     return abs(value) <= LARGEST_VALUE
 
 
@@ -104,7 +104,7 @@ def translated(
     units: Mapping[str, str] | None = None,
     of_test_set: bool = False,
 ) -> Figures:
-    """Without what is no number, and without the machine's load, which says nothing of a model.
+    """A run's figures, without what is no number and without the machine's load.
 
     `percentages` and `units` are the experiment's. `curves` were logged step by step, as figures of the
     training data are. `of_test_set` leaves figures of any other split as own values.
@@ -115,15 +115,15 @@ def translated(
     (bare, *marked), training = _families(logged)
     stepwise = [name for name in unprefixed_results(logged) if name in curves and name in metrics]
     families = [
-        Family("", {base: name for base, name in bare.names.items() if name not in stepwise}),
+        MetricFamily("", {base: name for base, name in bare.names.items() if name not in stepwise}),
         *marked,
     ]
     units = {metric_key(name): unit for name, unit in (units or {}).items()}
     splits = _PREFERRED[:2] if of_test_set else _PREFERRED
     family, rivals = _chosen([each for each in families if each.split in splits], metrics)
-    own = {base: metrics[name] for base, name in family.names.items() if name in metrics}
-    ours = _names_for(own)
-    keys = {base: ours.get(base, base) for base in own}
+    of_family = {base: metrics[name] for base, name in family.names.items() if name in metrics}
+    ours = _names_for(of_family)
+    keys = {base: ours.get(base, base) for base in of_family}
     figures = Figures({}, family, rivals, {}, [], [], stepwise)
     taken: set[str] = set()
 
@@ -134,8 +134,8 @@ def translated(
         figures.values[key] = value
 
     # Where two names mean one metric, MLflow's own has it.
-    for base in sorted(own, key=lambda base: (base not in _OF_EVALUATE, base not in ours)):
-        key, name, value = keys[base], family.names[base], own[base]
+    for base in sorted(of_family, key=lambda base: (base not in _OF_EVALUATE, base not in ours)):
+        key, name, value = keys[base], family.names[base], of_family[base]
         readings: tuple[float, ...] = (value,)
         unit = units.get(metric_key(name)) or units.get(key)
         if _is_share(key) and not (family.is_evaluation and base in _OF_EVALUATE):
@@ -180,15 +180,18 @@ def _is_result(base: str) -> bool:
     return base in METRICS or base in _OURS or base in _OF_EVALUATE
 
 
-def _families(logged: Mapping[str, float]) -> tuple[list[Family], set[str]]:
-    """The unmarked one first. Also its names that have a held-out twin, as Keras's training figures do."""
+def _families(logged: Mapping[str, float]) -> tuple[list[MetricFamily], set[str]]:
+    """The families, the unmarked one first.
+
+    Also its names that have a held-out twin, as Keras's training figures do.
+    """
     names = [name for name in logged if not name.startswith("system/")]
     repeats: defaultdict[tuple[str, str], set[float]] = defaultdict(set)
     for name in names:
         if found := _AUTOLOGGED.fullmatch(name):
             repeats[found[1], found[2]].add(logged[name])
     prefixes = sorted((name.removesuffix(SIZE) for name in names if name.endswith(SIZE)), key=len)
-    families: dict[str, Family] = {}
+    families: dict[str, MetricFamily] = {}
     for name in names:
         readings = [(prefix, name.removeprefix(prefix)) for prefix in prefixes if name.startswith(prefix)]
         if (found := _AUTOLOGGED.fullmatch(name)) and split_of(found[2]):
@@ -198,9 +201,9 @@ def _families(logged: Mapping[str, float]) -> tuple[list[Family], set[str]]:
             readings.append((found[1], found[2]) if found[1] else (found[4], found[3]))
         for mark, base in (("", name), *readings):
             if _is_result(metric_key(base)):
-                families.setdefault(mark, Family(mark)).names.setdefault(metric_key(base), name)
+                families.setdefault(mark, MetricFamily(mark)).names.setdefault(metric_key(base), name)
                 break
-    bare = families.pop("", Family())
+    bare = families.pop("", MetricFamily())
     held_out = {
         _OURS.get(base, base)
         for each in families.values()
@@ -212,37 +215,37 @@ def _families(logged: Mapping[str, float]) -> tuple[list[Family], set[str]]:
         for base, name in bare.names.items()
         if _OURS.get(base, base) in held_out and not (bare.is_evaluation and base in _OF_EVALUATE)
     }
-    rest = Family("", {base: name for base, name in bare.names.items() if name not in training})
+    rest = MetricFamily("", {base: name for base, name in bare.names.items() if name not in training})
     return [rest, *families.values()], training
 
 
-def _chosen(families: Iterable[Family], metrics: Mapping[str, float]) -> tuple[Family, list[str]]:
+def _chosen(families: Iterable[MetricFamily], metrics: Mapping[str, float]) -> tuple[MetricFamily, list[str]]:
     """The family that is the run's result; or none, with the marks of those that each could be."""
 
-    def figures(family: Family) -> set[tuple[str, float]]:
+    def figures(family: MetricFamily) -> set[tuple[str, float]]:
         return {
             (_OURS.get(base, base), metrics[name]) for base, name in family.names.items() if name in metrics
         }
 
-    def standing(family: Family) -> tuple[int, bool]:
-        is_users_own = not re.fullmatch(rf"(?i)[\W_]*{WORD}?[\W_]*", family.mark)
-        return _PREFERRED.index(family.split), is_users_own
+    def standing(family: MetricFamily) -> tuple[int, bool]:
+        is_custom_mark = not re.fullmatch(rf"(?i)[\W_]*{WORD}?[\W_]*", family.mark)
+        return _PREFERRED.index(family.split), is_custom_mark
 
     ranked = sorted(
         filter(figures, families), key=lambda each: (standing(each), not each.is_evaluation, each.mark)
     )
     if not ranked:
-        return Family(), []
+        return MetricFamily(), []
     best = ranked[0]
     equals = [each.mark for each in ranked if standing(each) == standing(best)]
     if standing(best)[1] and len(equals) > 1:
-        return Family(), equals
+        return MetricFamily(), equals
     # Figures that were copied from an evaluation must not hide its counts.
     return next((each for each in ranked if each.is_evaluation and figures(best) <= figures(each)), best), []
 
 
 def _is_percentage(share: float) -> bool:
-    """A sum of floats can end a hair above 1."""
+    """Whether a share must be in percent. A sum of floats can end a hair above 1."""
     return 1.000001 < share <= 100
 
 
@@ -266,7 +269,10 @@ def _readings(key: str, value: float, least: float | None, unit: str | None) -> 
 
 
 def _names_for(metrics: Mapping[str, float]) -> dict[str, str]:
-    """With several classes, `evaluate` logs averages under the binary names, and does not say which."""
+    """Our name for each of MLflow's.
+
+    With several classes, `evaluate` logs averages under the binary names, and does not say which.
+    """
     if SIZE not in metrics or COUNTS[0] in metrics:
         return _OURS
     names = {name: key for name, key in _OURS.items() if name not in (*_AVERAGED, "roc_auc")}

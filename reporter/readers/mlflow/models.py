@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 
 class Measurement(NamedTuple):
-    """They sort as MLflow picks the latest."""
+    """One logged value. They sort as MLflow picks the latest."""
 
     step: int
     timestamp: int
@@ -17,7 +17,7 @@ class Measurement(NamedTuple):
 
 @dataclass(frozen=True)
 class LoggedModel:
-    """`metrics` has the latest of each that one run logged for it."""
+    """A model with its figures. `metrics` has the latest of each that one run logged for it."""
 
     id: str
     name: str
@@ -27,7 +27,7 @@ class LoggedModel:
 
 
 def models_by_run(found: Iterable[Any]) -> dict[str, list[LoggedModel]]:
-    """Only for the runs that measured several models apart. Oldest first."""
+    """The models of each run that measured several apart. Oldest first."""
     by_run = defaultdict(list)
     for model in sorted(found, key=lambda model: (model.creation_timestamp, model.model_id)):
         latest: dict[str, dict[str, Measurement]] = defaultdict(dict)
@@ -42,7 +42,10 @@ def models_by_run(found: Iterable[Any]) -> dict[str, list[LoggedModel]]:
 
 
 def _told_apart(models: Sequence[LoggedModel]) -> list[LoggedModel]:
-    """Logging a model gives it the figures that the run has by then, even those of an earlier model."""
+    """The models that have figures of their own.
+
+    Logging a model gives it the figures that the run has by then, even those of an earlier model.
+    """
     apart: list[LoggedModel] = []
     for model in models:
         metrics = {

@@ -19,7 +19,8 @@ from reporter.model.samples import Samples
 from reporter.model.splits import Split, split_of
 from reporter.options import RecordOptions
 from reporter.readers.cells import to_text
-from reporter.readers.columns.roles import columns_like, find_roles
+from reporter.readers.columns.roles import columns_named, find_roles
+from reporter.readers.columns.winners import separates
 from reporter.readers.formats.choose import checked, read_outputs
 from reporter.readers.mlflow.metrics import COUNTS, SIZE
 from reporter.readers.read import Reading, read
@@ -37,8 +38,9 @@ _ROUND_COLUMN = re.compile(r"epoch|(global)?step|iter(ation)?|checkpoint")
 
 @dataclass(frozen=True)
 class Agreement:
-    """Keys of logged figures. Those that fit another average or positive class are in none of these.
+    """How the logged figures, by key, agree with a table.
 
+    Those that fit another average or positive class are in none of these.
     `contradicted` are the `differing` ones which show that the figures are of other samples.
     """
 
@@ -48,7 +50,7 @@ class Agreement:
 
 
 def read_table(file: Path, options: RecordOptions) -> Reading:
-    """`mlflow.models.evaluate` calls the predictions "outputs"."""
+    """Reads a logged table. `mlflow.models.evaluate` calls the predictions "outputs"."""
     if options.prediction is None and file.name.endswith("eval_results_table.json"):
         with suppress(InputError):
             return read(file, replace(options, prediction="outputs"))
@@ -68,13 +70,12 @@ def two_labels(file: Path, options: RecordOptions) -> list[str]:
 
 
 def scores_oppose_predictions(reading: Reading) -> bool:
-    """As they do where they are of class 1, and 0 is the positive one."""
+    """Whether low scores are accepted, as where they are of class 1 and 0 is the positive one."""
     samples = reading.samples
     if samples.scores is None or samples.predictions is None or reading.positive is None:
         return False
     accepted = samples.predictions == samples.classes.index(reading.positive)
-    high, low = samples.scores[accepted], samples.scores[~accepted]
-    return bool(len(high) and len(low) and high.max() <= low.min() and high.min() < low.max())
+    return separates(samples.scores, ~accepted)
 
 
 def splits_in(samples: Samples) -> tuple[str, set[Split]]:
@@ -86,19 +87,21 @@ def splits_in(samples: Samples) -> tuple[str, set[Split]]:
 
 
 def round_column(samples: Samples) -> str | None:
-    """`log_table` appends, so a table that is logged each epoch holds them all."""
+    """The column that tells epochs apart.
+
+    `log_table` appends, so a table that is logged each epoch holds them all.
+    """
     return _round_column(samples.columns)
 
 
 def round_column_of_unread(file: Path, options: RecordOptions) -> str | None:
-    """The readers refuse a table whose epochs repeat its samples, as one that holds several models."""
+    """The same, for a table that could not be read.
+
+    The readers refuse a table whose epochs repeat its samples, as one that holds several models.
+    """
     with suppress(InputError):
         columns = read_outputs(file, checked(options), silent)[0].columns
-        kept = {
-            name: column
-            for name, column in columns.items()
-            if not any(columns_like(each, [name]) for each in options.drop)
-        }
+        kept = {name: column for name, column in columns.items() if not columns_named(options.drop, [name])}
         return _round_column(kept)
     return None
 
@@ -109,7 +112,7 @@ def _round_column(columns: Mapping[str, pa.ChunkedArray]) -> str | None:
 
 def agreement(claims: Mapping[str, tuple[float, ...]], reading: Reading, card: Scorecard) -> Agreement:
     samples, source = reading.samples, reading.source
-    measured = {key: own.value for key, own in card.metrics.items() if own.value is not None}
+    measured = {key: estimate.value for key, estimate in card.metrics.items() if estimate.value is not None}
     measured |= {SIZE: len(samples)} | dict(zip(COUNTS, card.counts or (), strict=False))
     possible: defaultdict[str, list[float]] = defaultdict(list)
     whole = (SIZE, len(samples) + source.skipped + source.ignored)
@@ -117,7 +120,7 @@ def agreement(claims: Mapping[str, tuple[float, ...]], reading: Reading, card: S
         possible[_stem(key)].append(value)
 
     def fits(key: str, values: list[float]) -> bool:
-        return any(math.isclose(own, value, abs_tol=_ROUNDING) for own in claims[key] for value in values)
+        return any(math.isclose(claim, value, abs_tol=_ROUNDING) for claim in claims[key] for value in values)
 
     known = [key for key in claims if _stem(key) in possible]
     differing = [key for key in known if not fits(key, possible[_stem(key)])]
@@ -167,6 +170,6 @@ def _by_any_convention(samples: Samples, card: Scorecard) -> Iterator[tuple[str,
         averages = (accuracy, shares.mean(), np.average(shares, weights=true))
         yield from ((key, float(value)) for value in (*averages, *(shares if is_binary else ())))
     if is_binary:
-        for own in (0, 1):
-            counts = right[own], said[own] - right[own], true[own] - right[own], right[1 - own]
+        for side in (0, 1):
+            counts = right[side], said[side] - right[side], true[side] - right[side], right[1 - side]
             yield from zip(COUNTS, map(float, counts), strict=True)

@@ -33,8 +33,9 @@ class Experiment:
 
 @dataclass(frozen=True)
 class TrackedRun:
-    """`metrics` holds the last value of each. `obstacle` is deleted, failed or unfinished.
+    """One of MLflow's runs.
 
+    `metrics` holds the last value of each. `obstacle` is deleted, failed or unfinished.
     `inputs` are its data sets, each a name and a context. `measured_on` names the data set of a metric.
     `curves` are the metrics that were logged step by step.
     `parents` are the runs that it is nested in, outermost first.
@@ -64,7 +65,7 @@ class TrackedRun:
 
     @property
     def logged_tables(self) -> list[str]:
-        """Those of `log_table`."""
+        """The paths of the tables of `log_table`."""
         try:
             logged = json.loads(self.tags.get("mlflow.loggedArtifacts", "[]"))
             return [str(each["path"]) for each in logged if each["type"] == "table"]
@@ -85,14 +86,14 @@ class Tracker:
             self._client = MlflowClient(self._store.uri)
 
     def experiments(self) -> list[Experiment]:
-        """Oldest first, with the deleted ones."""
+        """The experiments, oldest first, with the deleted ones."""
         with self._asking("list its experiments"):
             found = list(_pages(partial(self._client.search_experiments, view_type=self._all)))
         found.sort(key=lambda each: (each.creation_time or 0, each.experiment_id))
         return [Experiment(each.experiment_id, each.name, each.lifecycle_stage != "active") for each in found]
 
     def runs(self, experiment: Experiment) -> list[TrackedRun]:
-        """Oldest first, so that a run that starts meanwhile moves no other to a page that has been read."""
+        """The runs, oldest first, so that one that starts meanwhile moves none to a page already read."""
         order = ["attributes.start_time ASC"]
         search = partial(self._client.search_runs, [experiment.id], run_view_type=self._all, order_by=order)
         with self._asking(f"list the runs of {experiment.name}"):
@@ -102,7 +103,10 @@ class Tracker:
         return [each for run in nested for each in _for_each_model(run, models.get(run.id, []))]
 
     def with_curves(self, run: TrackedRun, names: Iterable[str]) -> TrackedRun:
-        """A loop that gives no step logs each value at step 0, so only a name's history shows the curve."""
+        """The run with all its curves known.
+
+        A loop that gives no step logs each value at step 0, so only a name's history shows the curve.
+        """
         if run.model is not None:
             return run
         with self._asking("read the history of a metric"):
@@ -127,7 +131,10 @@ class Tracker:
             yield file
 
     def _repository(self, run: TrackedRun) -> Any:
-        """The client's own methods also look among logged models, which a 2.x server refuses."""
+        """The run's artifact repository.
+
+        The client's own methods also look among logged models, which a 2.x server refuses.
+        """
         from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
         from mlflow.utils.uri import add_databricks_profile_info_to_artifact_uri
 
@@ -152,7 +159,10 @@ class Tracker:
 
     @contextmanager
     def _asking(self, what: str) -> Iterator[None]:
-        """The client passes on the errors of all that it is built on: HTTP, SQL, YAML and cloud storage."""
+        """Turns any error into ours.
+
+        The client passes on the errors of all that it is built on: HTTP, SQL, YAML and cloud storage.
+        """
         logging.root.addFilter(_without_traceback)
         try:
             yield
@@ -166,7 +176,10 @@ class Tracker:
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:
-    """The client logs one for each folder in mlruns that is no experiment, such as a database's artifacts."""
+    """Takes the traceback off a log record.
+
+    The client logs one for each folder in mlruns that is no experiment, such as a database's artifacts.
+    """
     record.exc_info = None
     return True
 
@@ -211,7 +224,10 @@ def _tracked(run: Any, experiment: Experiment) -> TrackedRun:
 
 
 def _for_each_model(run: TrackedRun, models: list[LoggedModel]) -> list[TrackedRun]:
-    """Each has only its own figures: nothing says which model the run's others are of."""
+    """A run for each model.
+
+    Each has only its own figures: nothing says which model the run's others are of.
+    """
     return [
         replace(
             run,
