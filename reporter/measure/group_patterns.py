@@ -1,9 +1,12 @@
 """The part of each cell that --group-pattern takes as its group."""
 
 import hashlib
+import re
+from contextlib import suppress
 from threading import Lock
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from cachetools import LRUCache, cached
 
 from reporter.measure.repeats import may_repeat
@@ -12,6 +15,8 @@ from reporter.model.criteria import first_match
 from reporter.model.fingerprint import text_blocks
 
 _BLOCK_ROWS = 2**14
+# Letters, sets, \d, \w, anchors and repeats. On ASCII, Arrow's quicker engine reads them as Python does.
+_COMMON_SYNTAX = re.compile(r"(?:[\w\-/@ .^$|*+?\[\]]|\\[dw./-]|\{[1-9]\d*(?:,(?:[1-9]\d*)?)?\})+", re.ASCII)
 
 
 def _content_key(cells: pa.ChunkedArray, pattern: str) -> tuple[bytes, str]:
@@ -25,10 +30,17 @@ def _content_key(cells: pa.ChunkedArray, pattern: str) -> tuple[bytes, str]:
 @cached(LRUCache(maxsize=1), key=_content_key, lock=Lock())
 def matched(cells: pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
     """The first match in each cell, or "" where there is none."""
+    if _COMMON_SYNTAX.fullmatch(pattern) and _is_plain_ascii(texts := cells.cast(pa.large_string())):
+        with suppress(pa.ArrowInvalid):
+            return pc.extract_regex(texts, f"(?P<group>{pattern})").flatten()[0].fill_null("")
     if not may_repeat(cells):
         return _match_each(cells, pattern)
     distinct, codes = encode_together([cells])
     return _match_each(distinct, pattern).take(codes)
+
+
+def _is_plain_ascii(texts: pa.ChunkedArray) -> bool:
+    return bool(pc.all(pc.ascii_is_printable(texts)).as_py())
 
 
 def _match_each(cells: pa.Array | pa.ChunkedArray, pattern: str) -> pa.ChunkedArray:
