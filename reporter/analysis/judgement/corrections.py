@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
 
 from reporter.analysis.comparison.pairing import pair
 from reporter.analysis.comparison.sides import Recorded, sampling_where_possible
@@ -257,6 +256,8 @@ def _rows_that_answer(run: Run, samples: Samples, labels: Answers, *, rightly: b
 
 def _with_rows_added(samples: Samples, like: Rows, source: Samples, rows: Rows) -> Samples:
     """The samples with these rows of `source` at the end, answered as the rows `like` are."""
+    import pyarrow as pa
+
     if not len(rows):
         return samples
 
