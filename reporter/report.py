@@ -148,15 +148,15 @@ class Report:
         return main_frame(self.to_dict())
 
     def figure(self, name: str) -> Figure:
-        """One of its figures for matplotlib, such as "roc", "trade_off", "confusion" or "trend"."""
+        """One of its charts as a matplotlib figure, such as "roc", "trade_off", "confusion" or "trend"."""
         from reporter.render.figures.plotting import to_matplotlib
 
-        figures = self._rendition.view.figures
+        charts = self._rendition.view.charts
         key = name.lower().replace("-", "_")
         key = "trade_off" if key == "det" else key
-        if key not in figures:
-            raise InputError(f"This report has no figure {name!r}. {suggest(key, figures)}")
-        return to_matplotlib(figures[key], self._origin.settings.branding.accent)
+        if key not in charts:
+            raise InputError(f"This report has no figure {name!r}. {suggest(key, charts)}")
+        return to_matplotlib(charts[key], self._origin.settings.branding.accent)
 
     @property
     def warnings(self) -> list[str]:
@@ -166,7 +166,7 @@ class Report:
     def check(
         self, *, baseline: Report | None = None, metric: str | None = None, **rules: Unpack[GateKeywords]
     ) -> Report:
-        """As `Archive.check`, for a report of `evaluate` or `evaluate_estimator`. A failed check is false."""
+        """Gate a report of `evaluate` or `evaluate_estimator`, as `Archive.check` gates a run."""
         from reporter.workflows.unarchived import check_arrays
 
         instead = "archive.check(run)"
@@ -176,7 +176,7 @@ class Report:
         return Report(Rendition(check, origin, self._rendition.wording))
 
     def out_of_fold(self, model: str | None = None, *, threshold: str | float | None = None) -> Report:
-        """Of a cross-validation: one model's report on all folds together. By default, the leader's.
+        """One model's report on all folds of a cross-validation together. By default, the leader's.
 
         With a `threshold` rule, it can be given as `threshold_from`.
         """
@@ -193,7 +193,7 @@ class Report:
 
     @property
     def metrics(self) -> dict[str, Estimate]:
-        """By key, each with its `value`, `low` and `high`: of the run, the candidate or the leader."""
+        """The metrics of the run, the candidate or the leader, each with its `value`, `low` and `high`."""
         match self._result.evidence if isinstance(self._result, Check) else self._result:
             case Evaluation() as evaluation:
                 return dict(evaluation.metrics)
@@ -231,7 +231,7 @@ class Report:
 
     @property
     def candidates(self) -> dict[str, Candidate]:
-        """A ranking's, by name, the best first."""
+        """A ranking's candidates by name, the best first."""
         return {
             each.name: Candidate(
                 each.name, each.overall.standing, dict(each.overall.metrics), each.overall.repeats
@@ -271,13 +271,13 @@ class Report:
         return not isinstance(self._result, Check) or self._result.passed
 
     def __reduce__(self) -> tuple[type[Report], tuple[Rendition]]:
-        """A copy has no tie to the archive, whose address may hold a password."""
+        """Pickles a report without its tie to the archive, whose address may hold a password."""
         return Report, (replace(self._rendition, origin=replace(self._origin, log=unlogged)),)
 
     def _worded(self, **given: Any) -> Rendition:
-        own = self._rendition
-        wording = replace(own.wording, **{name: text for name, text in given.items() if text is not None})
-        return own if wording == own.wording else replace(own, wording=wording)
+        current = self._rendition
+        wording = replace(current.wording, **{name: text for name, text in given.items() if text is not None})
+        return current if wording == current.wording else replace(current, wording=wording)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[RenderableType]:
         from reporter.render.terminal import renderables
@@ -292,14 +292,14 @@ class Report:
         return "\n".join((text.getvalue().rstrip(), *(f"\n{warning}" for warning in self.warnings)))
 
     def __repr__(self) -> str:
-        """A failed check names each rule that failed, so that pytest shows them."""
+        """The result in a line, with each rule that a check failed, so that pytest shows them."""
         view = self._rendition.view
         failures = map(view.explanation, view.check.failures) if isinstance(view, CheckView) else ()
         told = view.words.sentences(failures)
         return f"<Report: {view.subject}. {told}>" if told else f"<Report: {view.subject}>"
 
     def _repr_html_(self) -> str:
-        """In a frame, so that the report's styles and the notebook's leave each other alone."""
+        """The page in a frame, so that the report's styles and the notebook's leave each other alone."""
         page = html.escape(self._rendition.render(".html").decode())
         size = "width:100%;height:900px;border:0"
         return f'<iframe srcdoc="{page}" sandbox="allow-scripts" style="{size}"></iframe>'
@@ -311,7 +311,7 @@ def rendition_of(report: Report) -> Rendition:
 
 
 def arrays_of(report: object, instead: str) -> Arrays:
-    """Of one run that is in no archive. One that is must be judged there, which knows the other tries."""
+    """The arrays of a run that is in no archive. An archived one is judged there, among the other tries."""
     if not isinstance(report, Report):
         raise InputError(
             f"This takes a report of `evaluate` or `evaluate_estimator`, not a {type(report).__name__}. "
@@ -331,7 +331,7 @@ def arrays_of(report: object, instead: str) -> Arrays:
 
 
 def threshold_of(report: Report) -> TunedThreshold:
-    """Its run is named after its contents, so that the name is free in any archive."""
+    """A report's threshold, with its run named after its contents so that the name is free in any archive."""
     from reporter.workflows.recording import runs_of
     from reporter.workflows.tuning import TunedThreshold
 

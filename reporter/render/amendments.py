@@ -9,9 +9,7 @@ _MOST_ALTERATIONS = 8
 
 def amendment_fields(amendment: Amendment, words: Catalogue) -> dict[str, str]:
     """The fields of an amendment's notice: when, what and why."""
-    told = [_alteration(each, words) for each in amendment.changed]
-    if len(told) > _MOST_ALTERATIONS:
-        told[_MOST_ALTERATIONS:] = [words("label.more", count=len(told) - _MOST_ALTERATIONS)]
+    told = words.first([_alteration(each, words) for each in amendment.changed], _MOST_ALTERATIONS)
     reason = shortened(" ".join((amendment.reason or "").split()), 400)
     stop = "" if reason.endswith(tuple(".!?。！？")) else words("join.stop")
     return {

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cache
 from importlib.resources import files
@@ -44,6 +44,12 @@ class Catalogue:
 
     def sentences(self, sentences: Iterable[str]) -> str:
         return self.entries["join.sentences"].join(sentences)
+
+    def first(self, texts: Sequence[str], most: int) -> list[str]:
+        """The first few texts of a list, and then how many more there are."""
+        if len(texts) <= most:
+            return list(texts)
+        return [*texts[:most], self("label.more", count=len(texts) - most)]
 
 
 def terms_among(entries: Mapping[str, str], prefix: str) -> dict[str, str]:

@@ -14,7 +14,7 @@ ORANGE_RGB = (200, 80, 10)
 
 
 def tint(rgb: tuple[int, int, int], strength: float) -> str:
-    """From white at 0 to the full colour at 1."""
+    """A colour from white at 0 to the full colour at 1."""
     return "#" + "".join(f"{round(255 + (channel - 255) * strength):02x}" for channel in rgb)
 
 

@@ -26,7 +26,7 @@ def main_frame(document: Document) -> pd.DataFrame:
     if document["kind"] == "check":
         return pd.DataFrame(document["rules"])
     if document["kind"] == "digest":
-        rows = [own | {"latest": own["latest"]["name"]} for own in document["experiments"]]
+        rows = [each | {"latest": each["latest"]["name"]} for each in document["experiments"]]
         return pd.DataFrame(rows, columns=list(_NEWS_COLUMNS))
     if document["kind"] == "ranking":
         return _candidates_frame(document["candidates"], document["primary"])
@@ -76,7 +76,9 @@ def _candidates_frame(candidates: Sequence[Document], primary: str) -> pd.DataFr
             "runs": len(each["runs"]),
             **{end: each["metrics"].get(primary, {}).get(end) for end in ("value", "low", "high")},
             **{name: (each["against_leader"] or {}).get(name) for name in ("delta", "p")},
-            **{key: own["value"] for key, own in each["metrics"].items() if own["value"] is not None},
+            **{
+                key: metric["value"] for key, metric in each["metrics"].items() if metric["value"] is not None
+            },
             **{f"param.{name}": value for name, value in each["params"].items()},
         }
         for each in candidates
@@ -97,7 +99,7 @@ def _texts(column: pa.ChunkedArray) -> Any:
 
 
 def _with_kept_columns(columns: dict[str, Any], samples: Samples) -> pd.DataFrame:
-    """A kept column whose name is taken gets an underscore after it."""
+    """A frame of these columns and the kept ones. A kept name that is taken gets an underscore."""
     for name, column in samples.columns.items():
         columns[free_name(name, columns)] = _texts(column)
     return pd.DataFrame(columns)
@@ -123,12 +125,12 @@ def samples_frame(run: Run, samples: Samples) -> pd.DataFrame:
 
 
 def selected_frame(selected: Selected) -> pd.DataFrame:
-    """With each sample's row where it has no id, and the decision where its columns do not show that."""
+    """Chosen samples, each with its row if it has no id, and its decision if no column shows that."""
     samples, evidence = selected.samples, selected.evidence
     frame = samples_frame(selected.run, samples).iloc[selected.rows].reset_index(drop=True)
     if samples.predictions is None or evidence.threshold is not None:
         decisions = _names(evidence.classes, evidence.answers(selected.rows)[0])
-        frame.insert(1 + (samples.ids is not None), free_name("taken_for", frame), decisions)
+        frame.insert(1 if samples.ids is None else 2, free_name("taken_for", frame), decisions)
     if selected.earlier is not None:
         predicted, scores = selected.earlier.evidence.answers(selected.rows)
         frame[free_name("baseline_prediction", frame)] = _names(selected.earlier.evidence.classes, predicted)

@@ -12,13 +12,13 @@ _FLAGS = ("true", "false", "yes", "no")
 
 @dataclass(frozen=True)
 class Names:
-    """Each lookup gives None where the team has no word. Case and width do not matter."""
+    """The team's words by raw name, in any case or width. A lookup gives None where it has none."""
 
     given: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: Mapping[str, str | Mapping[str, str]], language: str) -> "Names":
-        """From `[names]`, with the entries of `[names.LANGUAGE]` in place of the general ones."""
+        """The names of `[names]`, with the entries of `[names.LANGUAGE]` in place of the general ones."""
         local = table.get(language)
         entries = {**table, **(local if isinstance(local, Mapping) else {})}
         return cls({folded(raw): name for raw, name in entries.items() if isinstance(name, str) and name})

@@ -1,6 +1,6 @@
 """How numbers are written.
 
-A metric has the digits that its number of samples supports, and a column of rates has the same all the way
+A metric has the digits that its number of samples supports, and a column has the same all the way
 down. There are more only where a value would otherwise read as 0 or 100, or as on the other side of a limit.
 """
 
@@ -47,12 +47,12 @@ def _decimals_of_rate(rate: float, samples: float) -> int:
     return decimals
 
 
-def _decimals_within(limits: Collection[Limit], rates: Sequence[float], least: int) -> int:
-    """The fewest decimals, from `least` up, at which no percentage crosses a limit."""
+def _decimals_within(limits: Collection[Limit], values: Sequence[float], least: int, scale: int = 100) -> int:
+    """The fewest decimals, from `least` up, at which no value times `scale` crosses a limit."""
     if not limits:
         return least
     for decimals in range(least, _MOST_DIGITS):
-        if not any(_crosses(limits, rate, round(rate * 100, decimals) / 100) for rate in rates):
+        if not any(_crosses(limits, value, round(value * scale, decimals) / scale) for value in values):
             return decimals
     return _MOST_DIGITS
 
@@ -72,17 +72,22 @@ def within(limits: Collection[Limit], text: str, value: float, scale: float = 1)
     return text
 
 
-def decimal(value: float, samples: float) -> str:
-    """A number that is not a percentage. Only a true 0 or 1 prints as such."""
-    if value == 0:
-        return "0"
+def decimal_numbers(values: Sequence[float], samples: float, limits: Collection[Limit] = ()) -> list[str]:
+    """Numbers that are not percentages, with the same decimals."""
+    decimals = max((_decimals_of_number(value, samples) for value in values if value), default=0)
+    decimals = _decimals_within(limits, values, decimals, scale=1)
+    return [f"{value:,.{decimals}f}".replace("-", MINUS) if value else "0" for value in values]
+
+
+def _decimals_of_number(value: float, samples: float) -> int:
+    """About three digits, and enough that only a true 0 or 1 reads so."""
     size = abs(value)
     decimals = (
         0 if size >= 1000 else 1 if size >= 10 else 2 if size > 1 else max(3, decimals_for(samples) + 2)
     )
-    while size not in (0, 1) and round(size, decimals) in (0, 1) and decimals < 10:
+    while size != 1 and round(size, decimals) in (0, 1) and decimals < 10:
         decimals += 1
-    return f"{value:,.{decimals}f}".replace("-", MINUS)
+    return decimals
 
 
 def in_unknown_units(value: float) -> str:
@@ -102,7 +107,7 @@ def signed(size: str, delta: float) -> str:
 
 
 def exact(value: float) -> str:
-    """Every digit, with a plain minus sign, so that it can be pasted into a program."""
+    """A number with every digit and a plain minus sign, so that it can be pasted into a program."""
     return repr(float(value)).removesuffix(".0")
 
 
@@ -128,7 +133,7 @@ def total(value: float) -> str:
 
 
 def about(count: float) -> int:
-    """Rounded up to two digits, for a size that is only an estimate."""
+    """A count rounded up to two digits, for a size that is only an estimate."""
     step = 10 ** max(0, len(str(math.ceil(count))) - 2)
     return int(math.ceil(count / step) * step)
 

@@ -32,7 +32,7 @@ _ENGINE = threading.Lock()
 
 
 def render_pdf(view: View, converter: Callable[[str], tuple[bytes, set[str]]] | None = None) -> bytes:
-    """A `converter` stands in for `convert`, to run it elsewhere."""
+    """A report as a PDF. A `converter` stands in for `convert`, to run it elsewhere."""
     converter = converter or convert
     html = render_html(view, for_pdf=True)
     pdf, missing = converter(html)
@@ -47,9 +47,9 @@ def render_pdf(view: View, converter: Callable[[str], tuple[bytes, set[str]]] | 
             "or write HTML instead with -o FILE.html."
         )
     # A stray symbol in a note or an id is spelled out rather than costing the whole report.
-    return converter(html.translate({ord(character): f"[U+{ord(character):04X}]" for character in missing}))[
-        0
-    ]
+    spelled_out = {ord(character): f"[U+{ord(character):04X}]" for character in missing}
+    pdf, _ = converter(html.translate(spelled_out))
+    return pdf
 
 
 def load_engine() -> Any:

@@ -14,7 +14,7 @@ _LONGEST_TEXT = 30_000
 
 
 def review_frame(review: LabelReview) -> pd.DataFrame:
-    """What to read comes first, then the label, and beside the suggestion the empty cell for the answer."""
+    """A row for each disputed label: what to read, the label, the suggestion, and a cell for the answer."""
     suspects = review.suspects
 
     def texts(cells: list[str | None]) -> "pd.Series[str]":

@@ -16,7 +16,7 @@ _MANIFEST = ".reporter-site.json"
 
 @dataclass(frozen=True)
 class Content:
-    """`write_attachment` writes the file that the page offers, if it turns out to have one."""
+    """A rendered page. `write_attachment` writes the file that it offers, if it has one."""
 
     html: str
     write_attachment: Callable[[Path], None] | None = None
@@ -24,8 +24,9 @@ class Content:
 
 @dataclass(frozen=True)
 class Page:
-    """`stamp` changes whenever the content would, so an unchanged page is never even rendered.
+    """A page of the site, not yet rendered.
 
+    `stamp` changes whenever the content would, so an unchanged page is never rendered.
     `attachment` is the path kept for a file that is written and removed with the page.
     """
 
@@ -41,7 +42,7 @@ class Page:
 
 @dataclass(frozen=True)
 class SiteUpdate:
-    """`passed_over` counts the pages whose run was deleted during the build."""
+    """What a build did. `passed_over` counts the pages whose run was deleted meanwhile."""
 
     index: Path
     written: int

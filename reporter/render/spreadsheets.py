@@ -26,9 +26,8 @@ _NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?%?|-"
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     with replacing(path) as partial:
-        {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}[path.suffix.lower()](
-            frame, partial
-        )
+        writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_xlsx}
+        writers[path.suffix.lower()](frame, partial)
 
 
 def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
@@ -36,12 +35,12 @@ def _write_parquet(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _defused(texts: "pd.Series[str]") -> "pd.Series[str]":
-    """A leading apostrophe makes a spreadsheet take the cell as text. A number needs none."""
+    """The texts, with an apostrophe before any that a spreadsheet would take for a formula."""
     return texts.mask(texts.str.match(_FORMULA_START) & ~texts.str.fullmatch(_NUMBER), "'" + texts)
 
 
 def _array_columns(frame: pd.DataFrame) -> list[str]:
-    """Those whose cells are arrays, as a stream's frames are."""
+    """The columns whose cells are arrays, as a stream's frames are."""
     return [name for name in frame.columns if len(frame) and isinstance(frame[name].iloc[0], np.ndarray)]
 
 
@@ -70,7 +69,7 @@ def _write_csv(frame: pd.DataFrame, path: Path) -> None:
 def _prepare_form(
     workbook: Any, sheet: Any, frame: pd.DataFrame, to_fill: Mapping[str, Sequence[str]]
 ) -> dict[int, Any]:
-    """Room for long texts, and marked cells that keep what is typed as text. Gives each column's format."""
+    """Makes room for long texts and marks the cells to fill in. Gives each column's format."""
     formats = {}
     for column, (name, cells) in enumerate(frame.items()):
         look: dict[str, object] = {"valign": "top"}

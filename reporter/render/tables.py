@@ -60,7 +60,7 @@ class Column:
     full_title: str = ""
 
     def least_width(self, cells: Iterable[Cell]) -> int:
-        """In letters. Running text needs room to be read, and a number or a word never wraps."""
+        """The letters that it needs. Running text needs room, and a number or a word never wraps."""
         if self.kind in _ROOM:
             return _ROOM[self.kind]
         texts = [cell.text for cell in cells]
@@ -72,7 +72,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """`note` helps to read it on a page. `footnote` must go with it in every form: it says what was cut."""
+    """A titled table. `note` helps to read it on a page; `footnote` says what was cut, in every form."""
 
     title: str
     columns: Sequence[Column]
@@ -125,7 +125,7 @@ class Table:
         return spans
 
     def as_text(self, *, minor: bool = True) -> "Table":
-        """Without the bars; and without the minor columns, where room is short."""
+        """The table without its bars; and without the minor columns, where room is short."""
         kept = [
             i for i, column in enumerate(self.columns) if column.kind != "bar" and (minor or not column.minor)
         ]
@@ -177,13 +177,15 @@ def count_cell(count: float, target: Target | None = None) -> Cell:
 
 @dataclass(frozen=True)
 class BarAxis:
+    """The range that the bars of one column share."""
+
     low: float
     high: float
     is_percent: bool = True
 
     @classmethod
     def for_numbers(cls, values: Iterable[float | None]) -> "BarAxis":
-        """From 0 to a round number above them all."""
+        """An axis from 0 to a round number above them all."""
         top = max((value for value in values if value), default=1.0)
         step = 10.0 ** math.floor(math.log10(top))
         return cls(0, math.ceil(top / step) * step, is_percent=False)

@@ -1,4 +1,4 @@
-"""Keeping users' text as text."""
+"""Users' text made safe to show, measured, and cut to fit."""
 
 import re
 import unicodedata
@@ -15,16 +15,16 @@ _LIST_MARK = re.compile(r"^(\d{0,9})((?<=\d)[.)]|(?<!\d)[-+])(?= )")
 
 
 def printable(text: str) -> str:
-    """One line, with any control character spelled out."""
+    """The text on one line, with any control character spelled out."""
     return _UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\n\r" else ascii(found[0])[1:-1], text)
 
 
 def contained(text: str) -> str:
-    """Right-to-left text is closed with a mark, as it would pull in the figures or names that follow it."""
+    """The text, closed with a mark if it runs right to left and so would pull in what follows it."""
     if text.isascii():
         return text
     directions = (unicodedata.bidirectional(character) for character in reversed(text))
-    last = next((own for own in directions if own in ("L", "R", "AL")), "L")
+    last = next((each for each in directions if each in ("L", "R", "AL")), "L")
     return text if last == "L" else f"{text}\N{LEFT-TO-RIGHT MARK}"
 
 
@@ -48,7 +48,7 @@ def is_prose(text: str) -> bool:
 
 
 def excerpt(text: str, most: int) -> str:
-    """The start, up to a whole word."""
+    """The start of running text, up to a whole word."""
     return contained(text if len(text) <= most else re.sub(r"\s+\S{0,15}$", "", text[:most]) + "…")
 
 
@@ -58,10 +58,10 @@ def without_commands(message: str) -> str:
 
 
 def width(text: str) -> int:
-    """In Latin letters, of which a Chinese character takes two."""
+    """A text's display width in Latin letters, of which a Chinese character takes two."""
     if text.isascii():
         return len(text)
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in text)
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
 
 
 def is_unbreakable(text: str) -> bool:

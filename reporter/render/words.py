@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from reporter.analysis.amendments import AmendmentNotice
 from reporter.measure.tasks import METRICS, task_of
+from reporter.model.criteria import ThresholdRule
 from reporter.model.estimate import REPORTED, TOO_FEW, Estimate, Where, measured_column, word_of
 from reporter.model.notice import Notice
 from reporter.model.run import Run
@@ -20,6 +21,7 @@ from reporter.render.limits import Limit, limits_of_runs
 from reporter.render.names import Names
 from reporter.render.short_names import NAME_WIDTH, short_names
 from reporter.render.text import capitalised, contained, shortened, width, without_commands
+from reporter.settings import ExperimentSettings
 
 UNDEFINED = "–"
 # A cost is the mean for one decision, and reports give it for this many.
@@ -31,7 +33,7 @@ _short_names = lru_cache(maxsize=64)(short_names)
 class Words(Catalogue):
     """A catalogue, with the team's names and with what a report must know to shorten names and round values.
 
-    `targets` has the texts of each experiment's targets.
+    `experiments` has the settings of each, for its targets and its unit of cost.
     """
 
     def __init__(
@@ -40,18 +42,19 @@ class Words(Catalogue):
         vocabulary: str | None = None,
         names: Mapping[str, str | Mapping[str, str]] | None = None,
         cost_unit: str | None = None,
-        targets: Mapping[str, Sequence[str]] | None = None,
+        experiments: Mapping[str, ExperimentSettings] | None = None,
     ) -> None:
         super().__init__(language, vocabulary)
         self.names = Names.of(names or {}, self.language)
         self.limits: frozenset[Limit] = frozenset()
         self.shown_with: dict[str, frozenset[str]] = {}
-        self._cost_unit, self._targets = cost_unit, targets or {}
+        self.cost_unit, self._experiments = cost_unit, experiments or {}
         self._is_general = vocabulary is None
 
     def about(self, run: Run) -> "Words":
-        """A copy with a run's limits, and its task's entries, as where a class is called a label."""
+        """A copy with a run's limits, its unit of cost, and its task's entries in place of general ones."""
         words, prefix = self.with_limits_of([run]), f"task.{task_of(run).name}."
+        words.cost_unit = self._settings_of(run.experiment).cost_unit or self.cost_unit
         words.entries = self.entries | {
             key.removeprefix(prefix): text for key, text in self.entries.items() if key.startswith(prefix)
         }
@@ -74,8 +77,11 @@ class Words(Catalogue):
         return self.with_limits(
             limit
             for experiment, its_runs in by_experiment.items()
-            for limit in limits_of_runs(its_runs, self._targets.get(experiment, ()))
+            for limit in limits_of_runs(its_runs, self._settings_of(experiment).targets)
         )
+
+    def _settings_of(self, experiment: str) -> ExperimentSettings:
+        return self._experiments.get(experiment) or ExperimentSettings()
 
     def among(self, *groups: Iterable[str]) -> "Words":
         """A copy that keeps the names of each group apart, however short it must make them."""
@@ -136,7 +142,7 @@ class Words(Catalogue):
 
     def with_unit(self, amount: str) -> str:
         """An amount of money. A sign such as € goes before the number, and a word after it."""
-        unit = self._cost_unit
+        unit = self.cost_unit
         if not unit:
             return amount
         return (
@@ -149,20 +155,23 @@ class Words(Catalogue):
         return self.values(metric, [value], samples)[0]
 
     def values(self, metric: str, values: Sequence[float | None], samples: int) -> list[str]:
-        """A metric's values, for one column or one range. Rates all have the same decimals."""
-        known, limits = [value for value in values if value is not None], self._limits(metric)
-        if METRICS[metric].unit == "rate":
-            texts = iter(numbers.percentages(known, samples, limits))
-        else:
-            texts = (self._number(metric, value, samples, limits) for value in known)
+        """A metric's values, for one column or one range, with the same decimals."""
+        known = [value for value in values if value is not None]
+        texts = iter(self._written(metric, known, samples, self._limits(metric)))
         return [UNDEFINED if value is None else next(texts) for value in values]
 
-    def _number(self, metric: str, value: float, samples: int, limits: Sequence[Limit]) -> str:
-        unit = METRICS[metric].unit
-        if unit == "cost":
-            return self.with_unit(numbers.within(limits, numbers.amount(value * CASES), value, CASES))
-        text = numbers.in_unknown_units(value) if unit == "own" else numbers.decimal(value, samples)
-        return numbers.within(limits, text, value)
+    def _written(self, metric: str, values: list[float], samples: int, limits: list[Limit]) -> list[str]:
+        match METRICS[metric].unit:
+            case "rate":
+                return numbers.percentages(values, samples, limits)
+            case "cost":
+                amounts = (
+                    numbers.within(limits, numbers.amount(each * CASES), each, CASES) for each in values
+                )
+                return list(map(self.with_unit, amounts))
+            case "own":
+                return [numbers.within(limits, numbers.in_unknown_units(each), each) for each in values]
+        return numbers.decimal_numbers(values, samples, limits)
 
     def _limits(self, metric: str, *, of_change: bool = False) -> list[Limit]:
         return [limit for limit in self.limits if limit.metric == metric and limit.of_change == of_change]
@@ -192,13 +201,18 @@ class Words(Catalogue):
     def size(self, metric: str, delta: float, samples: int, *, unit: str | None = "points") -> str:
         limits = self._limits(metric, of_change=True)
         if METRICS[metric].unit != "rate":
-            return self._number(metric, abs(delta), samples, limits)
+            return self._written(metric, [abs(delta)], samples, limits)[0]
         size = numbers.points(delta, samples, limits)
         return size if unit is None else self(f"unit.{unit}", size=size)
 
     def change_range(self, metric: str, low: float, high: float, samples: int) -> str:
         start, end = (self.change(metric, each, samples, unit=None) for each in (low, high))
         return self("join.range", low=start, high=end)
+
+    def rule(self, rule: ThresholdRule) -> str:
+        """A rule that chooses a threshold, such as "miss rate ≤ 5%"."""
+        budget = f"{rule.value:g}" if rule.kind == "fa_per_hour" else numbers.share(rule.value)
+        return self(f"rule.{rule.kind}", budget=budget)
 
     def place(self, where: Where) -> str:
         parts = [] if where.class_name is None else [self("place.class", name=self.called(where.class_name))]
@@ -224,6 +238,8 @@ class Words(Catalogue):
         details = dict(notice.details)
         if "problem" in details and not self.has_hints:
             details["problem"] = without_commands(str(details["problem"]))
+        if "rule" in details and not self.has_hints:
+            details["rule"] = f"“{self.rule(ThresholdRule.parse(str(details['rule'])))}”"
         text = self(f"notice.{notice.code}", **details, **told).rstrip()
         return text if notice.run is None else self("join.labelled", label=notice.run, text=text)
 

@@ -34,7 +34,7 @@ _MOST_PASSES = 3
 
 
 def build_site(results: Results, settings: Settings, wording: Wording, folder: Path) -> SiteUpdate:
-    """A run that is deleted meanwhile is passed over, and another pass takes out the links to it."""
+    """Writes the site. If a run is deleted meanwhile, another pass takes out the links to it."""
     written = 0
     for _ in range(_MOST_PASSES):
         site = _Site(results, settings, wording)
@@ -50,7 +50,7 @@ def build_site(results: Results, settings: Settings, wording: Wording, folder: P
 
 
 def _stem(name: str) -> str:
-    """In lower case, as some disks take V1 and v1 for one name."""
+    """A file name in lower case, as some disks take V1 and v1 for one name."""
     if name == name.lower():
         return file_stem(name)
     return f"{file_stem(name).lower()}-{hashlib.sha256(name.encode()).hexdigest()[:4]}"
@@ -71,7 +71,7 @@ def _page(kind: str, run: Run) -> str:
 
 
 def _baseline_page(history: History) -> str:
-    """Where the baseline is also the previous run, one page serves for both."""
+    """The path of the comparison with the baseline. If that is the previous run, one page serves both."""
     kind = "changes" if history.comparable_baseline is history.previous else "against-baseline"
     return _page(kind, history.latest.run)
 
@@ -109,7 +109,7 @@ class _Site:
     damaged: list[str] = field(default_factory=list)
 
     def pages(self) -> Iterator[Page]:
-        """Runs are compared only when a page is written, so a build that changes nothing reads no samples."""
+        """Every page, not yet rendered, so that a build that changes nothing reads no samples."""
         store = self.results.store
         judges = []
         for experiment in store.experiments():
@@ -127,7 +127,7 @@ class _Site:
         yield Page("index.html", self._stamp(shown, *notices), render)
 
     def _history(self, experiment: str) -> History | None:
-        """None if no run of it is left, or none is whole."""
+        """An experiment's history, or None if no whole run of it is left."""
         damaged: list[str] = []
         try:
             runs = self.results.store.runs(experiment, damaged=damaged)

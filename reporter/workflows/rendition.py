@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def unlogged(deliveries: Sequence[Delivery]) -> None:
-    """A result that is in no archive has nowhere to record its mail."""
+    """Records nothing, as a result that is in no archive has nowhere to record its mail."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,13 @@ class Rendition:
 
     @cached_property
     def view_with_hints(self) -> View:
-        """For the terminal and a program, which may be told what to type."""
+        """The view for the terminal and for programs, which may be told what to type."""
         style = self.wording.style(self.origin.settings, self.origin.experiment)
         return view_of(self.result, replace(style, words=style.words.with_hints()))
 
     @cached_property
     def pdf(self) -> bytes:
-        """Kept, so that the file and the attachment are the same bytes."""
+        """The PDF, made once so that the file and the attachment are the same bytes."""
         from reporter.render.pdf import render_pdf
 
         return render_pdf(self.view)

@@ -36,7 +36,7 @@ def test_a_percentage_has_the_digits_that_the_samples_support(rate, samples, tex
 def test_only_a_true_0_or_100_prints_as_such(samples, data):
     rate = data.draw(st.sampled_from([1, samples // 2, samples - 1])) / samples
     assert 0 < float(numbers.percent(rate, samples)[:-1]) < 100
-    assert 0 < float(numbers.decimal(rate, samples)) < 1
+    assert 0 < float(numbers.decimal_numbers([rate], samples)[0]) < 1
 
 
 def test_rounding_never_carries_p_across_the_line():

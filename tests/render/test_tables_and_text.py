@@ -109,8 +109,8 @@ def test_the_row_of_a_weak_spot_or_a_regression_stands_for_the_errors_that_it_co
     archive.record(frame, name="v1", slices="noise")
     frame.loc[(frame["id"] < 160) & (frame["label"] == broken), "prediction"] = 1 - broken
     frame.loc[[190, 191], "prediction"] = 1, 0
-    run = rendition_of(archive.record(frame, name="v2", slices="noise")).view
-    comparison = rendition_of(archive.compare("v1", "v2")).view
+    run = rendition_of(archive.record(frame, name="v2", slices="noise")).view.evidence
+    comparison = rendition_of(archive.compare("v1", "v2")).view.evidence
     for table in (run.spots_table(), run.sources_table(), comparison.regressions_table()):
         (target,) = (row[0].target for row in table.rows if "music" in row[0].text)
         assert target.where == (("noise", "music"),)

@@ -13,9 +13,7 @@ from reporter.analysis.ranking.result import Ranking
 from reporter.render.documents.comparison import of_check, of_comparison
 from reporter.render.documents.history import of_digest, of_history, of_listed_run
 from reporter.render.documents.labels import of_amended_runs, of_labels
-from reporter.render.documents.parts import (
-    Document,
-)
+from reporter.render.documents.parts import Document
 from reporter.render.documents.ranking import of_ranking
 from reporter.render.documents.run import of_run
 from reporter.render.words import Words
@@ -52,7 +50,7 @@ def document(result: Result, words: Words) -> Document:
 
 
 def verification(problems: Mapping[str, str | None], structure: str | None) -> Document:
-    """From each run's problem, if any, and that of the database itself."""
+    """The document of `verify`, from each run's problem, if any, and that of the database itself."""
     return {
         "schema": SCHEMA,
         "kind": "verify",

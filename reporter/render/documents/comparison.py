@@ -96,19 +96,19 @@ def change_of(change: Change) -> Document:
 
 
 def regressions_of(regressions: Sequence[Change]) -> Document:
-    """Those that a search found have a key of their own, so that `regressions` keeps its meaning."""
+    """The regressions in named places, and under another key those that a search found."""
     return {
-        "regressions": [change_of(own) for own in regressions if not isinstance(own, FoundRegression)],
+        "regressions": [change_of(each) for each in regressions if not isinstance(each, FoundRegression)],
         "found_regressions": [
-            change_of(own)
+            change_of(each)
             | {
-                "broken": own.broken,
-                "fixed": own.fixed,
-                "share": own.share,
-                "examples": examples_of(own.examples),
+                "broken": each.broken,
+                "fixed": each.fixed,
+                "share": each.share,
+                "examples": examples_of(each.examples),
             }
-            for own in regressions
-            if isinstance(own, FoundRegression)
+            for each in regressions
+            if isinstance(each, FoundRegression)
         ],
     }
 

@@ -61,7 +61,7 @@ def _conclusion(conclusion: Conclusion | None) -> Document | None:
 
 
 def _verdicts(history: History) -> Document:
-    """On the latest run of one test set."""
+    """The verdicts on the latest run of one test set."""
     main = _conclusion(history.against_previous or history.against_baseline) or regressions_of([])
     return {
         "experiment": history.experiment,

@@ -37,7 +37,11 @@ def about_run(run: Run) -> Document:
 
 def amendments_of(run: Run) -> list[Document]:
     return [
-        {"at": time_of(each.at), "reason": each.reason, "changed": [asdict(own) for own in each.changed]}
+        {
+            "at": time_of(each.at),
+            "reason": each.reason,
+            "changed": [asdict(change) for change in each.changed],
+        }
         for each in run.amendments
     ]
 
@@ -47,7 +51,7 @@ def metrics_of(metrics: Mapping[str, Estimate]) -> Document:
 
 
 def values_of(run: Run) -> Document:
-    """A reported metric is among the metrics instead."""
+    """The figures given with a run, but for reported metrics, which are among the metrics."""
     return {name: value for name, value in run.values.items() if not (run.is_reported and name in METRICS)}
 
 
@@ -62,7 +66,7 @@ def place_of(where: Where) -> Document:
 
 
 def examples_of(examples: Sequence[Mistake]) -> list[Document]:
-    return [{"row": own.row, "id": own.id} for own in examples]
+    return [{"row": each.row, "id": each.id} for each in examples]
 
 
 def prices_of(run: Run) -> Document:

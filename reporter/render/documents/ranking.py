@@ -24,14 +24,14 @@ def of_ranking(ranking: Ranking) -> Document:
         "flattery": ranking.flattery,
         "detectable": ranking.detectable,
         "test_sets": {
-            own.name: {"samples": own.samples, "groups": own.group_count, "counted": own.counted}
-            for own in ranking.test_sets
+            each.name: {"samples": each.samples, "groups": each.group_count, "counted": each.counted}
+            for each in ranking.test_sets
         },
         "candidates": list(map(_candidate, ranking.candidates)),
         "compared_with": compared and compared.rival,
         **{
-            key: [{"test_set": name, **change_of(change)} for name, change in own]
-            for key, own in findings.items()
+            key: [{"test_set": name, **change_of(change)} for name, change in changes]
+            for key, changes in findings.items()
         },
     }
 
@@ -57,5 +57,5 @@ def _candidate(candidate: Candidate) -> Document:
         "params": dict(candidate.params),
         **_placing(candidate.overall),
         "values": dict(candidate.values),
-        "test_sets": {name: _placing(own) for name, own in candidate.test_sets.items()},
+        "test_sets": {name: _placing(placing) for name, placing in candidate.test_sets.items()},
     }

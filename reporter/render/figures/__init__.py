@@ -1,1 +1,1 @@
-"""Figures as data. Pages draw them as SVG, and `Report.figure` with matplotlib."""
+"""Charts as data. Pages draw them as SVG, and `Report.figure` with matplotlib."""

@@ -17,7 +17,7 @@ _DEVIATE_TICKS = (0.1, 0.01, 0.001, 1e-4, 1e-5, 1e-6, 0.5, 0.9, 0.99, 0.05, 0.2,
 
 @dataclass(frozen=True)
 class Axis:
-    """A log or normal-deviate axis has no zero, so anything under `low` is drawn at `low`."""
+    """A chart's axis. A log or normal-deviate one has no zero, so anything under `low` is drawn there."""
 
     title: str
     low: float
@@ -40,7 +40,7 @@ class Axis:
         return np.asarray(np.log(numbers)) if self.scale == "log" else numbers
 
     def place(self, values: ArrayLike) -> Floats:
-        """From 0 at `low` to 1 at `high`."""
+        """Where values fall, from 0 at `low` to 1 at `high`."""
         low, high = self.straightened((self.low, self.high))
         return np.asarray((self.straightened(self.drawable(values)) - low) / (high - low))
 
@@ -51,7 +51,7 @@ def _round_step(span: float) -> float:
 
 
 def linear_axis(title: str, low: float, high: float, *, percent: bool = False) -> Axis:
-    """Widened to round ends."""
+    """A linear axis, widened to round ends."""
     if high - low <= 1e-12 * max(abs(low), abs(high), 1e-200):
         margin = 0.01 if percent else abs(low) / 100 or 0.5
         low, high = low - margin, high + margin
@@ -66,7 +66,7 @@ def linear_axis(title: str, low: float, high: float, *, percent: bool = False) -
 
 
 def metric_axis(key: str, title: str, low: float, high: float, words: Words) -> Axis:
-    """A linear one, with its ticks in the metric's unit."""
+    """A linear axis, with its ticks in the metric's unit."""
     unit = METRICS[key].unit
     if unit != "cost":
         return linear_axis(title, low, high, percent=unit == "rate")
@@ -75,7 +75,7 @@ def metric_axis(key: str, title: str, low: float, high: float, words: Words) -> 
 
 
 def deviate_axis(title: str, samples: float, high: float) -> Axis:
-    """Its low end stands for no errors at all, a little under one error in this many samples."""
+    """A normal-deviate axis. Its low end stands for no errors, a little under one in this many samples."""
     bare = Axis(title, min(0.4 / samples, high / 4), high, (), "deviate")
     ticks = {bare.low: "0"}
     for value in _DEVIATE_TICKS:
@@ -85,7 +85,7 @@ def deviate_axis(title: str, samples: float, high: float) -> Axis:
 
 
 def log_axis(title: str, smallest: float, high: float) -> Axis:
-    """Its low end stands for zero."""
+    """A logarithmic axis, whose low end stands for zero."""
     low = smallest / 2.5
     high = max(high, 10 * low)
     powers = range(math.ceil(math.log10(low * 2)), math.floor(math.log10(high)) + 1)

@@ -10,7 +10,7 @@ MOST_BARS = 6
 
 @dataclass(frozen=True)
 class BarRow:
-    """`before` is the baseline's value. A row that is singled out has a `mark`, which says why."""
+    """One bar. `before` is the baseline's value, and a `mark` says why the row is singled out."""
 
     label: str
     value: float
@@ -20,7 +20,7 @@ class BarRow:
 
 @dataclass(frozen=True)
 class Bars:
-    """`legend` names the baseline and the candidate, where there are two."""
+    """A bar chart. `legend` names the baseline and the candidate, where there are two."""
 
     title: str
     caption: str

@@ -1,4 +1,4 @@
-"""What a figure shows, apart from how it is drawn."""
+"""What a chart shows, apart from how it is drawn."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from reporter.render.figures.axes import Axis
 
 @dataclass(frozen=True)
 class Line:
-    """A `guide` is thin, an `area` is filled, and a `band` is an area with no outline. NaN breaks a line."""
+    """A line, which NaN breaks. A `guide` is thin, an `area` filled, and a `band` has no outline."""
 
     x: ArrayLike
     y: ArrayLike
@@ -29,7 +29,7 @@ def guide(x: ArrayLike, y: ArrayLike, label: str = "") -> Line:
 
 @dataclass(frozen=True)
 class Marker:
-    """`track` holds its x and y at each point of the run's curve, for the threshold slider."""
+    """A marked point. `track` has its x and y along the run's curve, for the threshold slider."""
 
     x: float
     y: float
@@ -41,7 +41,7 @@ class Marker:
 
 @dataclass(frozen=True)
 class Chart:
-    """`remarks` are a few words inside the plot, each after the place of its corner, from 0 to 1."""
+    """Lines and markers on two axes. Each of the `remarks` is a place from 0 to 1, and a few words."""
 
     title: str
     caption: str
@@ -56,7 +56,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class HeatMap:
-    """`shares` run from 0 to 1. `names` label both axes, and are empty when there are too many to show."""
+    """A grid of `shares` from 0 to 1. `names` label both axes, unless there are too many to show."""
 
     title: str
     caption: str

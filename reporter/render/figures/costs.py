@@ -15,7 +15,7 @@ _SQUEEZED = 0.1  # a cheapest probability under this is lost at the edge of a li
 
 
 def cost_chart(curves: Sequence[tuple[str, Curve]], no_model: float, words: Words) -> Chart | None:
-    """One run's curve, with no name; or the baseline's and the candidate's."""
+    """Cost at each threshold, for one run with no name, or for a baseline and a candidate."""
     lines: list[Line] = []
     markers, cheapest = [], []
     for (label, curve), (colour, dashes) in zip(curves[::-1], ((ACCENT, ""), (GREY, "6 3")), strict=False):

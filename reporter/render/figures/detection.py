@@ -1,4 +1,4 @@
-"""Figures of error curves, for one run or several on one plot."""
+"""Charts of error curves, for one run or several on one plot."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from reporter.render.words import Words
 from reporter.stats.costs import positive_weight
 from reporter.stats.roc import Roc
 
-# A figure's x and y from TP and FP, for a run's whole curve or for the one point where it operates.
+# A chart's x and y from TP and FP, for a run's whole curve or for the one point where it operates.
 Projection = Callable[["Trace", Floats, Floats], tuple[Floats, Floats]]
 
 
@@ -133,7 +133,7 @@ def _misses_by_hourly_rate(trace: Trace, tp: Floats, fp: Floats) -> tuple[Floats
 
 
 def _highest_rate_of_interest(line: Line, trace: Trace) -> float:
-    """A stream ends by firing without pause, far beyond any rate that someone would choose."""
+    """Where the axis ends. A stream's curve goes on to firing without pause, which nobody would choose."""
     rates = np.asarray(line.x)
     return float(
         min(rates[-1], max(100, 20 * rates[rates > 0].min())) if trace.roc.firings is not None else rates[-1]

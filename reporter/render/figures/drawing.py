@@ -1,4 +1,4 @@
-"""Figures for pages. The SVG holds only lines: labels are page text, which keeps its font and size."""
+"""Charts for pages. The SVG holds only lines: labels are page text, which keeps its font and size."""
 
 import base64
 import io
@@ -48,7 +48,7 @@ def offset(place: float) -> str:
 
 
 def image_of(heat_map: HeatMap) -> str:
-    """A PNG data URL. The square root keeps rare mistakes visible beside a heavy diagonal."""
+    """A heat map as a PNG data URL. The square root keeps rare mistakes visible beside a heavy diagonal."""
     from PIL import Image
 
     levels = np.ceil(np.sqrt(heat_map.shares) * 31).astype(np.uint8)

@@ -1,4 +1,4 @@
-"""Figures as matplotlib objects, for notebooks and slides."""
+"""Charts as matplotlib figures, for notebooks and slides."""
 
 from functools import cache, partial
 from io import BytesIO
@@ -23,31 +23,31 @@ _CHINESE_FACES = (
 _MARKERS = {"dot": ("o", 7), "ring": ("o", 10), "square": ("s", 7), "small": ("o", 3)}
 
 
-def to_matplotlib(figure: Chart | HeatMap, accent: str) -> Figure:
-    wide = isinstance(figure, Chart) and figure.size == "wide"
-    drawing = Figure(figsize=(8, 3.8) if wide else (5.4, 4.4), layout="constrained")
-    axes = drawing.add_subplot()
-    axes.set_title(figure.title, loc="left")
-    if isinstance(figure, Chart):
-        _draw_axes(axes, figure)
-        _draw_marks(axes, figure, accent)
+def to_matplotlib(chart: Chart | HeatMap, accent: str) -> Figure:
+    wide = isinstance(chart, Chart) and chart.size == "wide"
+    figure = Figure(figsize=(8, 3.8) if wide else (5.4, 4.4), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set_title(chart.title, loc="left")
+    if isinstance(chart, Chart):
+        _draw_axes(axes, chart)
+        _draw_marks(axes, chart, accent)
     else:
-        image = axes.imshow(figure.shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1))
-        drawing.colorbar(image, ax=axes)
-        axes.set_xticks(range(len(figure.names)), figure.names, rotation=45, ha="right")
-        axes.set_yticks(range(len(figure.names)), figure.names)
-        axes.set(xlabel=figure.x_title, ylabel=figure.y_title)
-    for text in drawing.findobj(Text):
+        image = axes.imshow(chart.shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1))
+        figure.colorbar(image, ax=axes)
+        axes.set_xticks(range(len(chart.names)), chart.names, rotation=45, ha="right")
+        axes.set_yticks(range(len(chart.names)), chart.names)
+        axes.set(xlabel=chart.x_title, ylabel=chart.y_title)
+    for text in figure.findobj(Text):
         text.set_parse_math(False)  # a class may be called $5
         text.set_fontfamily(_families())
     # A notebook shows a figure by itself only once pyplot has been used.
-    vars(drawing)["_repr_png_"] = partial(_as_png, drawing)
-    return drawing
+    vars(figure)["_repr_png_"] = partial(_as_png, figure)
+    return figure
 
 
-def _as_png(drawing: Figure) -> bytes:
+def _as_png(figure: Figure) -> bytes:
     picture = BytesIO()
-    drawing.savefig(picture, format="png")
+    figure.savefig(picture, format="png")
     return picture.getvalue()
 
 
@@ -64,7 +64,7 @@ def _draw_axes(axes: Axes, chart: Chart) -> None:
         drawn.set_label_text(axis.title)
     axes.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high))
     axes.minorticks_off()
-    axes.tick_params("x", labelrotation=90 * chart.slanted)
+    axes.tick_params("x", labelrotation=90 if chart.slanted else 0)
     axes.grid(color="#e6e8ec")
     axes.spines[["top", "right"]].set_visible(False)
 

@@ -1,4 +1,4 @@
-"""Figures of one run's scores and confusions."""
+"""Charts of one run's scores and confusions."""
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def calibration_chart(bins: list[tuple[float, float, int]], task: str, words: Wo
 
 
 def confusion_heat_map(confusion: Confusion, words: Words) -> HeatMap:
-    """Past a few hundred classes, a pixel shows the strongest of the cells that it covers."""
+    """A confusion table as a picture. Past a few hundred classes, a pixel shows its strongest cell."""
     count, totals = len(confusion.classes), confusion.totals
     per_pixel = -(-count // _MOST_PIXELS)
     shares = np.zeros((-(-count // per_pixel),) * 2)

@@ -22,7 +22,7 @@ from reporter.settings import Settings, naming_the_file
 
 @dataclass(frozen=True)
 class Style:
-    """A `brief` report is page one alone. `message` is the sender's paragraph at its top."""
+    """How a report is worded and set. A `brief` one is page one alone, and `message` stands at its top."""
 
     words: Words = field(default_factory=Words)
     settings: Settings = field(default_factory=Settings)
@@ -31,12 +31,14 @@ class Style:
     brief: bool = False
 
     def about(self, run: Run) -> "Style":
-        """In the words for this kind of run."""
+        """A copy with the words for this run."""
         return replace(self, words=self.words.about(run))
 
 
 @dataclass(frozen=True)
 class Wording:
+    """What a caller asked of a report's wording. The settings fill in the rest, to make a `Style`."""
+
     lang: str | None = None
     vocabulary: str | None = None
     title: str | None = None
@@ -54,7 +56,7 @@ class Wording:
                 _unless_general(vocabulary),
                 settings.names,
                 chosen.cost_unit or settings.cost_unit,
-                {name: each.targets for name, each in settings.experiments.items()},
+                settings.experiments,
             )
         return Style(words, settings, self.title, self.message, self.brief)
 
@@ -124,7 +126,7 @@ class View(ABC):
         return self.advice.step if self.advice else ""
 
     def targets_table(self) -> Table | None:
-        """For a report that has no checks to speak of its targets."""
+        """The table of targets, for a report that has no checks to speak of them."""
         return None
 
     @property
@@ -158,29 +160,29 @@ class View(ABC):
         return [targets.without_details(), *self.main_tables()] if targets else self.main_tables()
 
     def key_figures(self) -> list[str]:
-        """For a summary of a few lines."""
+        """The figures for a summary of a few lines."""
         return []
 
     def detail_tables(self) -> list[Table]:
-        """What `reporter show` adds to them."""
+        """The tables that `reporter show` adds to the main ones."""
         return []
 
     @cached_property
-    def figures(self) -> dict[str, Chart | HeatMap]:
-        return {name: figure for name, figure in self._figures().items() if figure is not None}
+    def charts(self) -> dict[str, Chart | HeatMap]:
+        return {name: chart for name, chart in self._charts().items() if chart is not None}
 
-    def _figures(self) -> dict[str, Chart | HeatMap | None]:
+    def _charts(self) -> dict[str, Chart | HeatMap | None]:
         return {}
 
     def essential_names(self) -> Iterable[str]:
-        """What its findings are about: classes, slices, runs. A PDF that cannot print them is useless."""
+        """The classes, slices and runs that its findings name. A PDF that cannot print them is useless."""
         return ()
 
-    def glossary(self, metrics: Iterable[str], terms: Iterable[str]) -> list[tuple[str, str]]:
-        words = self.words
-        entries = [(words(f"glossary.{term}.name"), words(f"glossary.{term}.about")) for term in terms]
-        ours = (key for key in metrics if key in METRICS)
-        return entries + [(words.name(key), words(f"metric.{key}.about")) for key in ours]
+
+def glossary(words: Words, metrics: Iterable[str], terms: Iterable[str]) -> list[tuple[str, str]]:
+    """The name and meaning of some terms, and then of those metrics that are not a team's own."""
+    entries = [(words(f"glossary.{term}.name"), words(f"glossary.{term}.about")) for term in terms]
+    return entries + [(words.name(key), words(f"metric.{key}.about")) for key in metrics if key in METRICS]
 
 
 def day(moment: datetime) -> str:
@@ -205,7 +207,7 @@ def title_of(run: Run) -> str:
 
 
 def short_title_of(run: Run, words: Words) -> str:
-    """The same for a page's title. With no other name beside it, the run's own gets the room of two."""
+    """The same for a page's title. With no other run beside it, its name gets the room of two."""
     experiment, name = words.short_name(run.experiment), words.short_name(run.name, 2 * NAME_WIDTH)
     return name if run.experiment == "default" else f"{experiment} {name}"
 

@@ -132,7 +132,7 @@ class LabelsView(View):
         return Table(words("disputes.suspects"), columns, rows, note, sortable=True, footnote=cut)
 
     def commonest_table(self) -> Table:
-        """Only where some disputes are alike, which may point to an unclear rule for labelling."""
+        """The kinds of dispute that recur, which may point to an unclear rule for labelling."""
         words, commonest = self.words, self.review.commonest
         if len(commonest) < 2 or commonest[0][2] < 3:
             return Table("", [], [])

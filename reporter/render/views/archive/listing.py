@@ -16,7 +16,7 @@ from reporter.render.views.parts.conclusion import verdict_cell
 from reporter.render.words import UNDEFINED, Words
 
 USUAL_KEYS = ("cost", "accuracy", "f1", "macro_f1", "far", "frr", "eer")
-_MOST_OWN_VALUES = 3
+_MOST_GIVEN_VALUES = 3
 
 
 def headline_keys(entries: Sequence[ListedRun], first: str | None) -> list[str]:
@@ -28,7 +28,7 @@ def own_keys(runs: Sequence[Run], beside: Sequence[str]) -> list[str]:
     """The few given figures that a table has room for: those with a direction, then the commonest."""
     held = Counter(name for run in runs for name in run.values if name not in beside)
     directed = runs[-1].directions if runs else {}
-    return sorted(held, key=lambda name: (name not in directed, -held[name]))[:_MOST_OWN_VALUES]
+    return sorted(held, key=lambda name: (name not in directed, -held[name]))[:_MOST_GIVEN_VALUES]
 
 
 def marks_of(run: Run, words: Words) -> list[str]:
@@ -103,7 +103,7 @@ class ListingView(View):
 
 @dataclass(frozen=True)
 class ExperimentLinks:
-    """To its history, and to the comparisons of its latest run."""
+    """The addresses of an experiment's history, and of the comparisons of its latest run."""
 
     history: str
     against_previous: str

@@ -15,12 +15,13 @@ from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWordin
 from reporter.render.views.parts.conclusion import change_clause, unconfirmed_sentence
 from reporter.render.views.run.view import RunView
 
+_TONES = {"skip": "muted", "pass": "better", "fail": "worse"}
 _MOST_RULES = 60
 _FAILURES_IN_WORDS = 3
 
 
 class CheckView(View):
-    """The gate's outcome. `evidence` is the comparison with the baseline, or else the run's own report."""
+    """The gate's outcome. `findings` is the comparison with the baseline, or else the run's report."""
 
     kind = "check"
 
@@ -28,35 +29,35 @@ class CheckView(View):
         style = replace(style, words=style.words.with_limits(limits_of_outcomes(check.outcomes)))
         super().__init__(check, style.about(check.run))
         self.check = check
-        self.evidence: ComparisonView | RunView
+        self.findings: ComparisonView | RunView
         if isinstance(check.evidence, Judgement):
-            self.evidence = ComparisonView(check.evidence, style)
-            self._decision = self.evidence.decision
+            self.findings = ComparisonView(check.evidence, style)
+            self._decision = self.findings.decision
         else:
-            self.evidence = RunView(check.evidence, style)
+            self.findings = RunView(check.evidence, style)
             self._decision = DecisionWording(
                 check.decision, self.words, "", self.words.short_name(check.run.name), ""
             )
 
     @property
     def advice(self) -> Advice | None:
-        return self.evidence.advice
+        return self.findings.advice
 
     @property
     def advice_tone(self) -> str | None:
-        """A run may pass for being no worse, and still be no reason to switch."""
-        return self.evidence.tone
+        """The comparison's tone, as a run may pass for being no worse and still be no reason to switch."""
+        return self.findings.tone
 
     @property
     def checks(self) -> list[CheckLine]:
         lacking = self.words("checks.no_baseline")
-        return self.evidence.checks or self._decision.lines(
+        return self.findings.checks or self._decision.lines(
             dict.fromkeys(self.check.decision.unasked, lacking)
         )
 
     @property
     def heading(self) -> str:
-        name = short_title_of(self.check.run, self.evidence.words)
+        name = short_title_of(self.check.run, self.findings.words)
         return self.words("check.passed" if self.check.passed else "check.failed", run=name)
 
     @property
@@ -70,15 +71,15 @@ class CheckView(View):
 
     @property
     def facts(self) -> list[tuple[str, str]]:
-        return self.evidence.facts
+        return self.findings.facts
 
     @property
     def is_grouped(self) -> bool:
-        return self.evidence.is_grouped
+        return self.findings.is_grouped
 
     @property
     def assumption(self) -> str:
-        return self.evidence.assumption
+        return self.findings.assumption
 
     @property
     def lead(self) -> list[str]:
@@ -146,13 +147,7 @@ class CheckView(View):
         ]
         rows = []
         for outcome in outcomes[:_MOST_RULES]:
-            state, tone = (
-                ("skip", "muted")
-                if outcome.skipped
-                else ("pass", "better")
-                if outcome.passed
-                else ("fail", "worse")
-            )
+            state = "skip" if outcome.skipped else "pass" if outcome.passed else "fail"
             place = words.place(outcome.where) if outcome.where.label else ""
             if outcome.change is not None:
                 place = words(
@@ -160,7 +155,7 @@ class CheckView(View):
                 )
             rows.append(
                 [
-                    Cell(words(f"check.{state}"), tone=tone),
+                    Cell(words(f"check.{state}"), tone=_TONES[state]),
                     Cell(self.rule_text(outcome)),
                     Cell(place),
                     Cell(self.value_text(outcome)),
@@ -170,15 +165,14 @@ class CheckView(View):
         return Table(words("check.rules"), columns, rows, footnote=note).without_empty_columns()
 
     def main_tables(self) -> list[Table]:
-        evidence = self.evidence
-        if isinstance(evidence, RunView):
+        if isinstance(self.findings, RunView):
             return [self.rules_table()]
+        evidence = self.findings.evidence
         return [self.rules_table(), evidence.deltas_table() or evidence.values_table()]
 
-    def _figures(self) -> dict[str, Chart | HeatMap | None]:
-        return {**self.evidence.figures}
+    def _charts(self) -> dict[str, Chart | HeatMap | None]:
+        return {**self.findings.charts}
 
     def essential_names(self) -> Iterable[str]:
-        return *self.evidence.essential_names(), *(
-            cell.text for row in self.rules_table().rows for cell in row
-        )
+        rules = (cell.text for row in self.rules_table().rows for cell in row)
+        return *self.findings.essential_names(), *rules

@@ -58,7 +58,7 @@ def run_columns(names: tuple[str, str], words: Words) -> list[Column]:
 
 
 def _gain_bar(axis: BarAxis, key: str, delta: float, low: float, high: float) -> Bar | None:
-    """Drawn so that better is always to the right."""
+    """A change and its interval, drawn so that better is always to the right."""
     gain = METRICS[key].gain
     return axis.bar(gain(delta), min(gain(low), gain(high)), max(gain(low), gain(high)), 0)
 
@@ -74,7 +74,7 @@ def _verdict_cell(verdict: str | None, words: Words) -> Cell:
 
 
 def _is_bounded(key: str) -> bool:
-    """Only such metrics can share an axis."""
+    """Whether a metric has an upper bound. Only such metrics can share an axis."""
     return math.isfinite(METRICS[key].bounds[1])
 
 
@@ -155,7 +155,7 @@ def breakdown_tables(comparison: Comparison, words: Words) -> list[Table]:
 
 
 def changed_samples(comparison: Comparison, *, fixed: bool = False) -> SamplesOf:
-    """The broken or the fixed; or the candidate's errors, where the samples could not be matched."""
+    """The broken or the fixed samples; or the candidate's errors, where the samples could not be matched."""
     if not comparison.pairing.is_paired:
         return SamplesOf(comparison.candidate.run, errors=True)
     return SamplesOf(comparison.candidate.run, baseline=comparison.baseline.run, fixed=fixed)

@@ -1,25 +1,22 @@
-"""A comparison's report."""
+"""A comparison's report: its answer in words, and its first page."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from reporter.analysis.comparison.deltas import Delta
 from reporter.analysis.judgement.judge import Judgement
 from reporter.measure.tasks import METRICS
 from reporter.model.estimate import Estimate
 from reporter.render import numbers
-from reporter.render.colours import ACCENT, GREY
-from reporter.render.figures import detection
 from reporter.render.figures.bars import Bars
 from reporter.render.figures.chart import Chart, HeatMap
-from reporter.render.figures.costs import cost_chart
 from reporter.render.limits import limits_of_rules
 from reporter.render.short_names import short_names
-from reporter.render.tables import Cell, Column, Table, count_cell
+from reporter.render.tables import Table
 from reporter.render.text import excerpt
 from reporter.render.views.base import Style, View, names_in, slice_values, title_of
 from reporter.render.views.comparison import tables
+from reporter.render.views.comparison.evidence import ComparisonEvidence
 from reporter.render.views.parts import bars, costs, sampling, search, values
 from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording
 from reporter.render.views.parts.conclusion import (
@@ -30,13 +27,9 @@ from reporter.render.views.parts.conclusion import (
     tone_of,
     unconfirmed_sentence,
 )
-from reporter.render.views.parts.error_sources import columns_named
-from reporter.render.views.parts.grids import Grid, confusion_grid, difference_grid
 from reporter.render.views.parts.page_one import Headline, PageOne, Section, for_one_decimal
-from reporter.render.views.parts.provenance import brief_provenance, decision_text, methods_text
-from reporter.render.views.parts.targets import TargetWording
-from reporter.render.views.run.tables import mistakes_table, rule_label
-from reporter.render.views.tasks import presentation_of
+from reporter.render.views.parts.provenance import decision_text
+from reporter.render.views.run.tables import rule_label
 
 _STILL_PLACES_IN_WORDS = 2
 _MOST_NUMBERS = 3
@@ -56,17 +49,16 @@ class ComparisonView(View):
         )
         super().__init__(judgement, replace(style, words=words))
         self.judgement, self.comparison, self.conclusion = judgement, comparison, judgement.conclusion
-        self.sides = comparison.baseline, comparison.candidate
-        self.task = presentation_of(comparison.candidate.run)
-        self.old, self.new = tables.run_names(comparison)
-        self.has_samples = comparison.candidate.decided is not None
+        self.evidence = evidence = ComparisonEvidence(judgement, self.style)
+        self.sides, self.task, self.has_samples = evidence.sides, evidence.task, evidence.has_samples
+        self.old, self.new = evidence.old, evidence.new
         self.decision = DecisionWording(
             judgement.decision, self.words, self.old, self.new, comparison.primary
         )
 
     @property
     def _outcome(self) -> str:
-        """A metric that could not be tested is `inconclusive` too, but it is not "too close to call"."""
+        """The primary metric's verdict, with `untested` told apart from "too close to call"."""
         return self.conclusion.delta.verdict or "untested"
 
     @property
@@ -118,7 +110,8 @@ class ComparisonView(View):
             if texts and all(texts):
                 facts.append((words(label), " → ".join(short_names(texts, 80).values())))
         card = self.sides[1].card
-        facts += [(words("label.based_on"), sampling.samples_text(card, words))] * self.is_grouped
+        if self.is_grouped:
+            facts.append((words("label.based_on"), sampling.samples_text(card, words)))
         return facts + sampling.weight_facts(card, words)
 
     @property
@@ -135,11 +128,10 @@ class ComparisonView(View):
         priced = self.words.sentences(
             costs.saving_sentences(self.comparison, (self.old, self.new), self.words)
         )
-        return [self.words.sentences(sentences), *filter(None, [priced, *self._notes(), self.counting_rule])]
-
-    @property
-    def counting_rule(self) -> str | None:
-        return self.task.counting_rule(self.sides[1].card, self.words) if self.has_samples else None
+        return [
+            self.words.sentences(sentences),
+            *filter(None, [priced, *self._notes(), self.evidence.counting_rule]),
+        ]
 
     def _notes(self) -> Iterator[str]:
         for name, side in zip((self.old, self.new), self.sides, strict=True):
@@ -147,11 +139,11 @@ class ComparisonView(View):
                 yield self.words("join.labelled", label=name, text=excerpt(side.run.note, _LONGEST_NOTE))
 
     def _harms(self) -> Iterator[str]:
-        """Those beside the regressions."""
+        """The sentences on what else got worse or could not be tested, beside the regressions."""
         if self.has_samples:
             yield from self._untested_places()
             yield from self._stood_still()
-        yield from values.worsened(self._given_deltas, self.comparison.primary, self.words)
+        yield from values.worsened(self.evidence.given_deltas, self.comparison.primary, self.words)
 
     @cached_property
     def page_one(self) -> PageOne:
@@ -208,7 +200,9 @@ class ComparisonView(View):
     def _number(self, key: str) -> Headline:
         words, delta = self.words, self.comparison.deltas[key]
         samples = (
-            values.UNKNOWN_SIZE if key in self._given_deltas else for_one_decimal(self.sides[1].card.samples)
+            values.UNKNOWN_SIZE
+            if key in self.evidence.given_deltas
+            else for_one_decimal(self.sides[1].card.samples)
         )
         detail = words("page_one.not_tested")
         if delta.difference is not None:
@@ -231,21 +225,18 @@ class ComparisonView(View):
         if found := bars.change_bars(self.comparison, (self.old, self.new), self.words):
             return found
         new = self.sides[1]
-        wanted = "cost", self.task.front_figure(new.run, new.card), "trade_off"
-        return next((name for name in wanted if name in self.figures), None)
+        wanted = "cost", self.task.front_chart(new.run, new.card), "trade_off"
+        return next((name for name in wanted if name in self.charts), None)
 
     @property
     def curves(self) -> list[str]:
-        """The figures behind page one."""
+        """The names of the charts that follow page one."""
         wanted = "roc", "trade_off", "per_hour", "cost"
-        return [name for name in wanted if name in self.figures and name != self._front_chart]
+        return [name for name in wanted if name in self.charts and name != self._front_chart]
 
     @property
     def next_step(self) -> str:
         return self.words.sentences((self.advice.step, *(self._power() if self.has_samples else ())))
-
-    def all_targets_table(self) -> Table:
-        return TargetWording(self.judgement.decision.targets, self.words, self.sides[1].card.samples).table()
 
     def _power(self) -> Iterator[str]:
         """How small a change this test set could show, and what the change that the user named would take."""
@@ -291,8 +282,10 @@ class ComparisonView(View):
                 **names,
                 moved=movement(self.conclusion, comparison.primary, words),
             )
-        if (own := self._given_deltas.get(comparison.primary)) is not None:
-            return words.sentences((values.movement(comparison.primary, own, words), words("values.no_test")))
+        if (given := self.evidence.given_deltas.get(comparison.primary)) is not None:
+            return words.sentences(
+                (values.movement(comparison.primary, given, words), words("values.no_test"))
+            )
         sentences = [words("compare.untested", metric=words.short(comparison.primary))]
         if key := comparison.stand_in:
             verdict = comparison.deltas[key].verdict
@@ -346,7 +339,9 @@ class ComparisonView(View):
     @property
     def advice(self) -> Advice:
         decision, key = self.judgement.decision, None
-        if decision.recommended and any(delta.direction == "worse" for delta in self._given_deltas.values()):
+        if decision.recommended and any(
+            delta.direction == "worse" for delta in self.evidence.given_deltas.values()
+        ):
             key = "better_at_a_cost"
         elif decision.blockers == ["untested"] and self._standing == "plain":
             key = "own_value"
@@ -369,203 +364,11 @@ class ComparisonView(View):
         searched = words.sentences(self._where_no_harm_was_found()) if self.has_samples else ""
         return self.decision.lines({"like_for_like": same, "no_harm": searched})
 
-    def changed_table(self) -> Table:
-        words, comparison = self.words, self.comparison
-        if comparison.fixed is None or comparison.broken is None:
-            return Table("", [], [])
-        rows = [
-            [
-                Cell(words(f"compare.{kind}")),
-                count_cell(len(changed), tables.changed_samples(comparison, fixed=kind == "fixed")),
-                Cell(words(f"compare.{kind}_detail"), tone="muted"),
-            ]
-            for kind, changed in (("fixed", comparison.fixed), ("broken", comparison.broken))
-        ]
-        columns = [Column("", "text"), Column(words("label.samples")), Column("", "text")]
-        matched = words(f"compare.by_{comparison.pairing.by}", count=comparison.pairing.shared)
-        return Table(words("page_one.changed"), columns, rows, footnote=matched + words("join.stop"))
-
-    @property
-    def _given_deltas(self) -> dict[str, Delta]:
-        deltas = self.comparison.deltas.items()
-        return {key: delta for key, delta in deltas if key not in METRICS or not self.has_samples}
-
-    @property
-    def _shown_keys(self) -> list[str]:
-        deltas = (
-            (key, delta) for key, delta in self.comparison.deltas.items() if key not in self._given_deltas
-        )
-        return [
-            key for key, each in deltas if each.baseline or each.candidate or not METRICS[key].only_if_any
-        ]
-
-    @property
-    def _main_keys(self) -> list[str]:
-        usual = (
-            "cost",
-            *self.task.in_comparison,
-            *(key for key in self._shown_keys if METRICS[key].only_if_any),
-        )
-        return [
-            key
-            for key in dict.fromkeys((self.comparison.primary, *usual))
-            if key in self.comparison.deltas and key not in self._given_deltas
-        ]
-
-    def deltas_table(self) -> Table:
-        words = self.words
-        note = words("compare.deltas_note", metric=words.short(self.comparison.primary))
-        note = "" if self._standing == "plain" else note
-        return tables.deltas_table(self.comparison, self._main_keys, words("compare.deltas"), note, words)
-
-    def values_table(self) -> Table:
-        title = self.words("values.title" if self.has_samples else "compare.deltas")
-        return values.deltas_table(self._given_deltas, (self.old, self.new), title, self.words)
-
-    def other_deltas_table(self) -> Table:
-        keys = [key for key in self._shown_keys if key not in self._main_keys]
-        title, note = self.words("label.other_metrics"), self.words("compare.other_deltas_note")
-        return tables.deltas_table(self.comparison, keys, title, note, self.words)
-
-    def regressions_table(self, most: int = 10) -> Table:
-        title = self.words("compare.regressions_title")
-        return tables.findings_table(self.comparison, self.comparison.regressions, title, self.words, most)
-
-    def found_table(self) -> Table:
-        return search.found_table(self.comparison, self.words)
-
-    def scope_table(self) -> Table:
-        return search.scope_table(self.comparison.search, self.comparison.found, self.words)
-
-    def improvements_table(self) -> Table:
-        title = self.words("compare.improvements_title")
-        return tables.findings_table(self.comparison, self.comparison.improvements, title, self.words)
-
-    def breakdown_tables(self) -> list[Table]:
-        return tables.breakdown_tables(self.comparison, self.words)
-
-    @property
-    def breakdown_note(self) -> str:
-        fitted = self.comparison.shares_a_fitted_rule
-        return self.words.sentences(
-            map(self.words, ("compare.breakdown_note", *["compare.breakdown_fitted"] * fitted))
-        )
-
-    def broken_table(self) -> Table:
-        words, comparison, criteria = self.words, self.comparison, self.comparison.candidate.run.criteria
-        pairs = comparison.worst_broken
-        answers = [
-            (name, [pair[side] for pair in pairs])
-            for side, name in enumerate(tables.run_names(comparison, 20))
-        ]
-        first = [*columns_named(each.where for each in comparison.found), *criteria.slices]
-        columns, rows = mistakes_table(answers, criteria.positive, first, words)
-        note = words(
-            "compare.broken_note",
-            shown=len(rows),
-            count=0 if comparison.broken is None else len(comparison.broken),
-        )
-        return Table(
-            words("compare.broken_title"),
-            columns,
-            rows,
-            note,
-            sortable=True,
-            whole=tables.changed_samples(comparison),
-        ).without_empty_columns()
-
-    def params_table(self) -> Table:
-        return tables.params_table(self.comparison, self.words)
-
-    def grids(self) -> list[Grid]:
-        if not self.has_samples:
-            return []
-        names = self.old, self.new
-        grids = [
-            confusion_grid(
-                side.run, side.card, self.words, name, is_whole=not self.comparison.pairing.left_out
-            )
-            for side, name in zip(self.sides, names, strict=True)
-        ]
-        if self.comparison.pairing.is_paired:
-            grids.append(
-                difference_grid(self.sides[1].run, self.sides[0].card, self.sides[1].card, self.words)
-            )
-        return [grid for grid in grids if grid is not None]
-
     def main_tables(self) -> list[Table]:
-        candidates = (
-            self.regressions_table(),
-            self.deltas_table(),
-            self.values_table(),
-            self.changed_table(),
-            self.improvements_table(),
-            self.params_table(),
-            self.found_table(),
-            self.scope_table(),
-        )
-        return [table for table in candidates if table]
+        return self.evidence.main_tables()
 
-    def _figures(self) -> dict[str, Chart | HeatMap | None]:
-        words = self.words
-        looks = (self.old, GREY, "6 3"), (self.new, ACCENT, "")
-        traces = [
-            detection.Trace(
-                side.curve.roc,
-                name,
-                colour,
-                dashes,
-                side.card.totals,
-                side.card.metrics["eer"].value,
-                side.curve.hours,
-                side.run.criteria.prevalence,
-            )
-            for side, (name, colour, dashes) in zip(self.sides, looks, strict=True)
-            if side.curve is not None
-        ]
-        if not traces:
-            return {}
-        no_model = self.sides[1].card.no_model
-        curves = [
-            (name, side.curve)
-            for side, name in zip(self.sides, (self.old, self.new), strict=True)
-            if side.curve
-        ]
-        return {
-            "cost": cost_chart(curves, no_model.cost, words) if no_model and len(curves) == 2 else None,
-            "roc": detection.roc_chart(traces, words),
-            "trade_off": detection.trade_off_chart(traces, words, det_axes=self.style.settings.det_axes),
-            "per_hour": detection.per_hour_chart(traces, words),
-            "precision_recall": detection.precision_recall_chart(traces, words),
-        }
-
-    def provenance(self) -> list[tuple[str, str]]:
-        words = self.words
-        entries = brief_provenance(
-            ((side.run, side.card if self.has_samples else None) for side in self.sides), words
-        )
-        differences = ((key, self.comparison.deltas[key].difference) for key in self._shown_keys)
-        used = ((key, difference.test) for key, difference in differences if difference)
-        tests = methods_text(used, words)
-        return [*entries, (words("provenance.tests"), tests)] if tests else entries
-
-    def terms(self) -> list[tuple[str, str]]:
-        if not self.has_samples:
-            return self.glossary(self.comparison.deltas, ("reported", "points"))
-        cells = [key for row in self.task.cells for key in row]
-        by_class = self.task.class_terms_in_comparison
-        return self.glossary(
-            (*by_class, *self._shown_keys),
-            (
-                "points",
-                "interval",
-                "p",
-                "regression",
-                *cells,
-                *self.task.own_terms,
-                *sampling.terms(self.sides[1].card),
-            ),
-        )
+    def _charts(self) -> dict[str, Chart | HeatMap | None]:
+        return self.evidence.charts()
 
     def essential_names(self) -> Iterable[str]:
         places = (change.where for change in (*self.comparison.changes, *self.comparison.found))
@@ -574,5 +377,5 @@ class ComparisonView(View):
             *names_in(places),
             self.old,
             self.new,
-            *self._given_deltas,
+            *self.evidence.given_deltas,
         )

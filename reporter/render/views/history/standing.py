@@ -22,6 +22,7 @@ def words_for(history: History, words: Words) -> Words:
     runs = [entry.run for entry in entries if entry]
     budgets = limits_of_rules(map(history.context.budget_of, runs))
     datasets = filter(None, (run.dataset for run in runs))
+    words = words.about(history.latest.run)
     return words.with_limits_of(runs).with_limits(budgets).among(datasets, (run.name for run in runs))
 
 

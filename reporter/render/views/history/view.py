@@ -23,7 +23,7 @@ from reporter.render.views.archive.listing import (
     own_keys,
     samples_cell,
 )
-from reporter.render.views.base import Style, View, day, names_in, param_text, slice_values
+from reporter.render.views.base import Style, View, day, glossary, names_in, param_text, slice_values
 from reporter.render.views.history.heat_tables import heat_table
 from reporter.render.views.history.standing import (
     about_best,
@@ -53,7 +53,7 @@ _CHARTS = ("trend", "roc", "trade_off")
 
 @dataclass(frozen=True)
 class RunLinks:
-    """To a run's report; and the text and address of the link to its comparison with an earlier run."""
+    """The address of a run's report, and the text and address of its comparison with an earlier run."""
 
     report: str | None = None
     comparison: tuple[str, str | None] = ("", None)
@@ -65,14 +65,14 @@ def _from_to(old: str, new: str) -> str:
 
 
 class HistoryView(View):
-    """With `links`, by run name, it is a site's page: every run is listed and leads to its own pages."""
+    """An experiment's history. With `links`, by run name, it is a site's page that leads to every run."""
 
     kind = "history"
 
     def __init__(self, history: History, style: Style, links: Mapping[str, RunLinks] | None = None) -> None:
         places = {where for entry in history.entries[-DETAILED_RUNS:] for where in entry.summary}
         classes = filter(None, (where.class_name for where in places))
-        words = style.words.about(history.latest.run).among(classes, slice_values(places))
+        words = style.words.among(classes, slice_values(places))
         super().__init__(history, replace(style, words=words_for(history, words)))
         self.history, self.links, self.latest = history, links, history.latest
         self._runs = [entry.run for entry in history.entries]
@@ -135,7 +135,7 @@ class HistoryView(View):
     def subject(self) -> str:
         words, history = self.words, self.history
         stands = words("history.subject", experiment=history.experiment, **self._about(self.latest))
-        verdicts = dict.fromkeys(verdict_cell(own, words).text for own in history.conclusions)
+        verdicts = dict.fromkeys(verdict_cell(each, words).text for each in history.conclusions)
         elsewhere = (
             [words("standing.trouble_elsewhere")]
             if any(each.is_troubled for each in history.elsewhere)
@@ -204,11 +204,11 @@ class HistoryView(View):
         )
         return PageOne(
             list(filter(None, sections)),
-            "trend" if "trend" in self.figures and len(history.steps) > 1 else None,
+            "trend" if "trend" in self.charts and len(history.steps) > 1 else None,
         )
 
     def _harms(self) -> Iterator[str]:
-        """What the checks cannot say: where it got worse, and how it stands against the other runs."""
+        """The sentences on where it got worse, and how it stands against the other runs."""
         words, deciding = self.words, self._deciding
         if deciding is None:
             yield from against_others(self.history, words)
@@ -226,7 +226,7 @@ class HistoryView(View):
         yield from on_other_test_sets(self.history, words)
 
     def _numbers(self) -> list[Headline]:
-        """Each run once, under its first role."""
+        """The large numbers: each run once, under its first role."""
         words, history, key = self.words, self.history, self.history.primary
         roles: dict[str, tuple[str, ListedRun]] = {}
         for role, entry in (
@@ -287,7 +287,7 @@ class HistoryView(View):
         links = (self.links or {}).get(run.name, RunLinks())
         tied = self.history.tied_with_best
         marks = marks_of(run, words)
-        if len(self.history.peers) > 1 and any(entry is own for own in (self.history.best, *tied)):
+        if len(self.history.peers) > 1 and any(entry is leader for leader in (self.history.best, *tied)):
             marks.append(words("history.tied_mark" if tied else "history.best_mark"))
         changed = [
             f"{shortened(name, 30)}: {_from_to(param_text(old), param_text(new))}"
@@ -336,9 +336,11 @@ class HistoryView(View):
     def small_trend_keys(self) -> list[str]:
         usual = self.task.in_trends
         keys = [key for key in usual if key != self.history.primary and self.latest.value(key) is not None]
-        own = own_keys(self._runs, (self.history.primary, *keys))
-        own = [key for key in own if key not in _CHARTS and sum(key in run.values for run in self._runs) > 1]
-        return [*keys[: _SMALL_TRENDS - len(own)], *own] if len(self.history.steps) > 1 else []
+        given = own_keys(self._runs, (self.history.primary, *keys))
+        given = [
+            key for key in given if key not in _CHARTS and sum(key in run.values for run in self._runs) > 1
+        ]
+        return [*keys[: _SMALL_TRENDS - len(given)], *given] if len(self.history.steps) > 1 else []
 
     @property
     def _trend_title(self) -> str:
@@ -346,12 +348,12 @@ class HistoryView(View):
         is_one_rule = len({entry.rule for entry in self.history.entries}) == 1
         return capitalised(text) if is_one_rule and text != self.words.short(key) else self.words.name(key)
 
-    def _figures(self) -> dict[str, Chart | HeatMap | None]:
+    def _charts(self) -> dict[str, Chart | HeatMap | None]:
         words, history = self.words, self.history
-        figures: dict[str, Chart | HeatMap | None] = {
+        charts: dict[str, Chart | HeatMap | None] = {
             "trend": trend_chart(history, history.primary, words, "wide", self._trend_title)
         }
-        figures |= {
+        charts |= {
             key: trend_chart(history, key, words, "third", words.name(key)) for key in self.small_trend_keys
         }
         newest_first = reversed(history.curves.items())
@@ -361,12 +363,12 @@ class HistoryView(View):
             for (name, curve), look in zip(newest_first, looks, strict=False)
         ][::-1]
         if traces:
-            figures["per_hour"] = detection.per_hour_chart(traces, words)
-            figures["roc"] = detection.roc_chart(traces, words)
-            figures["trade_off"] = detection.trade_off_chart(
+            charts["per_hour"] = detection.per_hour_chart(traces, words)
+            charts["roc"] = detection.roc_chart(traces, words)
+            charts["trade_off"] = detection.trade_off_chart(
                 traces, words, det_axes=self.style.settings.det_axes
             )
-        return figures
+        return charts
 
     def terms(self) -> list[tuple[str, str]]:
         by_class = [key for by, key in self.task.in_heat_maps if by == "classes"]
@@ -375,8 +377,8 @@ class HistoryView(View):
             *self.small_trend_keys,
             *by_class,
         )
-        reported = ["reported"] * any(entry.run.is_reported for entry in self.history.entries)
-        return self.glossary(dict.fromkeys(shown), ("points", "interval", *reported))
+        reported = ["reported"] if any(run.is_reported for run in self._runs) else []
+        return glossary(self.words, dict.fromkeys(shown), ("points", "interval", *reported))
 
     def essential_names(self) -> Iterable[str]:
         places = (where for entry in self.history.entries for where in entry.summary)

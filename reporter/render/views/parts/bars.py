@@ -44,7 +44,7 @@ def class_bars(evaluation: Evaluation, words: Words) -> Bars | None:
 
 
 def change_bars(comparison: Comparison, names: tuple[str, str], words: Words) -> Bars | None:
-    """The largest regression among its like; with none, the classes."""
+    """Bars of the largest regression among its like; or, with none, of the classes."""
     harms = [change for change in (*comparison.regressions, *comparison.unconfirmed) if change.where.label]
     first = next(iter(harms or (each for each in comparison.changes if each.where.class_name)), None)
     if first is None:
@@ -77,7 +77,7 @@ def change_bars(comparison: Comparison, names: tuple[str, str], words: Words) ->
 def _bars(
     key: str, where: Where, rows: list[BarRow], words: Words, legend: Sequence[str] = ()
 ) -> Bars | None:
-    """Those that are marked come first, and then the weakest."""
+    """A chart of the rows that are marked, and then the weakest."""
     if len(rows) < 2:
         return None
     metric = METRICS[key]

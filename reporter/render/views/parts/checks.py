@@ -69,7 +69,7 @@ class DecisionWording:
     primary: str
 
     def lines(self, instead: Mapping[CheckName, str] | None = None) -> list[CheckLine]:
-        """A check that does not fail may have a text `instead` of its usual one."""
+        """A line for each check. One that does not fail may have a text `instead` of its usual one."""
         lines = []
         for check in CHECKS:
             state, tone = _STATES[self.decision.holds(check)]
@@ -84,7 +84,7 @@ class DecisionWording:
         return lines
 
     def advice(self, regressions: int, *, key: str | None = None) -> Advice:
-        """By what stands in the way, unless the caller knows a `key` that says more."""
+        """The advice for what stands in the way, unless the caller knows a `key` that says more."""
         return Advice.of(key or self._advice_key(), self.words, old=self.old, new=self.new, count=regressions)
 
     def _advice_key(self) -> str:
@@ -139,14 +139,12 @@ class DecisionWording:
         targets = TargetWording(self.decision.targets, words, _FEW_SAMPLES)
         missed = [each for each in targets.worst if not each.passed]
         clauses = []
-        for each in missed[:_TARGETS_IN_WORDS]:
+        for each in missed:
             found = words(f"reason.{each.reason}") if each.reason else targets.value(each)
             if each.where.label:
                 found = words("join.aside", text=found, aside=words.place(each.where))
             clauses.append(words("checks.target", rule=target_text(each, words), found=found))
-        if len(missed) > _TARGETS_IN_WORDS:
-            clauses.append(words("label.more", count=len(missed) - _TARGETS_IN_WORDS))
-        return words("join.clauses").join(clauses)
+        return words("join.clauses").join(words.first(clauses, _TARGETS_IN_WORDS))
 
     def _about_unproven_targets(self) -> Iterator[str]:
         count = TargetWording(self.decision.targets, self.words, _FEW_SAMPLES).count("unproven")

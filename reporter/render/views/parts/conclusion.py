@@ -16,15 +16,13 @@ from reporter.render.words import Words
 REGRESSIONS_IN_WORDS = 2
 _REGRESSIONS_ON_PAGE_ONE = 3
 _TOLD_ALREADY = {
-    *(
-        "worse",
-        "inconclusive",
-        "untested",
-        "regressions",
-        "unconfirmed_regressions",
-        "reported",
-        "harm_unknown",
-    )
+    "worse",
+    "inconclusive",
+    "untested",
+    "regressions",
+    "unconfirmed_regressions",
+    "reported",
+    "harm_unknown",
 }
 
 
@@ -43,7 +41,7 @@ def regressions_sentence(regressions: Sequence[Change], words: Words) -> str:
 
 
 def regression_sentences(regressions: Sequence[Change], words: Words) -> Iterator[str]:
-    """One for each of the largest, for where their number has been given."""
+    """A sentence for each of the largest regressions, for where their number has been given."""
     for change in regressions[:_REGRESSIONS_ON_PAGE_ONE]:
         yield capitalised(change_clause(change, words)) + words("join.stop")
     if len(regressions) > _REGRESSIONS_ON_PAGE_ONE:
@@ -110,7 +108,7 @@ def _reservations(conclusion: Conclusion, words: Words) -> list[str]:
 
 
 def verdict_sentences(conclusion: Conclusion, role: str, words: Words) -> Iterator[str]:
-    """`role` is what the other run is: previous, baseline or start."""
+    """A conclusion in sentences. `role` is what the other run is: previous, baseline or start."""
     names = _names(conclusion, words)
     both = {"new": names["new"], "old": words(f"standing.role_{role}", run=names["old"])}
     if conclusion.rests_on_given_figures:
@@ -152,7 +150,7 @@ def harm_sentences(conclusion: Conclusion, words: Words) -> Iterator[str]:
 
 
 def verdict_cell(conclusion: Conclusion | None, words: Words, link: str | None = None) -> Cell:
-    """Never a bare "better" for a run that should not be shipped."""
+    """A conclusion in a cell. It is never a bare "better" for a run that should not be shipped."""
     if conclusion is None:
         return Cell()
     regressions, reservations = conclusion.regressions, _reservations(conclusion, words)
@@ -178,6 +176,6 @@ def verdict_cell(conclusion: Conclusion | None, words: Words, link: str | None =
 
 def names_of(conclusions: Iterable[Conclusion]) -> Iterator[str]:
     """The runs and places that their sentences name."""
-    for own in conclusions:
-        places = (each.where for each in (*own.regressions, *own.unconfirmed))
-        yield from (own.baseline.name, own.candidate.name, *names_in(places))
+    for conclusion in conclusions:
+        places = (each.where for each in (*conclusion.regressions, *conclusion.unconfirmed))
+        yield from (conclusion.baseline.name, conclusion.candidate.name, *names_in(places))

@@ -34,9 +34,9 @@ def assumptions(criteria: Criteria, card: Scorecard, words: Words) -> Iterator[s
         )
     elif prices:
         dearest = sorted(prices, key=prices.__getitem__, reverse=True)
-        clauses = [_class_price(error, prices[error], card, words) for error in dearest[:_PRICES_IN_WORDS]]
-        if len(dearest) > len(clauses):
-            clauses.append(words("label.more", count=len(dearest) - len(clauses)))
+        clauses = words.first(
+            [_class_price(error, prices[error], card, words) for error in dearest], _PRICES_IN_WORDS
+        )
         yield words("cost.class_prices", clauses=words("join.clauses").join(clauses), other=_price(1, words))
 
 

@@ -24,7 +24,7 @@ _RATE_OF_CELL: dict[str | None, str] = {"tp": "recall", "fn": "frr", "fp": "far"
 
 @dataclass(frozen=True)
 class GridCell:
-    """`key` is tp, fn, fp or tn in a binary table."""
+    """A cell of a confusion table. `key` is tp, fn, fp or tn in a binary table."""
 
     count: str
     share: str = ""
@@ -35,9 +35,9 @@ class GridCell:
 
 @dataclass(frozen=True)
 class Grid:
-    """True classes down, predicted across. `totals` is empty in a table of differences.
+    """A confusion table, with true classes down and predicted ones across.
 
-    A last column of unanswered samples has no row.
+    `totals` is empty in a table of differences. A last column of unanswered samples has no row.
     """
 
     title: str
@@ -95,7 +95,7 @@ Matrix = Sequence[Sequence[float]]
 def grid_cells(
     counts: Matrix, totals: Matrix, keys: Sequence[Sequence[str]], words: Words
 ) -> list[list[GridCell]]:
-    """Each cell gives its rows, and its share of its true class by weight."""
+    """The cells, each with its count and its share of its true class by weight."""
 
     def cell(i: int, j: int) -> GridCell:
         count, key, whole = counts[i][j], keys[i][j] if keys else None, sum(totals[i])
@@ -112,7 +112,7 @@ def grid_cells(
 def confusion_grid(
     run: Run, card: Scorecard, words: Words, title: str | None = None, *, is_whole: bool = True
 ) -> Grid | None:
-    """Its cells lead to their samples, if the card `is_whole`: about all of the run's."""
+    """A run's confusion table. Its cells lead to their samples if the card `is_whole`, and covers all."""
     task = presentation_of(run)
     names = task.class_order(card)
     if not 0 < len(names) <= MOST_CLASSES_IN_A_GRID:
@@ -126,11 +126,15 @@ def confusion_grid(
             replace(cell, target=SamplesOf(run, actual=true, predicted=predicted))
             if (count or cell.key) and is_whole
             else cell
-            for predicted, cell, count in zip(names, row, own, strict=True)
+            for predicted, cell, count in zip(names, row, row_counts, strict=True)
         ]
-        for true, row, own in zip(names, grid_cells(counts, totals, task.cells, words), counts, strict=False)
+        for true, row, row_counts in zip(
+            names, grid_cells(counts, totals, task.cells, words), counts, strict=False
+        )
     ]
-    notes = ["confusion.caption", *["confusion.weighted"] * (card.sampling.weights is not None)]
+    notes = ["confusion.caption"]
+    if card.sampling.weights is not None:
+        notes.append("confusion.weighted")
     return Grid(
         title or words("confusion.title"),
         [class_label(name, run.criteria.positive, words) for name in names],

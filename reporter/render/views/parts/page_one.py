@@ -57,7 +57,7 @@ class Section:
 
 @dataclass(frozen=True)
 class PageOne:
-    """What stands between the checks and the next step. `chart` is drawn, or names one of the figures."""
+    """What stands between the checks and the next step. `chart` is drawn, or names one of the view's."""
 
     sections: Sequence[Section] = ()
     chart: Bars | str | None = None

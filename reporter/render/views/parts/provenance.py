@@ -44,11 +44,9 @@ def columns_text(run: Run, words: Words) -> str:
 
 def provenance(run: Run, card: Scorecard | None, words: Words) -> list[tuple[str, str]]:
     params = [f"{key} = {shortened(param_text(value), 200)}" for key, value in run.params.items()]
-    if len(params) > _MOST_PARAMS:
-        params[_MOST_PARAMS:] = [words("label.more", count=len(params) - _MOST_PARAMS)]
     entries = {
         "run": run.path,
-        "params": words("join.clauses").join(params),
+        "params": words("join.clauses").join(words.first(params, _MOST_PARAMS)),
         "tags": ", ".join(run.tags),
         "source": words("reported.source") if run.is_reported else f"{run.source.name} ({run.source.format})",
         "sha256": run.source.sha256,
@@ -76,7 +74,7 @@ def _made_by(origin: Provenance, words: Words) -> dict[str, str | None]:
 
 
 def brief_provenance(sides: Iterable[tuple[Run, Scorecard | None]], words: Words) -> list[tuple[str, str]]:
-    """A line for the baseline, and one for the candidate."""
+    """A line of provenance for the baseline, and one for the candidate."""
     wanted = {words(f"provenance.{key}") for key in ("run", "source", "sha256")}
     named = {words(f"provenance.{key}") for key in ("commit", "model", "mlflow_run")}
     lines = (
@@ -96,7 +94,7 @@ def provenance_table(run: Run, card: Scorecard | None, words: Words) -> Table:
 
 
 def methods_text(used: Iterable[tuple[str, str | None]], words: Words) -> str:
-    """From (metric, method) pairs: each method with the metrics that it serves."""
+    """Each method with the metrics that it serves, from pairs of a metric and its method."""
     by_method: dict[str, list[str]] = {}
     for key, method in used:
         if method is not None:

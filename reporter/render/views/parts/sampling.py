@@ -14,13 +14,13 @@ _MANY_GROUPS = 100
 
 
 def groups_text(groups: Groups, count: int, words: Words) -> str:
-    """Such as "40 speakers"."""
+    """A number of groups, such as "40 speakers"."""
     column = shortened(", ".join(groups.columns), 40)
     return words(f"groups.{groups.kind}", count=count, column=column)
 
 
 def samples_text(card: Scorecard, words: Words) -> str:
-    """Such as "37,720 trials from 40 speakers"."""
+    """A test set's size, such as "37,720 trials from 40 speakers"."""
     groups = card.sampling.groups
     return f"{card.samples:,}" if groups is None else drawn_from(card.samples, groups, groups.count, words)
 
@@ -45,8 +45,9 @@ def interval_note(card: Scorecard, words: Words) -> str:
 
 
 def terms(card: Scorecard) -> list[str]:
-    """For the glossary."""
-    return ["group"] * (card.sampling.groups is not None) + ["weight"] * (card.sampling.weights is not None)
+    """The glossary's terms for the groups and weights that a run has."""
+    used = {"group": card.sampling.groups, "weight": card.sampling.weights}
+    return [term for term, value in used.items() if value is not None]
 
 
 def groups_table(evaluation: Evaluation, words: Words) -> Table:
@@ -69,14 +70,15 @@ def groups_table(evaluation: Evaluation, words: Words) -> Table:
     ]
     rows = [
         [
-            Cell(shortened(own.name, 44), target=samples_of(own.name)),
-            count_cell(own.samples),
-            count_cell(own.errors, samples_of(own.name, errors=True)),
-            Cell(numbers.percent(own.rate, 1000), order=own.rate),
-            Cell(numbers.percent(own.share, 1000), order=own.share),
+            Cell(shortened(group.name, 44), target=samples_of(group.name)),
+            count_cell(group.samples),
+            count_cell(group.errors, samples_of(group.name, errors=True)),
+            Cell(numbers.percent(group.rate, 1000), order=group.rate),
+            Cell(numbers.percent(group.share, 1000), order=group.share),
         ]
-        for own in evaluation.worst_groups
+        for group in evaluation.worst_groups
     ]
     notes = [words("groups.table_note", shown=len(rows), groups=groups_text(groups, groups.count, words))]
-    notes += [words("groups.trials_note")] * (len(groups.codes) == 2)
+    if len(groups.codes) == 2:
+        notes.append(words("groups.trials_note"))
     return Table(words("groups.table"), columns, rows, words.sentences(notes), sortable=True)

@@ -23,7 +23,7 @@ _LONGEST_IN_A_TIP = 80
 
 
 def spot_clause(spot: WeakSpot, words: Words) -> str:
-    """Against the rest; but at the place's own mix of classes, where the plain figure would mislead."""
+    """A weak spot against the rest, taken at the spot's mix of classes if the plain figure would mislead."""
     plain, fair = (spot.value - other for other in (spot.rest, spot.comparable))
     is_fair = fair != 0 and 0.75 <= plain / fair <= 1.33
     value, other = words.values(
@@ -47,7 +47,7 @@ def spot_sentences(spots: Sequence[WeakSpot], scope: Scope | None, words: Words)
 
 
 def _kept_columns(scope: Scope) -> list[str]:
-    """Those that were searched. A text stands for its length too."""
+    """The kept columns that were searched. A text stands for its length too."""
     lengths = set(map(length_column, scope.texts))
     return list(dict.fromkeys((*(name for name in scope.columns if name not in lengths), *scope.texts)))
 
@@ -69,7 +69,7 @@ def searched_text(scope: Scope, words: Words) -> str:
 
 
 def _examples(examples: Sequence[Mistake], words: Words) -> Cell:
-    names = (shortened(own.id, 30) if own.id else words("search.row", row=own.row) for own in examples)
+    names = (shortened(each.id, 30) if each.id else words("search.row", row=each.row) for each in examples)
     return Cell(words("join.list").join(names), tone="muted")
 
 
@@ -118,24 +118,23 @@ def found_table(comparison: Comparison, words: Words) -> Table:
     rows = [
         [
             Cell(
-                words("join.labelled", label=words.place(own.where), text=words.short(own.metric)),
-                target=samples_behind(comparison, own),
+                words(
+                    "join.labelled", label=words.place(regression.where), text=words.short(regression.metric)
+                ),
+                target=samples_behind(comparison, regression),
             ),
-            *map(count_cell, (own.samples, own.broken, own.fixed)),
-            Cell(numbers.percent(own.share, 1), order=own.share),
-            _examples(own.examples, words),
+            *map(count_cell, (regression.samples, regression.broken, regression.fixed)),
+            Cell(numbers.percent(regression.share, 1), order=regression.share),
+            _examples(regression.examples, words),
         ]
-        for own in found
+        for regression in found
     ]
     return Table(words("search.found"), columns, rows, words("search.found_note"))
 
 
 def scope_table(scope: Scope | None, findings: Sequence[WeakSpot | FoundRegression], words: Words) -> Table:
     def listed(names: Sequence[str]) -> Cell:
-        more = [words("label.more", count=len(names) - _MOST_NAMES)] * (len(names) > _MOST_NAMES)
-        return Cell(
-            words("join.list").join([*(words.called(name, 30) for name in names[:_MOST_NAMES]), *more])
-        )
+        return Cell(words("join.list").join(words.first([words.called(n, 30) for n in names], _MOST_NAMES)))
 
     scope = scope or Scope()
     lines = {words("search.searched", count=scope.places): _kept_columns(scope)}

@@ -25,7 +25,7 @@ def state_of(outcome: Outcome) -> str:
 
 
 def target_text(outcome: Outcome, words: Words) -> str:
-    """Such as "miss rate at most 2%". A rule that could not be read is given as it was written."""
+    """A target in words, such as "miss rate at most 2%". One that could not be read stays as written."""
     key, limit = outcome.metric, outcome.limit
     if key is None or limit is None:
         return shortened(outcome.rule, 80)
@@ -42,7 +42,7 @@ def target_text(outcome: Outcome, words: Words) -> str:
 
 @dataclass(frozen=True)
 class TargetWording:
-    """A rule about each of many slices is one target, which stands as its worst slice does."""
+    """How a run stands against its targets. A rule about many slices stands as its worst slice does."""
 
     outcomes: Sequence[Outcome]
     words: Words
@@ -50,7 +50,7 @@ class TargetWording:
 
     @cached_property
     def worst(self) -> list[Outcome]:
-        """One for each rule, with those that are not met first."""
+        """The worst outcome of each rule, with those that are not met first."""
         by_rule: dict[str, list[Outcome]] = {}
         for outcome in self.outcomes:
             if not outcome.skipped:

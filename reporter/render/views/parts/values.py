@@ -34,7 +34,7 @@ def values_table(run: Run, words: Words) -> Table:
 
 
 def deltas_table(deltas: Mapping[str, Delta], names: tuple[str, str], title: str, words: Words) -> Table:
-    """No colour, which is kept for a change that is more than chance."""
+    """The changes in given figures, without the colour that marks a change as more than chance."""
     columns = [
         Column(words("label.metric"), "text"),
         *run_columns(names, words),
@@ -70,7 +70,7 @@ def movement(key: str, delta: Delta, words: Words) -> str:
 
 
 def worsened(deltas: Mapping[str, Delta], primary: str, words: Words) -> Iterator[str]:
-    """The verdict takes no account of own values, so the reader must."""
+    """A sentence on the given figures that got worse, of which the verdict takes no account."""
     clauses = [
         words(
             "values.from_to",
@@ -81,7 +81,7 @@ def worsened(deltas: Mapping[str, Delta], primary: str, words: Words) -> Iterato
         for key, delta in deltas.items()
         if delta.direction == "worse" and key != primary
     ]
-    if len(clauses) > _MOST_IN_WORDS:
-        clauses[_MOST_IN_WORDS:] = [words("label.more", count=len(clauses) - _MOST_IN_WORDS)]
     if clauses:
-        yield words("values.worsened", clauses=words("join.clauses").join(clauses))
+        yield words(
+            "values.worsened", clauses=words("join.clauses").join(words.first(clauses, _MOST_IN_WORDS))
+        )

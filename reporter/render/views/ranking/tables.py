@@ -27,7 +27,7 @@ _MOST_IN_DETAIL = 20
 _MOST_PLACES = 12
 _SETS_IN_A_TABLE = 6
 _PARAMS_AS_COLUMNS = 3
-_OWN_VALUES_AS_COLUMNS = 2
+_GIVEN_VALUES_AS_COLUMNS = 2
 _MOST_LISTED = 12
 _TONES = {"leader": "strong", "behind": "muted", None: "muted"}
 
@@ -76,17 +76,17 @@ class RankingTables:
     def _table(
         self, title: str, columns: Sequence[Column], rows: Sequence[Sequence[Cell]], note: str = ""
     ) -> Table:
-        """With a row for each of the first candidates."""
+        """A table with a row for each of the first candidates."""
         count = len(self.ranking.candidates)
         cut = self.words("rank.cut", shown=len(rows), count=count) if len(rows) < count else ""
         first = Column(self.words("label.candidate"), "text")
         return Table(title, [first, *columns], rows, note, sortable=len(rows) > 3, footnote=cut)
 
     def standings(self, most: int = _MOST_CANDIDATES, *, on_page_one: bool = False) -> Table:
-        """Page one leaves the intervals to the bars, and the gaps and parameters to the full table."""
+        """The candidates in order. Page one leaves intervals to the bars, and has no gaps or parameters."""
         words, ranking, key = self.words, self.ranking, self.key
         shown, params = ranking.candidates[:most], [] if on_page_one else self._params_as_columns
-        given = own_keys([run for each in shown for run in each.runs], (key,))[:_OWN_VALUES_AS_COLUMNS]
+        given = own_keys([run for each in shown for run in each.runs], (key,))[:_GIVEN_VALUES_AS_COLUMNS]
         estimates = [each.overall.metrics.get(key, Estimate()) for each in shown]
         known = [end for each in estimates for end in (each.value, each.low, each.high) if end is not None]
         known += [value for each in shown for value in each.overall.repeats]
@@ -143,7 +143,7 @@ class RankingTables:
         return replace(table.without_empty_columns(), footnote=cut)
 
     def standings_in_parts(self) -> tuple[Table, Table]:
-        """The tail of a long field goes to the end, so that it does not bury the evidence on the leaders."""
+        """The leaders, and the tail of a long field, which goes last so as not to bury the evidence."""
         words, whole, count = self.words, self.standings(), len(self.ranking.candidates)
         first = count if count <= _ON_FIRST_PAGES else _MOST_IN_DETAIL
         rest = replace(whole, title=words("rank.rest"), rows=whole.rows[first:], note="")
@@ -191,7 +191,7 @@ class RankingTables:
         return replace(table, footnote=words.sentences(filter(None, notes)))
 
     def by_test_sets(self) -> list[Table]:
-        """As many tables as it takes, for the first two dozen test sets."""
+        """The standings on the first two dozen test sets, in as many tables as it takes."""
         starts = range(0, min(len(self.ranking.test_sets), 4 * _SETS_IN_A_TABLE), _SETS_IN_A_TABLE)
         return [self.by_test_set(2 * _MOST_IN_DETAIL, start) for start in starts]
 
@@ -236,7 +236,7 @@ class RankingTables:
 
     @property
     def metric_keys(self) -> list[str]:
-        """All that the tables show."""
+        """All the metrics that the tables show."""
         in_places = (key for closeup in self.ranking.closeups for _, key in self._places(closeup))
         return list(dict.fromkeys((self.key, *self._other_keys, *in_places)))
 
@@ -249,7 +249,7 @@ class RankingTables:
         ]
 
     def confusion_grids(self) -> Iterator[Grid]:
-        """Of the first few, over all folds."""
+        """The confusion tables of the first few candidates, over all folds."""
         words, positive = self.words, self.ranking.leader.runs[0].criteria.positive
         for closeup in self.ranking.closeups:
             for candidate, confusion in closeup.confusions.items():
@@ -305,9 +305,7 @@ class RankingTables:
             return Table("", [], [])
 
         def listed(texts: list[str]) -> Cell:
-            if len(texts) > _MOST_LISTED:
-                texts[_MOST_LISTED - 1 :] = [words("label.more", count=len(texts) - _MOST_LISTED + 1)]
-            return Cell(words("join.list").join(texts))
+            return Cell(words("join.list").join(words.first(texts, _MOST_LISTED)))
 
         rows = [
             [
@@ -328,7 +326,7 @@ class RankingTables:
 
 
 def _param(value: ParamValue) -> str:
-    """A sweep draws its numbers at random, and few of their digits matter."""
+    """A parameter's value, with only four digits of a number that a sweep drew at random."""
     text = param_text(value)
     number = parse_number(text) if "." in text and len(text) > 10 else None
     return shortened(text, 24) if number is None else f"{number:.4g}"

@@ -14,7 +14,7 @@ from reporter.render.figures import detection
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
 from reporter.render.text import capitalised, shortened
-from reporter.render.views.base import Style, View, names_in
+from reporter.render.views.base import Style, View, glossary, names_in
 from reporter.render.views.parts import sampling
 from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWording
 from reporter.render.views.parts.conclusion import change_clause, tone_of
@@ -46,7 +46,7 @@ class RankingView(View):
         self.ranking, self.tables = ranking, RankingTables(ranking, self.words)
         self.leader = words.short_name(ranking.leader.name)
         self._tied = [each for each in ranking.standing("tied") if each.overall.difference]
-        self._counted = [own for own in ranking.test_sets if own.counted]
+        self._counted = [test_set for test_set in ranking.test_sets if test_set.counted]
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -62,7 +62,7 @@ class RankingView(View):
         return replace(notice, details={**notice.details, "name": label})
 
     def _listed(self, names: Iterable[str]) -> str:
-        """Such as "a, b and c", or "a, b, c and 9 more"."""
+        """Names in a sentence, such as "a, b and c", or "a, b, c and 9 more"."""
         words, every = self.words, [self.words.short_name(name) for name in names]
         if len(every) > _NAMED_IN_WORDS:
             every[_NAMED_IN_WORDS - 1 :] = [words("rank.others", count=len(every) - _NAMED_IN_WORDS + 1)]
@@ -106,7 +106,7 @@ class RankingView(View):
 
     @property
     def is_grouped(self) -> bool:
-        return any(own.groups for own in self._counted)
+        return any(test_set.groups for test_set in self._counted)
 
     @property
     def facts(self) -> list[tuple[str, str]]:
@@ -124,12 +124,12 @@ class RankingView(View):
         if len(self._counted) > _NAMED_IN_WORDS:
             facts.append((words("compare.test_sets"), f"{len(self._counted):,}"))
         else:
-            for own in self._counted:
-                is_alone = len(ranking.test_sets) == 1 and not own.is_named
+            for test_set in self._counted:
+                is_alone = len(ranking.test_sets) == 1 and not test_set.is_named
                 facts.append(
                     (
-                        words("label.test_set") if is_alone else self.tables.set_label(own.name),
-                        self._size(own),
+                        words("label.test_set") if is_alone else self.tables.set_label(test_set.name),
+                        self._size(test_set),
                     )
                 )
         if (rule := ranking.rule) is not None:
@@ -139,16 +139,18 @@ class RankingView(View):
                     rule_label(rule, words) if rule.is_fitted else numbers.exact(rule.value),
                 )
             )
-        weights = dict.fromkeys(own.weight_column for own in self._counted if own.weight_column)
+        weights = dict.fromkeys(
+            test_set.weight_column for test_set in self._counted if test_set.weight_column
+        )
         facts.append((words("label.weighted_by"), shortened(words("join.list").join(weights), 40)))
         return [(label, text) for label, text in facts if text]
 
-    def _size(self, own: RankedOn) -> str:
+    def _size(self, test_set: RankedOn) -> str:
         words = self.words
-        text = words("compare.needed_samples", count=own.samples)
-        if own.groups and own.group_count:
-            text = sampling.drawn_from(own.samples, own.groups, own.group_count, words)
-        return words("rank.in_folds", text=text, count=own.folds) if own.folds > 1 else text
+        text = words("compare.needed_samples", count=test_set.samples)
+        if test_set.groups and test_set.group_count:
+            text = sampling.drawn_from(test_set.samples, test_set.groups, test_set.group_count, words)
+        return words("rank.in_folds", text=text, count=test_set.folds) if test_set.folds > 1 else text
 
     @property
     def lead(self) -> list[str]:
@@ -191,13 +193,16 @@ class RankingView(View):
 
     def _leader_sentence(self) -> str:
         words, ranking, leader = self.words, self.ranking, self.ranking.leader
-        repeats = sum(leader.test_sets[own.name].runs for own in self._counted) // max(1, len(self._counted))
+        repeats = sum(leader.test_sets[test_set.name].runs for test_set in self._counted) // max(
+            1, len(self._counted)
+        )
         over = (
             [words(f"rank.over_{ranking.repeats}", count=repeats)]
             if repeats > 1 and ranking.repeats != "none"
             else []
         )
-        over += [words("rank.over_sets", count=len(self._counted))] * (len(self._counted) > 1)
+        if len(self._counted) > 1:
+            over.append(words("rank.over_sets", count=len(self._counted)))
         fields = {"leader": self.leader, "metric": words.short(ranking.primary), "value": self._value(leader)}
         if len(ranking.standing(None)) + 1 == len(ranking.candidates):
             return words("rank.alone", **fields)
@@ -230,11 +235,11 @@ class RankingView(View):
     def _unranked(self) -> Iterator[str]:
         words, ranking = self.words, self.ranking
         for reason in ("untested", "undefined", "not_evaluated"):
-            if own := [each.name for each in ranking.candidates if each.overall.obstacle == reason]:
+            if names := [each.name for each in ranking.candidates if each.overall.obstacle == reason]:
                 yield words(
                     f"rank.field_{reason}",
-                    count=len(own),
-                    names=self._listed(own),
+                    count=len(names),
+                    names=self._listed(names),
                     metric=words.short(ranking.primary),
                 )
 
@@ -294,7 +299,7 @@ class RankingView(View):
         return words("join.clauses").join(clauses)
 
     def _tie_breakers(self) -> Iterator[str]:
-        """What would part those that are tied."""
+        """The sentences on what would part those that are tied."""
         words, ranking = self.words, self.ranking
         bottom, top = METRICS[ranking.primary].bounds
         if self._tied and ranking.detectable is not None:
@@ -313,7 +318,7 @@ class RankingView(View):
             yield words(f"rank.more_{lacking}")
 
     def _luck(self) -> Iterator[str]:
-        """What the figures leave out."""
+        """The sentences on the luck that the figures leave out."""
         words, ranking = self.words, self.ranking
         if ranking.flattery:
             yield words("rank.flattery", size=self._amount(ranking.flattery))
@@ -355,7 +360,7 @@ class RankingView(View):
         every = tables.standings(_MOST_IN_BRIEF), tables.by_test_set(_MOST_IN_BRIEF), tables.regressions()
         return [table for table in every if table]
 
-    def _figures(self) -> dict[str, Chart | HeatMap | None]:
+    def _charts(self) -> dict[str, Chart | HeatMap | None]:
         words, det_axes = self.words, self.style.settings.det_axes
         drawn = [each for each in self.ranking.closeups if each.curves]
         if len(self._counted) == 1 and drawn:
@@ -374,7 +379,7 @@ class RankingView(View):
         }
 
     def _traces(self, closeup: Closeup) -> list[detection.Trace]:
-        """The leader last, so that it lies on top."""
+        """The finalists' curves, with the leader last so that it lies on top."""
         names = self.ranking.finalists
         looks = dict(zip(names, zip(SERIES, DASHES, strict=True), strict=False))
         return [
@@ -402,12 +407,16 @@ class RankingView(View):
             words("rank.method", level=f"{ranking.level:.2g}"),
             words(f"rank.method_{ranking.repeats}"),
         ]
-        return words.sentences(sentences + [words("rank.method_sets")] * (len(self._counted) > 1))
+        if len(self._counted) > 1:
+            sentences.append(words("rank.method_sets"))
+        return words.sentences(sentences)
 
     def terms(self) -> list[tuple[str, str]]:
-        groups = ["group"] * self.is_grouped + ["weight"] * any(own.weight_column for own in self._counted)
+        groups = ["group"] if self.is_grouped else []
+        if any(test_set.weight_column for test_set in self._counted):
+            groups.append("weight")
         terms = ("tied", "points", "interval", *groups) if self.ranking.test_sets else ("reported",)
-        return self.glossary(self.tables.metric_keys, terms)
+        return glossary(self.words, self.tables.metric_keys, terms)
 
     def essential_names(self) -> Iterable[str]:
         ranking, compared = self.ranking, self.ranking.against_rival
@@ -416,6 +425,6 @@ class RankingView(View):
             places += (change.where for _, change in (*compared.regressions, *compared.unconfirmed))
         candidates, test_sets = (
             (each.name for each in ranking.candidates),
-            (own.name for own in ranking.test_sets),
+            (test_set.name for test_set in ranking.test_sets),
         )
         return *candidates, *test_sets, *names_in(places)

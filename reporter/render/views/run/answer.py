@@ -21,7 +21,7 @@ _TONES = {
 
 
 class RunAnswer:
-    """It rests on the team's targets; else on its costs; and with neither, there is none to give."""
+    """A run's title and next step, by its targets or else its costs. With neither there is no verdict."""
 
     def __init__(self, evaluation: Evaluation, targets: TargetWording, words: Words) -> None:
         self._evaluation, self._targets, self._words = evaluation, targets, words

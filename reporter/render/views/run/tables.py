@@ -31,7 +31,7 @@ _LABELS_IN_A_CELL = 3
 
 
 def metric_label(key: str, criteria: Criteria, words: Words) -> str:
-    """With the values of its parameters, without which it says nothing."""
+    """A metric's name with the values of its parameters, without which it says nothing."""
     if f"parameters.{key}" not in words.entries:
         return words.name(key)
     return words(
@@ -74,7 +74,7 @@ def classes_table(evaluation: Evaluation, words: Words) -> Table:
 
 
 def all_classes_table(evaluation: Evaluation, words: Words) -> Table:
-    """For the end of a report whose first table shows only the weakest, unless there are too many."""
+    """Every class, where the first table shows only the weakest and they are not too many."""
     names = list(evaluation.card.per_class)
     if not MOST_CLASSES_IN_A_GRID < len(names) <= presentation_of(evaluation.run).most_classes_listed:
         return Table("", [], [])
@@ -178,7 +178,7 @@ def _slice_table(column: str, parts: list[SliceResult], evaluation: Evaluation, 
 
     def ends(keys: Sequence[str]) -> list[float | None]:
         drawable = (estimate(part, key) for part in parts for key in keys)
-        return [end for own in drawable for end in (own.low, own.value, own.high)]
+        return [end for each in drawable for end in (each.low, each.value, each.high)]
 
     for_rates = BarAxis.for_rates(ends([key for key in drawn if METRICS[key].bounds[1] <= 1]))
     for key in (*drawn, *plain):
@@ -209,8 +209,7 @@ def _best_case(estimate: Estimate) -> float:
 
 
 def rule_label(rule: ThresholdRule, words: Words) -> str:
-    budget = f"{rule.value:g}" if rule.kind == "fa_per_hour" else f"{rule.value * 100:.6g}%"
-    return words(f"rule.{rule.kind}", budget=budget)
+    return words.rule(rule)
 
 
 def operating_table(evaluation: Evaluation, words: Words) -> Table:
@@ -269,7 +268,9 @@ def _several(answer: str) -> str:
     """The first few of several labels, so that no cut runs two of them together. Empty for a single one."""
     labels = answer.split(LABEL_SEPARATOR)
     shown = [shortened(label, 30) for label in labels[:_LABELS_IN_A_CELL]]
-    return " | ".join(shown + ["…"] * (len(labels) > len(shown))) if len(labels) > 1 else ""
+    if len(labels) > len(shown):
+        shown.append("…")
+    return " | ".join(shown) if len(labels) > 1 else ""
 
 
 def score_cell(mistake: Mistake) -> Cell:
@@ -331,7 +332,7 @@ def _columns_of_id(samples: Sequence[Mistake]) -> list[str]:
     by_values = {tuple(m.columns[name] for m in samples): name for name in samples[0].columns}
     found = [by_values.get(values) for values in zip(*parts, strict=False)]
     is_whole = all(found) and all(
-        m.id and len(own) == len(found) for m, own in zip(samples, parts, strict=True)
+        m.id and len(pieces) == len(found) for m, pieces in zip(samples, parts, strict=True)
     )
     return [name for name in found if name] if is_whole else []
 

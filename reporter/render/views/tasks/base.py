@@ -26,7 +26,7 @@ class Presentation(ABC):
     # The names of the confusion table's cells, row by row, where they have any.
     cells: tuple[Keys, ...] = ()
     leads_with_classes: bool
-    own_terms: Keys = ()  # for the glossary
+    extra_terms: Keys = ()  # for the glossary
     # Of many classes, the first table shows the weakest. A last one lists them all, up to this many.
     most_classes_listed = 0
     ranks_slices_by = "accuracy"  # where there are too many to show
@@ -51,8 +51,8 @@ class Presentation(ABC):
     def headline(self, run: Run, card: Scorecard) -> Keys:
         """The few numbers that a decision rests on. Page one shows those that the run has."""
 
-    def front_figure(self, run: Run, card: Scorecard) -> str | None:
-        """Page one's curve, where one says more than the classes do."""
+    def front_chart(self, run: Run, card: Scorecard) -> str | None:
+        """The name of page one's curve, where one says more than the classes do."""
         return None
 
     def counting_rule(self, card: Scorecard, words: Words) -> str | None:
@@ -67,7 +67,7 @@ class Presentation(ABC):
         """A metric's formula in symbols, and with this run's counts."""
 
     def more_class_tables(self, card: Scorecard, words: Words) -> list[Table]:
-        """What follows the table of classes."""
+        """The tables that follow the table of classes."""
         return []
 
     def class_order(self, card: Scorecard) -> tuple[str, ...]:

@@ -90,9 +90,9 @@ class BinaryPresentation(Presentation):
     def compared(self, run: Run, card: Scorecard) -> Keys:
         return ("frr", "far") if _purpose(run, card) == "general" else self.headline(run, card)
 
-    def front_figure(self, run: Run, card: Scorecard) -> str:
-        figures = {"hourly": "per_hour", "trials": "trade_off", "rare": "precision_recall"}
-        return figures.get(_purpose(run, card), "error_rates")
+    def front_chart(self, run: Run, card: Scorecard) -> str:
+        charts = {"hourly": "per_hour", "trials": "trade_off", "rare": "precision_recall"}
+        return charts.get(_purpose(run, card), "error_rates")
 
     def main_metrics(self, run: Run, card: Scorecard) -> Keys:
         added = {"trials": ("min_dcf",), "rare": ("average_precision",)}.get(_purpose(run, card), ())
@@ -117,12 +117,12 @@ class BinaryPresentation(Presentation):
         return _SUMS[key].format(**symbols), _SUMS[key].format(**values)
 
     def class_order(self, card: Scorecard) -> tuple[str, ...]:
-        """The positive class first."""
+        """The classes, the positive one first."""
         return card.confusion.classes[::-1]
 
 
 def time_between(per_hour: float, words: Words) -> str:
-    """Such as "58 minutes", for events that come this often."""
+    """The time between events that come this often, such as "58 minutes"."""
     hours = 1 / per_hour
     unit, size = (
         ("hours", hours)

@@ -16,12 +16,12 @@ _LISTED = 8
 
 def pooled(card: Scorecard, *, weighted: bool) -> BinaryCounts:
     """The counts of all labels together."""
-    each = (own.totals if weighted and own.totals else own.counts for own in card.per_class.values())
+    each = (label.totals if weighted and label.totals else label.counts for label in card.per_class.values())
     return BinaryCounts(*map(sum, zip(*each, strict=True)))
 
 
 def by_frequency(card: Scorecard, words: Words) -> Table:
-    """Labels with 1 to 9 samples, with 10 to 99, and so on. The rare ones often decide a macro average."""
+    """Results for the labels with 1 to 9 samples, 10 to 99, and so on. Rare ones sway a macro average."""
     bands: dict[int, list[ClassResult]] = {}
     for name in card.weakest_classes():
         bands.setdefault(len(str(card.per_class[name].counts.positives)), []).append(card.per_class[name])
@@ -36,9 +36,9 @@ def by_frequency(card: Scorecard, words: Words) -> Table:
         [
             Cell(words("join.range", low=f"{10 ** (digits - 1):,}", high=f"{10**digits - 1:,}")),
             count_cell(len(labels)),
-            count_cell(sum(not own.counts.tp for own in labels)),
+            count_cell(sum(not label.counts.tp for label in labels)),
             *(
-                Cell(numbers.percent(fmean(own.metrics[key].value or 0 for own in labels), 999))
+                Cell(numbers.percent(fmean(label.metrics[key].value or 0 for label in labels), 999))
                 for key in keys
             ),
         ]
@@ -63,9 +63,9 @@ def commonest_errors(card: Scorecard, words: Words) -> Table:
             for name in names[:_LISTED]
         ]
 
-    counts = {name: own.counts for name, own in card.per_class.items()}
-    missed = listed({name: (own.fn, own.positives) for name, own in counts.items()})
-    added = listed({name: (own.fp, own.tp + own.fp) for name, own in counts.items()})
+    counts = {name: label.counts for name, label in card.per_class.items()}
+    missed = listed({name: (each.fn, each.positives) for name, each in counts.items()})
+    added = listed({name: (each.fp, each.tp + each.fp) for name, each in counts.items()})
     columns = [
         Column(words(f"labels.{title}"), kind)
         for title, kind in (

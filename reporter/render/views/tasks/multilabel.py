@@ -47,15 +47,15 @@ class MultilabelPresentation(Presentation):
     def weaknesses(self, card: Scorecard, words: Words) -> Iterator[str]:
         weakest = card.weakest_classes()
         if card.weak_class is not None:
-            own = card.per_class[card.weak_class].counts
-            key = "labels.weakest" if own.fp else "labels.weakest_missed"
+            counts = card.per_class[card.weak_class].counts
+            key = "labels.weakest" if counts.fp else "labels.weakest_missed"
             yield words(
                 key if card.weak_class == weakest[0] else "search.weak_label",
                 labels=len(weakest),
                 name=words.called(card.weak_class),
-                tp=own.tp,
-                support=own.positives,
-                fp=own.fp,
+                tp=counts.tp,
+                support=counts.positives,
+                fp=counts.fp,
             )
         if (never := sum(not card.per_class[name].counts.tp for name in weakest)) > 1:
             yield words("labels.never_found", count=never)

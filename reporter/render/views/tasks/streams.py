@@ -18,7 +18,7 @@ class StreamPresentation(BinaryPresentation):
     in_trends = ("frr", "fa_per_hour", "far", "f1", "eer", "auc")
     in_slices = ("frr", "fa_per_hour"), ("far",)
     in_heat_maps = (("slices", "frr"), ("slices", "fa_per_hour"))
-    own_terms = ("refractory",)
+    extra_terms = ("refractory",)
 
     def lead(self, run: Run, card: Scorecard, words: Words) -> Iterator[str]:
         counts, stream, per_hour = card.counts, card.stream, card.metrics["fa_per_hour"]
