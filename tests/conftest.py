@@ -21,6 +21,12 @@ settings.load_profile("seeded")
 gc.set_threshold(200_000)
 
 
+def pytest_configure():
+    """Keeps the tests' folders in memory where there is room, as each commit would wait for the disk."""
+    if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 4 * 2**30:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Each test runs in an empty folder, away from the developer's own archive and mail settings."""
