@@ -1,11 +1,13 @@
 """What a task measures: the whole run, its classes and slices, and the data behind its figures."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from reporter.measure.confusion import BinaryCounts, Confusion, Tally
 from reporter.measure.curves import Curve, Histogram
-from reporter.measure.operating_points import OperatingPoint
+from reporter.measure.metrics.counts import CountMetric
+from reporter.measure.operating_points import OperatingPoint, readings_along
 from reporter.measure.sampling import Sampling
 from reporter.measure.thresholds import Threshold
 from reporter.model.estimate import Estimate, Where
@@ -121,14 +123,19 @@ class Scorecard:
 class Details:
     """What only a run's own report shows.
 
-    `readings` has a few metrics at each point of `curve`, and `class_curves` the ROC of the weakest classes.
+    `class_curves` has the ROC of the weakest classes.
     """
 
     operating_points: list[OperatingPoint] = field(default_factory=list)
     curve: Curve | None = None
-    readings: dict[str, list[float | None]] = field(default_factory=dict)
+    metrics_along_curve: tuple[CountMetric, ...] = ()
     histogram: Histogram | None = None
     class_curves: dict[str, Roc] = field(default_factory=dict)
+
+    @cached_property
+    def readings(self) -> dict[str, list[float | None]]:
+        """Those metrics at each point of `curve`. Only the threshold slider asks for them."""
+        return {} if self.curve is None else readings_along(self.curve, self.metrics_along_curve)
 
 
 def in_natural_order(per_class: dict[str, ClassResult]) -> dict[str, ClassResult]:

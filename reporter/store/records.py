@@ -10,7 +10,7 @@ from datetime import UTC
 from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, Table, delete, exists, insert, select, update
+from sqlalchemy import BindParameter, Connection, Table, bindparam, delete, exists, insert, select, update
 
 from reporter.errors import InputError
 from reporter.masking import masked_text
@@ -32,11 +32,18 @@ from reporter.store.tables import BASELINES, ESTIMATES, EXPERIMENTS, OWN_VALUES,
 _Pairs = Sequence[tuple[str, Any]]
 _KEYS_PER_QUERY = 500
 _SEALED_TEXT = ("name", "dataset", "test_set", "identity", "criteria", "source", "samples_sha256")
+# Built once, as building a query takes longer than running it.
+_KEYS: BindParameter[int] = bindparam("keys", expanding=True)
 _RECORDS = (
     select(RUNS, EXPERIMENTS.c.name.label("experiment"), BASELINES.c.run_id.label("baseline"))
     .join(EXPERIMENTS, EXPERIMENTS.c.id == RUNS.c.experiment_id)
     .outerjoin(BASELINES, BASELINES.c.run_id == RUNS.c.id)
+    .where(RUNS.c.id.in_(_KEYS))
 )
+_LISTS = {
+    table.name: select(table).where(table.c.run_id.in_(_KEYS)).order_by(table.c.run_id, table.c.position)
+    for table in (PARAMS, OWN_VALUES, TAGS)
+}
 
 
 def batches(keys: Sequence[int]) -> Iterator[Sequence[int]]:
@@ -125,7 +132,7 @@ def read_runs(connection: Connection, keys: Sequence[int]) -> list[Run]:
         for batch in batches(keys):
             params, values = (_pairs(connection, table, batch) for table in (PARAMS, OWN_VALUES))
             tags, amendments = _tags(connection, batch), read_amendments(connection, batch)
-            for row in connection.execute(_RECORDS.where(RUNS.c.id.in_(batch))):
+            for row in connection.execute(_RECORDS, {"keys": batch}):
                 # These figures are shown without the samples, whose reading would check the record.
                 if values[row.id] or not row.sample_count:
                     _check(row._asdict(), params[row.id], values[row.id], amendments[row.id])
@@ -154,7 +161,7 @@ def read_runs(connection: Connection, keys: Sequence[int]) -> list[Run]:
 
 def check_record(connection: Connection, key: int) -> None:
     with decoding("record"):
-        row: Any = connection.execute(_RECORDS.where(RUNS.c.id == key)).mappings().first()
+        row: Any = connection.execute(_RECORDS, {"keys": [key]}).mappings().first()
         if row is None:
             raise DamageError("its record is missing")
         params, values = (_pairs(connection, table, [key])[key] for table in (PARAMS, OWN_VALUES))
@@ -221,16 +228,14 @@ def _insert_pairs(connection: Connection, table: Table, key: int, pairs: _Pairs)
 def _pairs(connection: Connection, table: Table, keys: Sequence[int]) -> dict[int, list[tuple[str, Any]]]:
     """Each run's parameters or values."""
     pairs = defaultdict(list)
-    query = select(table).where(table.c.run_id.in_(keys)).order_by(table.c.run_id, table.c.position)
-    for row in connection.execute(query):
+    for row in connection.execute(_LISTS[table.name], {"keys": keys}):
         pairs[row.run_id].append((row.name, row.value))
     return pairs
 
 
 def _tags(connection: Connection, keys: Sequence[int]) -> dict[int, list[str]]:
     tags = defaultdict(list)
-    query = select(TAGS).where(TAGS.c.run_id.in_(keys)).order_by(TAGS.c.run_id, TAGS.c.position)
-    for row in connection.execute(query):
+    for row in connection.execute(_LISTS[TAGS.name], {"keys": keys}):
         tags[row.run_id].append(row.name)
     return tags
 

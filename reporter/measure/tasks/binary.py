@@ -18,7 +18,7 @@ from reporter.measure.metrics.base import applicable
 from reporter.measure.metrics.cost import COST, no_binary_model, pricing_of
 from reporter.measure.metrics.counts import EVERY, NEGATIVES, TN, TP, Formula, PerHour, Share
 from reporter.measure.metrics.means import OF_PROBABILITIES, UNANSWERED
-from reporter.measure.operating_points import operating_points, readings_along
+from reporter.measure.operating_points import operating_points
 from reporter.measure.sampling import Sampling
 from reporter.measure.scorecard import ClassResult, Details, Scorecard, SliceResult, in_natural_order
 from reporter.measure.tasks.base import (
@@ -183,7 +183,7 @@ class Binary(Task[BinaryEvidence]):
         last = self.per_hour if evidence.negative_hours else ACCURACY
         balance = COST if cheapest else counts.F1_SCORE
         shown = counts.RECALL, counts.FAR, counts.FRR, counts.PRECISION, balance, last
-        return replace(details, readings=readings_along(curve, shown))
+        return replace(details, metrics_along_curve=shown)
 
     def watched_rates(self, evidence: BinaryEvidence) -> list[WatchedRate]:
         wrong = ~evidence.correct
