@@ -9,7 +9,7 @@ import pytest
 import reporter
 from reporter.report import rendition_of
 from reporter.web.problems import RefusedError
-from reporter.web.workshop import Workshop
+from reporter.web.work_queue import WorkQueue
 
 
 @pytest.mark.parametrize("threshold", [None, "eer"])
@@ -27,18 +27,20 @@ def test_no_cycle_keeps_the_samples_of_a_rendered_comparison(wake, threshold):
 
 def test_work_that_nobody_waits_for_is_not_started():
     started, finish, left, done = threading.Event(), threading.Event(), threading.Event(), []
-    shop = Workshop(has_left=lambda: left.is_set() and threading.current_thread() is threading.main_thread())
+    queue = WorkQueue(
+        has_left=lambda: left.is_set() and threading.current_thread() is threading.main_thread()
+    )
     first = threading.Thread(
-        target=shop.made, args=("first", "pdf", lambda: started.set() or finish.wait(30))
+        target=queue.result, args=("first", "pdf", lambda: started.set() or finish.wait(30))
     )
     first.start()
     started.wait(30)
     threading.Timer(0.05, left.set).start()
     with pytest.raises(RefusedError):
-        shop.made("dropped", "pdf", lambda: done.append("dropped"))
+        queue.result("dropped", "pdf", lambda: done.append("dropped"))
     finish.set()
     first.join()
     left.clear()
-    shop.made("wanted", "pdf", lambda: done.append("wanted"))
-    shop.close()
+    queue.result("wanted", "pdf", lambda: done.append("wanted"))
+    queue.close()
     assert done == ["wanted"]

@@ -15,7 +15,10 @@ _MOST_VALUES = 200
 
 
 def facets_of(samples: Samples) -> dict[str, tuple[str, ...]]:
-    """Each with its values or ranges. They are offers: a large run's rarest values may be missing."""
+    """Those columns, each with its values or ranges.
+
+    They are offers: a large run's rarest values may be missing.
+    """
     some = samples
     if len(samples) > _ROWS_LOOKED_AT:
         some = samples.take(np.random.default_rng(0).integers(len(samples), size=_ROWS_LOOKED_AT))

@@ -25,7 +25,7 @@ _RANGE = re.compile(r"<(?P<below>.+)|(≥|>=)(?P<from>.+)|\[(?P<low>[^,]+),(?P<h
 
 
 def parse_conditions(text: str, known: Sequence[str], option: str) -> list[Condition]:
-    """From `a=1`, `a=1, b~word` or `[a=1][b=2]`. A comma parts them only before a `known` column's name."""
+    """The conditions in `a=1, b~word` or `[a=1][b=2]`. A comma parts them only before a `known` column."""
     text = text.strip()
     text = text[1:-1] if text.startswith("[") and text.endswith("]") else text
     names = "|".join(map(re.escape, known))
@@ -126,7 +126,7 @@ def _column(run: Run, samples: Samples, name: str, option: str) -> tuple[str, "p
     if name not in samples.columns and (measured := measured_column(name)):
         column, cells = _column(run, samples, measured, option)
         return length_column(column), pa.chunked_array([lengths_of(cells)]).cast(pa.string())
-    known, own = column_names(run, samples), run.source.columns.get("id", ())
-    of_ids = [] if samples.ids is None else ["id", *(own if len(own) == 1 else ())]
+    known, id_columns = column_names(run, samples), run.source.columns.get("id", ())
+    of_ids = [] if samples.ids is None else ["id", *(id_columns if len(id_columns) == 1 else ())]
     (column,) = resolve_columns([name], several([*known, *of_ids]), run.name, option)
     return column, column_of(samples, column) if column in known else samples.ids

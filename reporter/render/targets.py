@@ -14,7 +14,10 @@ class RunPair(NamedTuple):
 
 @dataclass(frozen=True)
 class SamplesOf:
-    """Some of a run's samples, as in a `Selection`. With a `baseline`, those that broke or were `fixed`."""
+    """Some of a run's samples, as in a `Selection`. With a `baseline`, those that broke or were `fixed`.
+
+    With a `row`, it is that one sample, and `seconds` is a moment in its recording.
+    """
 
     run: Run
     where: tuple[Condition, ...] = ()
@@ -25,6 +28,8 @@ class SamplesOf:
     errors: bool = False
     baseline: Run | None = None
     fixed: bool = False
+    row: int | None = None
+    seconds: float | None = None
 
     @property
     def exist(self) -> bool:

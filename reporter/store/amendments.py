@@ -46,7 +46,7 @@ def in_force(log: Sequence[StoredAmendment]) -> dict[int, StoredAmendment]:
 
 
 def read_amendments(connection: Connection, keys: Sequence[int]) -> dict[int, list[StoredAmendment]]:
-    """Oldest first, and empty for a run that has none."""
+    """Each run's log of amendments, oldest first."""
     columns = [AMENDMENTS.columns[name] for name in StoredAmendment._fields]
     query = select(AMENDMENTS.c.run_id, *columns).where(AMENDMENTS.c.run_id.in_(keys))
     found = defaultdict(list)

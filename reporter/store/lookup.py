@@ -1,11 +1,11 @@
 """From names and filters to the keys of runs. Only a failed look-up reads every name."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import count
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select
 
 from reporter.errors import GoneError, InputError, quoted_list, suggest
 from reporter.model.labels import natural_key
@@ -25,13 +25,17 @@ class Holder(NamedTuple):
 
 
 class RunFilter(NamedTuple):
-    """A run must have all the `tags`, and any of the `words` in its name."""
+    """Which runs are meant. A run must have all the `tags`, and any of the `words` in its name.
+
+    With no `experiment`, the words are sought in `experiment/name`.
+    """
 
     experiment: str | None = None
     tags: Sequence[str] = ()
     since: datetime | None = None
     words: Sequence[str] = ()
     test_set: str | None = None
+    needs_all_words: bool = False
 
 
 def experiment_names(connection: Connection) -> list[str]:
@@ -39,7 +43,7 @@ def experiment_names(connection: Connection) -> list[str]:
 
 
 def paths(connection: Connection, key: int | None = None) -> dict[int, str]:
-    """`experiment/name` by key, in order of recording: of one run, or of all."""
+    """Each run's `experiment/name` by its key, in order of recording: of one run, or of all."""
     query = _NAMES if key is None else _NAMES.where(RUNS.c.id == key)
     return {found: f"{experiment}/{name}" for found, experiment, name in sorted(connection.execute(query))}
 
@@ -47,7 +51,7 @@ def paths(connection: Connection, key: int | None = None) -> dict[int, str]:
 def select_keys(
     connection: Connection, chosen: RunFilter, last: int | None = None, skip: int = 0
 ) -> list[int]:
-    """Oldest first: the `last` of those before the `skip` newest."""
+    """The keys of the chosen runs, oldest first: the `last` of those before the `skip` newest."""
     query = select(RUNS.c.id).where(*_conditions(connection, chosen))
     query = query.order_by(RUNS.c.evaluated_at.desc(), RUNS.c.id.desc()).offset(skip or None)
     if last is not None:
@@ -63,12 +67,19 @@ def count_runs(connection: Connection, chosen: RunFilter) -> int:
 
 def experiment_sizes(connection: Connection) -> dict[str, int]:
     """The number of runs in each. The one with the latest run is first."""
-    own = RUNS.c.experiment_id == EXPERIMENTS.c.id
+    is_its_run = RUNS.c.experiment_id == EXPERIMENTS.c.id
     size, latest = (
-        select(each).where(own).scalar_subquery() for each in (func.count(), func.max(RUNS.c.evaluated_at))
+        select(each).where(is_its_run).scalar_subquery()
+        for each in (func.count(), func.max(RUNS.c.evaluated_at))
     )
     query = select(EXPERIMENTS.c.name, size).order_by(latest.desc(), EXPERIMENTS.c.id)
     return {name: int(runs) for name, runs in connection.execute(query)}
+
+
+def tag_names(connection: Connection, experiment: str | None) -> list[str]:
+    """The tags in use in one experiment, or in all."""
+    query = select(TAGS.c.name).join(RUNS).where(*_conditions(connection, RunFilter(experiment)))
+    return sorted(connection.scalars(query.distinct()), key=natural_key)
 
 
 def _conditions(connection: Connection, chosen: RunFilter) -> Iterator[ColumnElement[bool]]:
@@ -79,7 +90,12 @@ def _conditions(connection: Connection, chosen: RunFilter) -> Iterator[ColumnEle
     for tag in chosen.tags:
         yield exists().where(TAGS.c.run_id == RUNS.c.id, TAGS.c.name == tag)
     if chosen.words:
-        yield or_(*(RUNS.c.name.icontains(word, autoescape=True) for word in chosen.words))
+        name: ColumnElement[str] = RUNS.c.name
+        if chosen.experiment is None:
+            experiment = select(EXPERIMENTS.c.name).where(EXPERIMENTS.c.id == RUNS.c.experiment_id)
+            name = experiment.scalar_subquery() + "/" + name
+        found = (name.icontains(word, autoescape=True) for word in chosen.words)
+        yield and_(*found) if chosen.needs_all_words else or_(*found)
     if chosen.test_set is not None:
         yield RUNS.c.test_set == chosen.test_set
 
@@ -135,6 +151,38 @@ def once_named(connection: Connection, path: str) -> set[int]:
     return keys | {named.key} if named else keys
 
 
+def renamed_run(connection: Connection, reference: str) -> str | None:
+    """The present name of the run that last had this one, if that is certain."""
+    renamed = {
+        old: new for old, new in _renamings(connection, reference) if reference in (old, old.split("/")[1])
+    }
+    return _only(renamed.values())
+
+
+def renamed_experiment(connection: Connection, name: str) -> str | None:
+    """The experiment to which the runs of one that is gone were moved, if they all went to one."""
+    if experiment_key(connection, name) is not None:
+        return None
+    renamings = _renamings(connection, name)
+    return _only(new.split("/")[0] for old, new in renamings if old.split("/")[0] == name)
+
+
+def _renamings(connection: Connection, part: str) -> list[tuple[str, str]]:
+    """The earlier and the present name of runs whose earlier name holds this text.
+
+    The latest change is last.
+    """
+    query = _NAMES.add_columns(AMENDMENTS.c.earlier_path).join(AMENDMENTS).order_by(AMENDMENTS.c.amended_at)
+    rows = connection.execute(query.where(AMENDMENTS.c.earlier_path.contains(part, autoescape=True)))
+    renamings = ((earlier, f"{experiment}/{name}") for _, experiment, name, earlier in rows)
+    return [(old, new) for old, new in renamings if old != new]
+
+
+def _only(names: Iterable[str]) -> str | None:
+    distinct = set(names)
+    return distinct.pop() if len(distinct) == 1 else None
+
+
 def current_key(connection: Connection, run: Run) -> int | None:
     """The run's key, unless it has been deleted or was read from another archive."""
     return run.key if holder(connection, run.experiment, run.name) == (run.key, run.identity) else None
@@ -154,7 +202,7 @@ def changed_meanwhile(run: Run) -> GoneError:
 
 
 def keys_of(connection: Connection, name: str) -> list[int]:
-    """Of the experiment of this name, or else of the one run."""
+    """The keys of the runs of the experiment of this name, or else that of the one run."""
     if not isinstance(name, str) or experiment_key(connection, name) is None:
         return [resolve(connection, name)]
     return select_keys(connection, RunFilter(name))
@@ -231,6 +279,8 @@ def _unknown_run(connection: Connection, reference: str) -> InputError:
     known = list(paths(connection).values())[::-1]
     if not known:
         advice = "The archive is empty; add a run with `reporter record FILE`."
+    elif renamed := renamed_run(connection, reference):
+        advice = f"It was renamed, and is now {renamed}."
     elif experiment_key(connection, reference) is not None:
         advice = f"That is an experiment; its newest run is {reference}/@latest."
     elif "/" in reference:

@@ -39,7 +39,10 @@ class Store:
     """The runs in a SQLite file or a PostgreSQL database."""
 
     def __init__(self, location: str, *, create: bool = False, salvage: bool = False) -> None:
-        """With `salvage`, a file is left as it is, even an older one, and read as far as it can be."""
+        """Open the archive.
+
+        With `salvage`, a file is left as it is, even an older one, and read as far as it can be.
+        """
         self.display = hide_password(location)
         self._database = _database_at(location)
         make_current(self._database, create=create, salvage=salvage)
@@ -47,7 +50,7 @@ class Store:
     def add(
         self, run: Run, samples: "Samples | None", summary: MetricsByPart, *, rename: bool
     ) -> tuple[Run, bool]:
-        """The stored run, and whether it is new. With `rename`, a taken name becomes `name-2`."""
+        """Store a run, and give it with whether it is new. With `rename`, a taken name becomes `name-2`."""
         from reporter.store.parquet import encode
 
         with spooling() as spool:
@@ -64,7 +67,7 @@ class Store:
                 return self._read_run(connection, key), True
 
     def find(self, reference: str) -> Run:
-        """`EXPERIMENT/NAME`, a unique `NAME`, or `EXPERIMENT/@latest`, `@previous` or `@baseline`."""
+        """The run `EXPERIMENT/NAME`, a unique `NAME`, or `EXPERIMENT/@latest`, `@previous` or `@baseline`."""
         with transaction(self._database, "read") as connection:
             return self._read_run(connection, lookup.resolve(connection, reference))
 
@@ -77,13 +80,13 @@ class Store:
         last: int | None = None,
         damaged: list[str] | None = None,
     ) -> list[Run]:
-        """Oldest first. A run whose record is past reading is left out, and named in `damaged` or the log."""
+        """The runs that match, oldest first. An unreadable one is only named, in `damaged` or the log."""
         return self.chosen(lookup.RunFilter(experiment, tags, since), last=last, damaged=damaged)
 
     def chosen(
         self, runs: lookup.RunFilter, *, last: int | None, skip: int = 0, damaged: list[str] | None = None
     ) -> list[Run]:
-        """As `runs`, less the `skip` newest."""
+        """The runs that a filter keeps, as `runs` gives them, less the `skip` newest."""
         with suppress(DamageError), transaction(self._database, "read") as connection:
             keys = lookup.select_keys(connection, runs, last, skip)
             return records.read_runs(connection, keys)
@@ -92,7 +95,7 @@ class Store:
         return [run for key in keys for run in self._readable(key, damaged)]
 
     def keys_of(self, names: Sequence[str]) -> set[int]:
-        """Of these runs, and of all runs of these experiments."""
+        """The keys of these runs, and of all runs of these experiments."""
         with transaction(self._database, "read") as connection:
             return {key for name in names for key in lookup.keys_of(connection, name)}
 
@@ -107,6 +110,18 @@ class Store:
     def experiment_sizes(self) -> dict[str, int]:
         with transaction(self._database, "read") as connection:
             return lookup.experiment_sizes(connection)
+
+    def tags(self, experiment: str | None) -> list[str]:
+        with transaction(self._database, "read") as connection:
+            return lookup.tag_names(connection, experiment)
+
+    def renamed_run(self, reference: str) -> str | None:
+        with transaction(self._database, "read") as connection:
+            return lookup.renamed_run(connection, reference)
+
+    def renamed_experiment(self, name: str) -> str | None:
+        with transaction(self._database, "read") as connection:
+            return lookup.renamed_experiment(connection, name)
 
     def baseline(self, experiment: str) -> Run | None:
         with transaction(self._database, "read") as connection:
@@ -143,13 +158,13 @@ class Store:
             return decode(read_earlier_chunks(connection, key, positions[amendment]))
 
     def summaries(self, runs: Sequence[Run], *, overall_only: bool = False) -> list[MetricsByPart | None]:
-        """None where the cache is absent, unreadable, or from another version of the analysis."""
+        """Each run's cached figures, or None where they are absent, unreadable or out of date."""
         keys = [run.key for run in runs if run.key is not None]
         cached = readable_summaries(self._database, keys, overall_only=overall_only)
         return [None if run.key is None else cached.get(run.key) for run in runs]
 
     def cache(self, run: Run, summary: MetricsByPart) -> None:
-        """Does nothing if the archive is read-only or full, or the run has gone: a report needs no cache."""
+        """Cache a run's figures, unless the archive is read-only or full, or the run has gone."""
         if self._database.is_outdated:
             return
         with suppress(ArchiveError), transaction(self._database, "write") as connection:
@@ -165,7 +180,7 @@ class Store:
         untags: Sequence[str] = (),
         baseline: bool | None = None,
     ) -> Run:
-        """None leaves a value as it is; an empty note clears it."""
+        """Change a run's note, tags or mark. None leaves a value as it is; an empty note clears it."""
         with transaction(self._database, "write") as connection:
             key = self._key(connection, run)
             if note is not None:
@@ -178,15 +193,18 @@ class Store:
             return self._read_run(connection, key)
 
     def amend(self, amended: Iterable[tuple[Run, Run, "Samples | None"]]) -> list[Run]:
-        """All or none. Each is a run as it was read, its new version, and any new samples."""
+        """Amend all these runs or none.
+
+        Each comes as it was read, with its new version and any new samples.
+        """
         from reporter.store.parquet import encode
 
         with spooling() as spool:
             waiting = []
             for earlier, run, samples in amended:
-                own = spool.following()
-                own.extend(() if samples is None else encode(samples))
-                waiting.append(versions.NewVersion(earlier, run, None if samples is None else own))
+                chunks = spool.following()
+                chunks.extend(() if samples is None else encode(samples))
+                waiting.append(versions.NewVersion(earlier, run, None if samples is None else chunks))
             if not waiting:
                 return []
             with transaction(self._database, "write") as connection:
@@ -197,7 +215,7 @@ class Store:
                 return records.read_runs(connection, keys)
 
     def undo(self, runs: Sequence[Run]) -> list[Run]:
-        """All or none. Each goes back to the version before its last amendment in force."""
+        """Take back the last amendment in force of all these runs, or of none."""
         with transaction(self._database, "write") as connection:
             keys = [self._key(connection, run) for run in runs]
             for key, run in zip(keys, runs, strict=True):
@@ -206,9 +224,9 @@ class Store:
             return records.read_runs(connection, keys)
 
     def delete(self, run: Run | str) -> list[str]:
-        """A reference works too, even for a run so damaged that `find` cannot return it.
+        """Delete a run, and give the backups, made by upgrades, that still hold its samples.
 
-        Returns the backups, made by upgrades, that still hold its samples.
+        A reference works too, even for a run so damaged that `find` cannot return it.
         """
         with transaction(self._database, "write") as connection:
             key = lookup.resolve(connection, run) if isinstance(run, str) else self._key(connection, run)

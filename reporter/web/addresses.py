@@ -8,21 +8,24 @@ from urllib.parse import quote, urlencode
 from reporter.model.estimate import Where
 from reporter.model.run import Run
 from reporter.render.targets import RunPair, SamplesOf, Target
-from reporter.web.parameters import JUDGING, WORDING, Query
+from reporter.web.choice import Choice
+from reporter.web.parameters import Query
 
 
 @dataclass(frozen=True)
 class Address:
+    """A page and its parameters. As text, it is a relative link."""
+
     route: str
     parameters: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def but(self, **changes: Any) -> "Address":
-        """None, False and an empty list take a parameter out."""
+        """The address with these changes. None, False and an empty list take a parameter out."""
         changed = {**self.parameters, **{name: _texts(value) for name, value in changes.items()}}
         return Address(self.route, {name: texts for name, texts in changed.items() if texts})
 
     def fields(self, *without: str) -> list[tuple[str, str]]:
-        """As a form holds them."""
+        """The name and text of each parameter but these, as a form holds them."""
         return [
             (name, text) for name, texts in self.parameters.items() if name not in without for text in texts
         ]
@@ -39,25 +42,27 @@ def _texts(value: object) -> list[str]:
 
 
 class Links:
-    """From one page. Every link keeps its language, and a link out of a report keeps how that is judged."""
+    """The links from one page. Each carries the reader's choice."""
 
     def __init__(self, query: Query) -> None:
-        self.here = Address(query.route, query.texts)
-        self._wording, self._judging = query.only(*WORDING), query.only(*JUDGING)
+        self.here = Address(query.route, query.texts).but(was=None)
+        self.choice = Choice.of(query)
 
-    def to(self, route: str, **parameters: Any) -> Address:
-        return Address(route).but(**parameters, **self._wording)
+    def to(self, route: str, *runs: Run, **parameters: Any) -> Address:
+        """The address of a page, which is about these runs if any are given."""
+        experiment = runs[-1].experiment if runs else parameters.get("experiment")
+        return Address(route).but(**parameters).but(**self.choice.carried_to(route, experiment, runs))
 
     def __call__(self, target: Target | None) -> Address | None:
         match target:
             case Run():
-                return self._judged("run", [target], name=target.path)
+                return self.to("run", target, name=target.path)
             case RunPair(baseline, candidate):
-                return self._judged("compare", target, baseline=baseline.path, candidate=candidate.path)
+                return self.to("compare", *target, baseline=baseline.path, candidate=candidate.path)
             case SamplesOf() if target.exist:
-                return self._judged(
+                return self.to(
                     "samples",
-                    [target.run],
+                    target.run,
                     run=target.run.path,
                     baseline=target.baseline and target.baseline.path,
                     fixed=target.fixed,
@@ -67,9 +72,7 @@ class Links:
                     missed=target.missed,
                     added=target.added,
                     where=[Where.of([condition]).label for condition in target.where],
+                    row=target.row,
+                    at=target.seconds,
                 )
         return None
-
-    def _judged(self, route: str, runs: Sequence[Run], **parameters: Any) -> Address:
-        """Figures with no samples cannot be judged anew."""
-        return self.to(route, **parameters, **({} if all(run.is_reported for run in runs) else self._judging))

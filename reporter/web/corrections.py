@@ -6,72 +6,64 @@ from dataclasses import dataclass, replace
 
 from reporter.analysis.selection import Selection
 from reporter.errors import InputError, ReporterError
+from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
-from reporter.render.text import shortened
+from reporter.render.short_names import short_names
+from reporter.render.text import capitalised, shortened
+from reporter.render.views.served.browsing import threshold_text
 from reporter.store.lookup import RunFilter
 from reporter.web import lists, reports, samples
-from reporter.web.causes import Cause, cause_of
+from reporter.web.addresses import Address
 from reporter.web.forms import Field, Fields, Form
-from reporter.web.library import MOST_RUNS, Library
-from reporter.web.parameters import Query
-from reporter.web.problems import Problem, RefusedError
-from reporter.web.visit import Navigation, Visit
+from reporter.web.page_request import Link, Navigation, PageRequest
+from reporter.web.parameters import FILTERS, ROUTES, Query
+from reporter.web.problems import RefusedError
+from reporter.web.renamed import RUN_PARAMETERS
+from reporter.web.served_archive import MOST_RUNS, ServedArchive
 
-_RUN_FIELDS = {
-    "run": ["name"],
-    "compare": ["baseline", "candidate"],
-    "samples": ["run", "baseline"],
-}
-# For a parameter that the page's usual form lacks. Any other goes by its name in the address.
-_LABELS = {
-    "name": "label.run",
-    "run": "label.run",
-    "baseline": "label.baseline",
-    "candidate": "label.candidate",
-    "experiment": "site.experiment",
-    "metric": "label.metric",
-    "threshold": "label.threshold",
-    "slice": "served.slices",
-    "where": "served.condition",
-    **{name: f"served.{name}" for name in ("since", "tag", "last", "by", "folds", "better")},
-}
-_NARROWING = "since", "tag", "last"
+Given = Sequence[tuple[str, list[str]]]
+# The parameters that say which runs a page is about. The last one's fields make its form.
+_SUBJECTS = {"run": ["name"], "compare": ["baseline", "candidate"], "samples": ["baseline", "run"]}
+_NARROWING = *FILTERS, "last"
 _MOST_EXPERIMENTS_OFFERED = 200
 
 
 @dataclass(frozen=True)
 class Correction:
-    """`advice` is empty where the cause is not known."""
+    """The way out of a refusal. `advice` is empty where the cause is not known.
+
+    `readings` has a link for each thing that the reader may have meant.
+    """
 
     navigation: Navigation
     form: Form | None
     advice: str
+    readings: Sequence[Link]
+    runs: Address
 
 
 def correction_of(
-    problem: Problem, library: Library, route: str, given: Sequence[tuple[str, list[str]]]
+    error: InputError | RefusedError, archive: ServedArchive, route: str, given: Given
 ) -> Correction | None:
-    """None if the archive or the settings fail it too, as the first trouble is the one to tell."""
+    """The correction, unless the archive or the settings fail it too: only the first trouble is told."""
     with suppress(ReporterError, RefusedError):
-        visit = _visit(library, route, given)
-        cause = cause_of(problem.detail, route, visit.query.texts)
-        if cause and cause.code == "direction":
+        request = asked = _lenient_request(archive, route, given)
+        if isinstance(error, InputError) and error.code == "direction":
             # An answer holds for one metric, so the form must name it.
-            visit = _visit(library, route, [*given, ("metric", [cause.name])])
-        mending = _Mending(visit, cause, is_ticking=problem.code in ("pick_two", "pick_several"))
-        form = mending.form()
-        # The other language is to show this page again, and not one for a metric that was filled in.
-        navigation = _visit(library, route, given).navigation(mending.experiment)
-        return Correction(navigation, form, mending.advice(form))
+            request = _lenient_request(archive, route, [*given, ("metric", [error.value])])
+        builder = _CorrectionBuilder(request, error)
+        form, experiment = builder.form(), builder.experiment
+        runs = asked.links.to("runs", experiment=experiment)
+        return Correction(asked.navigation(experiment), form, builder.advice(form), builder.readings(), runs)
     return None
 
 
-def _visit(library: Library, route: str, given: Sequence[tuple[str, list[str]]]) -> Visit:
-    """Without a language or a vocabulary that does not exist."""
+def _lenient_request(archive: ServedArchive, route: str, given: Given) -> PageRequest:
+    """The request as it was sent, less a language or a vocabulary that does not exist."""
 
-    def without(*names: str) -> Visit:
+    def without(*names: str) -> PageRequest:
         kept = (each for each in given if each[0] not in names)
-        return Visit(library, None, Query(route, kept, lenient=True))
+        return PageRequest(archive, None, Query(route, kept, lenient=True))
 
     for names in ((), ("vocabulary",)):
         with suppress(InputError):
@@ -79,16 +71,35 @@ def _visit(library: Library, route: str, given: Sequence[tuple[str, list[str]]])
     return without("lang", "vocabulary")
 
 
-class _Mending:
-    def __init__(self, visit: Visit, cause: Cause | None, *, is_ticking: bool) -> None:
-        self._visit, self._cause, self._faulty = visit, cause, cause.field if cause else ""
-        self._query, self._words, self._store = visit.query, visit.words, visit.library.store()
-        self._fields = Fields(visit, visit.words, self._faulty)
+def _parameter_at_fault(error: InputError, query: Query) -> str:
+    """The one that the error names, or else the one that holds the text at fault. Empty if there is none."""
+    if error.code == "direction":
+        return "better"
+    if (option := error.option.removeprefix("--")) in ROUTES[query.route]:
+        return option
+    if not error.value:
+        return ""
+    texts = [(name, text.removeprefix("-")) for name, listed in query.texts.items() for text in listed]
+    exact = (name for name, text in texts if text == error.value)
+    # Of a run's name, the error may have only a part of what was typed, or the other way round.
+    partial = (
+        name for name, text in texts if error.value in text.split("/") or text in error.value.split("/")
+    )
+    return next(exact, None) or next(partial, "")
+
+
+class _CorrectionBuilder:
+    def __init__(self, request: PageRequest, error: InputError | RefusedError) -> None:
+        self._request, self._error = request, error
+        self._query, self._words, self._store = request.query, request.words, request.archive.store()
+        self._faulty = _parameter_at_fault(error, self._query) if isinstance(error, InputError) else ""
+        self._fields = Fields(request, request.words, self._faulty)
         route, texts = self._query.route, self._query.texts
-        self._is_ticking = is_ticking or (route in ("compare", "rank") and "run" in (*texts, self._faulty))
-        references = [
-            text for name in ("name", "candidate", "run", "baseline") for text in texts.get(name, ())
-        ]
+        self._is_ticking = error.code in ("pick_two", "pick_several") or (
+            (route == "compare" and "run" in texts and not self._query.only("baseline", "candidate"))
+            or (route in ("history", "rank") and request.choice.picks_runs)
+        )
+        references = [text for name in RUN_PARAMETERS for text in texts.get(name, ())]
         self._found: dict[str, Run] = {}
         for reference in references:
             with suppress(InputError):
@@ -104,29 +115,49 @@ class _Mending:
         self.experiment = next((name for name in likely if name in self._experiments), None)
 
     def form(self) -> Form | None:
-        if self._cause and self._cause.code in ("one_run", "no_samples") and not self._narrowing():
+        narrowing = [
+            name
+            for name in self._query.only(*_NARROWING)
+            if name == "last" or self._request.choice.is_used(name, self._query.route)
+        ]
+        if self._error.code in ("one_run", "no_samples", "unmatched") and not narrowing:
             return None  # no choice would help
         fields = [*self._choice_of_runs(), *self._usual()]
-        for name in dict.fromkeys(filter(None, (self._faulty, *self._narrowing()))):
+        for name in dict.fromkeys(filter(None, (self._faulty, *narrowing))):
             if all(field.name != name for field in fields):
                 fields += self._lacking(name)
         if not fields:
             return None
         fields.sort(key=lambda field: field.kind == "ticks")
-        address = self._visit.links.here.but(format=None)
+        address = self._request.links.here.but(format=None)
         return Form(
             self._words("problem.correct"), address, self._marked(fields), self._words("served.apply")
         )
 
     def advice(self, form: Form | None) -> str:
-        if self._cause is None:
+        error, key = self._error, f"cause.{self._error.code}"
+        if error.code == "no_experiment" and self._faulty != "experiment":
+            key = "cause.no_run"
+        entry = self._words.entries.get(key)
+        if not isinstance(error, InputError) or entry is None or ("{field}" in entry and not self._faulty):
             return ""
         marked = (field for field in (form.fields if form else ()) if field.is_faulty)
         label = next((field.caption for field in marked), self._faulty)
-        return self._words(f"cause.{self._cause.code}", field=label, name=shortened(self._cause.name))
+        return self._words(key, field=label, name=shortened(error.value))
 
-    def _narrowing(self) -> list[str]:
-        return list(self._query.only(*_NARROWING))
+    def readings(self) -> list[Link]:
+        """For a threshold such as 1%: the two budgets, and the score."""
+        if not isinstance(self._error, InputError) or self._error.code != "threshold_ambiguous":
+            return []
+        share, here, readings = self._error.value, self._request.links.here, []
+        for text in (f"far={share}", f"frr={share}", share):
+            with suppress(InputError):  # a budget is at most 100%
+                rule = ThresholdRule.parse(text)
+                label = threshold_text(rule, self._words)
+                if not rule.is_fitted:
+                    label, text = self._words("served.score_of", score=label), str(rule)
+                readings.append((capitalised(label), here.but(threshold=text)))
+        return readings
 
     def _latest_runs(self) -> list[Run]:
         if self.experiment is None:
@@ -134,51 +165,50 @@ class _Mending:
         return self._store.chosen(RunFilter(self.experiment), last=MOST_RUNS, damaged=[])
 
     def _choice_of_runs(self) -> list[Field]:
-        """A comparison always offers its runs. Another page does where the run is what is wrong."""
-        route, fields = self._query.route, self._fields
+        """The fields for the page's runs.
+
+        A comparison always has them, and another page where one is wrong.
+        """
+        route = self._query.route
         paths = [run.path for run in self._latest_runs()[: -reports.RUNS_OFFERED - 1 : -1]]
         if self._is_ticking:
-            return fields.ticks("run", "served.tab_runs", paths)
-        chosen, names = [], _RUN_FIELDS.get(route, ())
-        wrong = (self._faulty, *self._query.texts) if self._faulty in names else ()
-        for name in names:
-            if route == "compare" or name in wrong:
-                chosen += self._among(name, paths)
-        return chosen
+            return self._fields.ticks("run", paths)
+        names = _SUBJECTS.get(route, [])
+        if route != "compare":
+            names = list({**self._query.only(*names), self._faulty: []}) if self._faulty in names else []
+        return [field for name in names for field in self._among(name, paths)]
 
     def _among(self, name: str, values: Iterable[str]) -> list[Field]:
-        if choices := {value: shortened(value, 48) for value in values}:
-            return self._fields.select(name, _LABELS[name], choices, "served.unchosen")
-        return self._fields.text(name, _LABELS[name])
+        if choices := short_names(values, 48):
+            return self._fields.select(name, choices, "served.unchosen")
+        return self._fields.text(name)
 
     def _usual(self) -> list[Field]:
         """The page's own fields, as far as the runs that they are about can be found."""
-        visit, route = self._visit, self._query.route
-        named = self._query.texts.get({"run": "name", "compare": "candidate"}.get(route, "run"), ())
-        own = [self._found[each] for each in named if each in self._found]
+        request, route = self._request, self._query.route
+        named = self._query.texts.get(_SUBJECTS[route][-1], ()) if route in _SUBJECTS else ()
+        runs = [self._found[each] for each in named if each in self._found]
         with suppress(ReporterError, RefusedError):
-            if route in ("history", "rank", "runs") and not own:
-                own = self._latest_runs()
+            if route in ("history", "rank", "runs"):
+                runs = self._latest_runs()
             if route == "runs":
-                keys = visit.library.entry(own[-1]).metrics if own else ()
-                return lists.narrowing_fields(self._fields, keys, self._words)
-            if own and route == "samples":
-                whole = visit.library.selected(own[0], None, Selection(), {}, fixed=False)
-                return samples.filters_of(visit, own[0], whole, self._words.about(own[0]))
-            if own and not (route == "compare" and self._is_ticking):
-                return reports.adjustments(visit, self._fields, own)
+                keys = request.archive.entry(runs[-1]).metrics if runs else ()
+                return lists.narrowing_fields(self._fields, self.experiment, keys, self._words)
+            if runs and route == "samples":
+                whole = request.archive.selected(runs[0], None, Selection(), {}, fixed=False)
+                return samples.filters_of(request, runs[0], whole, self._words.about(runs[0]))
+            if runs:
+                return reports.adjustments(request, self._fields, runs)
         return []
 
     def _lacking(self, name: str) -> list[Field]:
+        """A field for a parameter that the page's usual form does not have."""
         if name == "experiment":
             return self._among(name, list(self._experiments)[:_MOST_EXPERIMENTS_OFFERED])
-        if name == "folds":
-            return self._fields.switch(name, _LABELS[name])
-        label = self._words(_LABELS[name]) if name in _LABELS else name
-        return [Field("text", name, label, [text]) for text in self._query.texts.get(name) or [""]]
+        return self._fields.switch(name) if name == "folds" else self._fields.text(name)
 
     def _marked(self, fields: Sequence[Field]) -> list[Field]:
-        """Of several with the faulty name, those that were filled in, and of these the typed ones."""
+        """The fields, with the faulty ones marked. Of several, typed ones come before chosen ones."""
         named = [field for field in fields if field.name == self._faulty]
         filled = [field for field in named if any(field.chosen)]
         faulty = [field for field in filled if field.kind == "text"] or filled or named[:1]

@@ -2,19 +2,23 @@
 
 import subprocess
 import sys
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
+from flask import Response, send_file
 from pandas import DataFrame
 
 from reporter.errors import OutputError
+from reporter.files import file_stem
 from reporter.render.pdf import render_pdf
 from reporter.render.spreadsheets import write_table
 from reporter.render.views.base import View
+from reporter.web.parameters import Texts
 from reporter.web.printer import Printed
 
-TYPES = {
+_TYPES = {
     "pdf": "application/pdf",
     "json": "application/json",
     "md": "text/markdown",
@@ -25,12 +29,29 @@ TYPES = {
 _SECONDS_FOR_A_PDF = 180
 
 
+def file_name(subject: str, options: Texts) -> str:
+    """The name of a download, without its suffix. Files made under other options get other names."""
+    parts = (_part_of_name(name, text) for name, texts in sorted(options.items()) for text in texts)
+    return "-".join(map(file_stem, filter(None, (subject, "-".join(parts)))))
+
+
+def _part_of_name(name: str, text: str) -> str:
+    if name in ("brief", "errors", "fixed", "folds") and text == "1":
+        return name
+    return text if name in ("lang", "where", "cost") else f"{name}-{text}"
+
+
+def download(content: bytes, name: str, form: str) -> Response:
+    """A file to save. It is not shown, so that no text in it is ever taken for a page."""
+    return send_file(BytesIO(content), _TYPES[form], as_attachment=True, download_name=f"{name}.{form}")
+
+
 def pdf_of(view: View) -> bytes:
     return render_pdf(view, _convert_apart)
 
 
 def _convert_apart(html: str) -> tuple[bytes, set[str]]:
-    """In a process of its own: WeasyPrint is all Python, and would slow every other thread of this one."""
+    """Make the PDF in a process of its own: WeasyPrint is all Python, and would slow every other thread."""
     command = [sys.executable, "-P", "-m", Printed.__module__]
     try:
         done = subprocess.run(

@@ -30,7 +30,7 @@ def _address(host: str) -> IPv4Address | IPv6Address | None:
 
 
 def is_loopback(host: str) -> bool:
-    """A name is not looked up: what it means here, it need not mean later."""
+    """Whether only this machine can reach it. A name is not looked up, as its meaning may change."""
     address = _address(host)
     return host.lower() == "localhost" if address is None else address.is_loopback
 
@@ -41,16 +41,19 @@ def _name_in(header: str) -> str:
     return ""
 
 
-class Door:
-    """Another site can point a name of its own at this machine. So only names that are ours are answered."""
+class AccessGuard:
+    """The checks of a request's host name and password.
+
+    Another site can point a name of its own at this machine, so only names that are ours are answered.
+    """
 
     def __init__(self, host: str, allowed: Sequence[str] = (), password: str | None = None) -> None:
         self._is_shared = not is_loopback(host)
-        own = [host, socket.gethostname()] if self._is_shared else []
-        self._names = {_name_in(name) for name in (*own, *allowed)} - {""}
+        machine_names = [host, socket.gethostname()] if self._is_shared else []
+        self._names = {_name_in(name) for name in (*machine_names, *allowed)} - {""}
         self._password = None if password is None else password.encode(errors="surrogateescape")
 
-    def admit(self, request: Request) -> None:
+    def check(self, request: Request) -> None:
         name = _name_in(request.headers.get("Host", ""))
         if not (is_loopback(name) or name in self._names or (self._is_shared and _address(name))):
             raise RefusedError("host")

@@ -4,42 +4,66 @@ from collections.abc import Iterable
 
 from flask import Response
 
+from reporter.analysis.history import Listing
 from reporter.errors import GoneError, InputError, NoArchiveError
+from reporter.model.labels import folded, natural_key
+from reporter.render.short_names import short_names
 from reporter.render.views.archive.listing import headline_keys, own_keys
 from reporter.render.views.served.browsing import Card, card_of, card_of_trouble, runs_table
 from reporter.render.words import Words
 from reporter.store.database import DamageError
 from reporter.web.forms import Field, Fields, Form
+from reporter.web.page_request import Pager, PageRequest
+from reporter.web.parameters import FILTERS
 from reporter.web.problems import RefusedError
-from reporter.web.visit import Pager, Visit
-from reporter.workflows import browsing
 
 _EXPERIMENTS_ON_A_PAGE = 12
 _RUNS_ON_A_PAGE = 25
+_RUNS_FOUND = 10
+_MOST_IN_THE_INDEX = 200
+_MOST_SORT_KEYS = 100
 
 
-def front(visit: Visit) -> Response:
+def front(request: PageRequest) -> Response:
+    """Where each experiment stands.
+
+    A search keeps those with such a name, and lists the runs that it finds.
+    """
+    archive, find = request.archive, request.query.get("find") or ""
     try:
-        sizes = visit.library.store().experiment_sizes()
+        sizes = archive.store().experiment_sizes()
     except NoArchiveError:
         sizes = {}
-    pager = Pager.of(visit, len(sizes), _EXPERIMENTS_ON_A_PAGE)
-    cards = [_card(visit, name, count) for name, count in list(sizes.items())[pager.skipped : pager.last]]
-    return visit.page(
+    names = [name for name in sizes if all(word in folded(name) for word in folded(find).split())]
+    pager = Pager.of(request.query, len(names), _EXPERIMENTS_ON_A_PAGE)
+    cards = [_card(request, name, sizes[name]) for name in names[pager.skipped : pager.last]]
+    found, table = 0, None
+    if find and sizes:
+        chosen = request.run_filter(None)
+        found, listing = archive.store().count(chosen), archive.search(chosen, _RUNS_FOUND)
+        table = runs_table(listing, _keys_of(listing), request.words, with_experiment=True)
+    return request.page(
         "front",
-        visit.style(),
-        visit.navigation(None),
+        request.style(),
+        request.navigation(None),
         cards=list(filter(None, cards)),
         pager=pager,
         runs=sum(sizes.values()),
+        find=find,
+        found=found,
+        runs_table=table,
+        index=short_names(
+            sorted(names, key=natural_key)[:_MOST_IN_THE_INDEX] if pager.after or pager.before else ()
+        ),
     )
 
 
-def _card(visit: Visit, experiment: str, count: int) -> Card | None:
-    """One experiment's trouble does not hold back the verdicts on the others."""
-    words = visit.style(experiment).words
+def _card(request: PageRequest, experiment: str, count: int) -> Card | None:
+    """An experiment's card. Its trouble does not hold back the verdicts on the others."""
+    style = request.style(experiment)
+    words = style.words
     try:
-        return card_of(visit.library.standing(experiment), count, words)
+        return card_of(request.archive.standing(experiment), count, style)
     except GoneError:
         return None
     except (DamageError, InputError) as error:
@@ -50,35 +74,52 @@ def _card(visit: Visit, experiment: str, count: int) -> Card | None:
         )
 
 
-def runs(visit: Visit) -> Response:
-    query, library, experiment = visit.query, visit.library, visit.query.get("experiment")
-    style = visit.style(experiment)
-    words, fields = style.words, Fields(visit, style.words)
-    chosen = browsing.run_filter(experiment, query.get("tag"), query.get("since"), query.get("find") or "")
-    pager = Pager.of(visit, library.store().count(chosen), _RUNS_ON_A_PAGE)
-    listing = library.listing(chosen, query.get("sort"), pager.skipped, _RUNS_ON_A_PAGE)
-    keys = headline_keys(listing.entries, listing.sorted_by)
-    keys += own_keys([entry.run for entry in listing.entries], keys)
-    narrowing = narrowing_fields(fields, keys, words)
-    return visit.page(
+def runs(request: PageRequest) -> Response:
+    query, archive, experiment = request.query, request.archive, request.query.get("experiment")
+    style, chosen = request.style(experiment), request.run_filter(experiment)
+    words, fields = style.words, Fields(request, style.words)
+    pager = Pager.of(query, archive.store().count(chosen), _RUNS_ON_A_PAGE)
+    listing = archive.listing(
+        chosen, query.get("sort") if pager.count else None, pager.skipped, _RUNS_ON_A_PAGE
+    )
+    keys = _keys_of(listing)
+    every_key = [key for entry in listing.entries for key in entry.metrics if entry.value(key) is not None]
+    every_key = list(dict.fromkeys(every_key))
+    narrowing = narrowing_fields(fields, experiment, [*keys, *every_key[:_MOST_SORT_KEYS]], words)
+    on_this_page = {entry.run.path for entry in listing.entries}
+    elsewhere = [tick for tick in request.choice.ticks if tick not in on_this_page]
+    return request.page(
         "runs",
         style,
-        visit.navigation(experiment),
+        request.navigation(experiment),
         experiment=experiment,
         listing=listing,
         notices=words.notices(listing.notices),
-        table=runs_table(listing, keys, words, with_experiment=experiment is None),
+        runs_table=runs_table(listing, keys, words, with_experiment=experiment is None),
+        sort=query.get("sort") or "@date",
         pager=pager,
-        form=Form(words("served.narrow"), visit.links.here, narrowing, words("served.apply")),
-        is_narrowed=bool(query.only("find", "tag", "since", "sort")),
-        ticking=visit.links.to("compare", experiment=experiment),
+        form=Form(
+            words("served.narrow"), request.links.here.but(run=elsewhere), narrowing, words("served.apply")
+        ),
+        ticks=request.choice.ticks,
+        is_narrowed=bool(query.only(*FILTERS)),
     )
 
 
-def narrowing_fields(fields: Fields, keys: Iterable[str], words: Words) -> list[Field]:
-    return [
-        *fields.text("find", "served.find", "v1 v6"),
-        *fields.text("tag", "served.tag"),
-        *fields.text("since", "served.since", "2026-03-01, 2w"),
-        *fields.select("sort", "served.sort", {key: words.name(key) for key in keys}, "served.newest"),
-    ]
+def _keys_of(listing: Listing) -> list[str]:
+    """The metrics that the table has a column for."""
+    keys = headline_keys(listing.entries, listing.sorted_by)
+    if "fa_per_hour" not in keys and any(entry.value("fa_per_hour") is not None for entry in listing.entries):
+        keys.append("fa_per_hour")
+    return keys + own_keys([entry.run for entry in listing.entries], keys)
+
+
+def narrowing_fields(
+    fields: Fields, experiment: str | None, keys: Iterable[str], words: Words
+) -> list[Field]:
+    orders = {"-@date": words("served.oldest"), "@name": words("served.by_name")}
+    orders |= {key: words("served.best_first", metric=words.name(key)) for key in keys}
+    for sort in fields.given("sort"):
+        if sort not in orders:
+            orders[sort] = words("served.by_column")
+    return [*fields.filters(experiment), *fields.select("sort", orders, "served.newest")]

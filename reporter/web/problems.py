@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from werkzeug.exceptions import HTTPException
 
 from reporter.errors import ArchiveError, GoneError, InputError, NoArchiveError, OutputError
+from reporter.render.text import without_commands
 from reporter.store.database import DamageError
 
 _LOG = logging.getLogger(__name__)
 
 
 class RefusedError(Exception):
-    """The server will not do it. `code` says why, and `numbers` fill the advice."""
+    """A request that the server will not carry out. `code` says why, and `numbers` fill the advice."""
 
     def __init__(self, code: str, **numbers: int) -> None:
         super().__init__(code)
@@ -57,8 +58,9 @@ _CODES = {
 
 @dataclass(frozen=True)
 class Problem:
-    """`detail` is the message that the command line would give, which holds no password.
+    """Why a request failed.
 
+    `detail` is the message that the command line would give, which holds no password.
     `of_http` is a refusal by HTTP's own rules, as of a range past a file's end. Its status and headers stay.
     """
 
@@ -81,6 +83,11 @@ class Problem:
         return cls("fault")
 
     @property
+    def plain_detail(self) -> str:
+        """The message without its sentences that name a command or an option."""
+        return without_commands(self.detail)
+
+    @property
     def status(self) -> int:
         return (self.of_http and self.of_http.code) or _STATUS[self.code]
 
@@ -94,5 +101,5 @@ class Problem:
 
     @property
     def is_for_a_stranger(self) -> bool:
-        """Who is then told nothing of the archive or its owner."""
+        """Whether the reader was not let in, and so is told nothing of the archive or its owner."""
         return self.code in ("host", "password")

@@ -8,183 +8,200 @@ from flask import Response
 from reporter.errors import InputError
 from reporter.model.run import Run
 from reporter.render.pages import render_html
-from reporter.render.targets import RunPair, SamplesOf
-from reporter.render.text import shortened
+from reporter.render.short_names import NAME_WIDTH, short_names
+from reporter.render.targets import SamplesOf
+from reporter.render.text import width
 from reporter.store.lookup import RunFilter
 from reporter.web.addresses import Address
-from reporter.web.downloads import pdf_of
+from reporter.web.downloads import download, pdf_of
 from reporter.web.forms import Field, Fields, Form
-from reporter.web.library import MOST_RUNS, Made, is_whole
-from reporter.web.parameters import JUDGING
+from reporter.web.page_request import Link, PageRequest
+from reporter.web.parameters import FILTERS, JUDGING
 from reporter.web.problems import RefusedError
-from reporter.web.visit import Link, Visit, download
+from reporter.web.served_archive import MOST_RUNS, ServedReport, is_whole
 from reporter.workflows import browsing
 from reporter.workflows.sending import draft
 
 RUNS_OFFERED = 50
-_CHOICES = "metric", "better", "by", "folds", "tag", "since", "last", "detect", "search", "no-search", "title"
-_CHANGES = *JUDGING, *_CHOICES
+_NAME_ON_A_BUTTON = 28
 
 
 @dataclass(frozen=True)
 class Tools:
-    """`changes` are the options in the address, which `reset` leaves out."""
+    """The buttons and forms above a report. `downloads` has an address for each form of it."""
 
     downloads: dict[str, Address]
     actions: Sequence[Link]
     forms: Sequence[Form]
-    changes: Sequence[tuple[str, str]]
-    reset: Address
-    remark: str
     leads_to_samples: bool
 
 
-def run(visit: Visit) -> Response:
-    query, library, words = visit.query, visit.library, visit.words
-    found = library.store().find(query.needed("name"))
-    made = library.run(found, query.keywords(*JUDGING) | query.search)
-    if file := report_file(visit, made):
+def run(request: PageRequest) -> Response:
+    query, archive, words = request.query, request.archive, request.words
+    found = archive.store().find(query.needed("name"))
+    report = archive.run(found, query.keywords(*JUDGING) | query.search)
+    if file := report_file(request, report):
         return file
-    fields = Fields(visit, words)
-    own = adjustments(visit, fields, [found])
-    forms = []
-    if others := [other for other in _offered(visit, found) if other.key != found.key]:
-        earlier = (other for other in others if _place(other) < _place(found))
-        choice = fields.run("baseline", "label.baseline", others, next(earlier, others[-1]))
-        address = visit.links.to("compare", candidate=found.path, **query.only(*JUDGING))
+    forms, others = [], [other for other in _offered(request, found) if other.key != found.key]
+    if others:
+        earlier = (other for other in others if browsing.place_in_time(other) < browsing.place_in_time(found))
+        choice = Fields(request, words).run("baseline", others, next(earlier, others[-1]))
+        address = request.links.to("compare", found, candidate=found.path)
         forms.append(Form(words("served.compare_with"), address, choice, words("served.compare")))
-    actions = [(words("served.errors"), visit.links(SamplesOf(found, errors=True)))]
-    return _page(visit, made, own, actions=actions, forms=forms, trail=[_link(visit, found)])
+    actions = [(words("served.errors"), request.links(SamplesOf(found, errors=True)))]
+    return _page(request, report, actions=actions, forms=forms, name=name_of(request, found))
 
 
-def compare(visit: Visit) -> Response:
-    query, library, words, links = visit.query, visit.library, visit.words, visit.links
+def compare(request: PageRequest) -> Response:
+    query, archive, words, links = request.query, request.archive, request.words, request.links
     if not (query.get("baseline") or query.get("candidate")):
-        if len(ticked := _ticked(visit)) != 2:
+        if len(ticked := request.ticked_runs()) != 2:
             raise RefusedError("pick_two", count=len(ticked))
-        address = links.here.but(run=None, experiment=None, baseline=ticked[0].path, candidate=ticked[1].path)
-        return Response(status=303, headers={"Location": str(address)})
-    old, new = (library.store().find(query.needed(role)) for role in ("baseline", "candidate"))
-    made = library.comparison(old, new, query.keywords(*JUDGING, "metric", "detect") | query.search)
-    if file := report_file(visit, made):
+        address = links.to("compare", *ticked, baseline=ticked[0].path, candidate=ticked[1].path)
+        rest = query.only("title", "detect", "format", "brief")
+        return Response(status=303, headers={"Location": str(address.but(run=None, **rest))})
+    old, new = (archive.store().find(query.needed(role)) for role in ("baseline", "candidate"))
+    report = archive.comparison(old, new, query.keywords(*JUDGING, "metric", "detect") | query.search)
+    if file := report_file(request, report, "baseline"):
         return file
-    fields, offered = Fields(visit, words), _offered(visit, new)
-    own = adjustments(visit, fields, [new])
-    pair = fields.run("baseline", "label.baseline", offered, old)
-    pair += fields.run("candidate", "label.candidate", offered, new)
-    actions = [(words("served.report_of", run=shortened(each.name, 24)), links(each)) for each in (old, new)]
-    names = {"old": shortened(old.name, 24), "new": shortened(new.name, 24)}
+    fields, offered = Fields(request, words), _offered(request, new)
+    pair = [*fields.run("baseline", offered, old), *fields.run("candidate", offered, new)]
+    old_name, new_name = names_of_pair(old, new)
     return _page(
-        visit,
-        made,
-        own,
-        actions=actions,
+        request,
+        report,
+        actions=[
+            (words("served.report_of", run=old_name), links(old)),
+            (words("served.report_of", run=new_name), links(new)),
+        ],
         forms=[Form(words("served.other_runs"), links.here, pair, words("served.compare"))],
-        trail=[(words("served.against", **names), links(RunPair(old, new)) or links.here)],
+        name=words("served.against", old=old_name, new=new_name),
     )
 
 
-def history(visit: Visit) -> Response:
-    query, library, words = visit.query, visit.library, visit.words
-    chosen = browsing.run_filter(query.needed("experiment"), query.get("tag"), query.get("since"))
-    options, last = query.keywords(*JUDGING, "metric") | query.search, query.get("last") or MOST_RUNS
-    made = library.history(chosen, last, options, is_judged_anew=bool(query.only(*JUDGING)))
-    if file := report_file(visit, made):
+def name_of(request: PageRequest, run: Run) -> str:
+    """A run's name, short but apart from those of its experiment's other runs."""
+    others = _offered(request, run) if width(run.name) > NAME_WIDTH else []
+    return short_names([each.name for each in (run, *others)])[run.name]
+
+
+def names_of_pair(old: Run, new: Run) -> tuple[str, str]:
+    """Short names that tell two runs apart, even if only their experiments differ."""
+    names = (old.path, new.path) if old.name == new.name else (old.name, new.name)
+    forms = short_names(names, _NAME_ON_A_BUTTON)
+    return forms[names[0]], forms[names[1]]
+
+
+def history(request: PageRequest) -> Response:
+    query, store = request.query, request.archive.store()
+    if (last := query.get("last") or MOST_RUNS) > MOST_RUNS:
+        raise RefusedError("too_many_runs", count=last, most=MOST_RUNS)
+    damaged: list[str] = []
+    if request.choice.picks_runs:
+        ticked = _ticked_in_one_experiment(request)
+        runs, count = ticked[-last:], len(ticked)
+    else:
+        chosen = _filter_that_matches(request)
+        runs, count = store.chosen(chosen, last=last, damaged=damaged), store.count(chosen)
+    report = request.archive.history(
+        runs, damaged, query.keywords(*JUDGING), query.get("metric"), query.search.get("search")
+    )
+    if file := report_file(request, report):
         return file
-    own = adjustments(visit, Fields(visit, words), made.runs)
-    count = library.store().count(chosen)
-    remark = words("served.history_cut", shown=last, count=count) if count > last else ""
-    return _page(visit, made, own, remark=remark)
+    remarks = [request.words("served.history_cut", shown=last, count=count)] if count > last else []
+    return _page(request, report, remarks=remarks)
 
 
-def rank(visit: Visit) -> Response:
-    query, library, words = visit.query, visit.library, visit.words
-    if query.get("run"):
-        if len(runs := _ticked(visit)) < 2:
+def rank(request: PageRequest) -> Response:
+    query, archive = request.query, request.archive
+    if request.choice.picks_runs or (request.choice.ticks and not query.get("experiment")):
+        if len(runs := _ticked_in_one_experiment(request)) < 2:
             raise RefusedError("pick_several", count=len(runs))
     else:
         damaged: list[str] = []
-        chosen = browsing.run_filter(query.needed("experiment"), query.get("tag"), query.get("since"))
-        runs = library.all_runs(chosen, MOST_RUNS, damaged)
+        runs = archive.all_runs(_filter_that_matches(request), MOST_RUNS, damaged)
         if damaged:  # no candidate is dropped in silence
-            library.store().find(damaged[0])
-        if not runs:
-            raise InputError(f"No run of {chosen.experiment} matches. Widen since or tag.")
+            archive.store().find(damaged[0])
         if len(runs) == 1 and not query.get("baseline"):  # before it asks for a metric in vain
-            raise InputError(f"A ranking takes two candidates, and {runs[0].path} is the only one.")
-    by, folds = query.get("by") or [], bool(query.get("folds"))
-    made = library.ranking(
+            raise InputError(
+                f"A ranking takes two candidates, and {runs[0].path} is the only one.", code="one_run"
+            )
+    report = archive.ranking(
         runs,
         query.keywords(*JUDGING),
-        by=by,
-        folds=folds,
+        by=query.get("by") or [],
+        folds=bool(query.get("folds")),
         metric=query.get("metric"),
         better=query.get("better"),
         baseline=query.get("baseline"),
     )
-    if file := report_file(visit, made):
-        return file
-    own = adjustments(visit, Fields(visit, words), runs)
-    return _page(
-        visit, made, own, remark=words("served.rank_ticked", count=len(runs)) if query.get("run") else ""
-    )
+    return report_file(request, report) or _page(request, report)
 
 
-def adjustments(visit: Visit, fields: Fields, runs: Sequence[Run]) -> list[Field]:
+def _filter_that_matches(request: PageRequest) -> RunFilter:
+    chosen = request.run_filter(request.query.needed("experiment"))
+    if not request.archive.store().count(chosen):
+        narrowest = next(iter(request.query.only(*FILTERS)), "")
+        raise InputError(f"No run of {chosen.experiment} matches.", code="no_match", option=narrowest)
+    return chosen
+
+
+def _ticked_in_one_experiment(request: PageRequest) -> list[Run]:
+    runs = request.ticked_runs()
+    if other := next((run for run in runs if run.experiment != runs[-1].experiment), None):
+        raise InputError(
+            f"This report is of one experiment, and {other.path} is not in {runs[-1].experiment}.",
+            code="experiments",
+            option="run",
+        )
+    return runs
+
+
+def adjustments(request: PageRequest, fields: Fields, runs: Sequence[Run]) -> list[Field]:
     """The fields of this page's report on these runs. They need no result, so a refusal has them too."""
-    route, latest = visit.query.route, runs[-1]
+    route, latest = request.query.route, runs[-1]
     if route == "rank":
         latest = next((each for each in reversed(runs) if not each.is_reported), latest)
-    entry = visit.library.entry(latest)
-    judging = [*fields.threshold(entry), *fields.slices(latest)]
+    entry = request.archive.entry(latest)
+    judging = [*fields.threshold(entry), *fields.costs(latest), *fields.slices(latest)]
     if route == "run":
         return judging
     # An older run may have a figure that the latest lacks.
     given = dict.fromkeys(name for each in reversed(runs) for name in each.values)
-    own = [*fields.metric(entry, given, tested=route != "history"), *fields.better(), *judging]
+    offered = [*fields.metric(entry, given, tested=route != "history"), *judging]
+    if route == "compare":
+        return offered
+    choosing = [] if request.choice.picks_runs else fields.filters(latest.experiment)
     if route == "history":
-        own += fields.text("last", "served.last", "20")
-        own += fields.text("since", "served.since", "2026-03-01, 2w")
-    if route == "rank":
-        names = {each.name: shortened(each.name, 40) for each in reversed(runs)}
-        own += fields.select("baseline", "label.baseline", names, "served.runner_up")
-        varied = [name for name in latest.params if len({str(each.params.get(name)) for each in runs}) > 1]
-        if grouping := fields.ticks("by", "served.by", varied[:20]):
-            own += [*grouping, *fields.switch("folds", "served.folds")]
-    return own
+        return [*choosing, *fields.text("last", "20"), *offered]
+    choosing += fields.select(
+        "baseline", short_names([each.name for each in reversed(runs)], 40), "served.usual_baseline"
+    )
+    offered += fields.better()
+    varied = [name for name in latest.params if len({str(each.params.get(name)) for each in runs}) > 1]
+    if grouping := fields.ticks("by", varied[:20]):
+        offered += [*grouping, *fields.switch("folds")]
+    return [*choosing, *offered]
 
 
-def _place(run: Run) -> tuple[object, int]:
-    return run.evaluated_at, run.key or 0
-
-
-def _ticked(visit: Visit) -> list[Run]:
-    """Oldest first."""
-    found = map(visit.library.store().find, visit.query.get("run") or ())
-    return sorted({run.key: run for run in found}.values(), key=_place)
-
-
-def _offered(visit: Visit, run: Run) -> list[Run]:
+def _offered(request: PageRequest, run: Run) -> list[Run]:
     """The latest runs of its experiment, newest first, and the baseline."""
-    runs = visit.library.store().chosen(RunFilter(run.experiment), last=RUNS_OFFERED, damaged=[])
-    baseline = browsing.baseline_of(visit.library.workspace, run.experiment)
+    runs = request.archive.store().chosen(RunFilter(run.experiment), last=RUNS_OFFERED, damaged=[])
+    baseline = browsing.baseline_of(request.archive.workspace, run.experiment)
     return [*runs[::-1], *([baseline] if baseline and baseline not in runs else [])]
 
 
-def _link(visit: Visit, run: Run) -> Link:
-    return shortened(run.name, 40), visit.links(run) or visit.links.here
-
-
-def report_file(visit: Visit, made: Made) -> Response | None:
-    form = visit.query.get("format") or "html"
+def report_file(request: PageRequest, report: ServedReport, *told: str) -> Response | None:
+    """The report as a download, if one is asked for. Its own name tells the parameters that are `told`."""
+    form = request.query.get("format") or "html"
     if form == "html":
         return None
-    rendition = replace(made.rendition, wording=visit.wording)
-    origin = rendition.origin
+    origin = replace(report.rendition.origin, name=request.file_name(report.rendition.origin.name, *told))
+    rendition = replace(report.rendition, origin=origin, wording=request.wording)
     if form not in ("pdf", "eml"):
         return download(rendition.render(f".{form}"), origin.name, form)
-    content = visit.library.workshop.made(
-        ("pdf", made.basis, visit.wording),
+    content = request.archive.queue.result(
+        ("pdf", report.basis, request.wording),
         "pdf",
         lambda: pdf_of(rendition.view),
         lambda _: is_whole(rendition),
@@ -195,26 +212,34 @@ def report_file(visit: Visit, made: Made) -> Response | None:
 
 
 def _page(
-    visit: Visit,
-    made: Made,
-    fields: Sequence[Field],
+    request: PageRequest,
+    report: ServedReport,
     *,
     actions: Sequence[tuple[str, Address | None]] = (),
     forms: Sequence[Form] = (),
-    trail: Sequence[Link] = (),
-    remark: str = "",
+    name: str = "",
+    remarks: Sequence[str] = (),
 ) -> Response:
-    words, here = visit.words, visit.links.here.but(format=None)
-    view = replace(made.rendition, wording=visit.wording).view
-    own = sorted([*fields, *Fields(visit, words).language()], key=lambda field: field.kind == "ticks")
+    """`name` ends the trail, on a page that is not one of its experiment's tabs."""
+    here, view = request.links.here.but(format=None), replace(report.rendition, wording=request.wording).view
+    words, fields = view.words, Fields(request, view.words)
+    offered = [*adjustments(request, fields, report.runs), *fields.language()]
+    offered.sort(key=lambda field: field.kind == "ticks")
+    downloads = {form: here.but(format=form) for form in ("pdf", "eml", "md", "json")}
+    if view.page_one and not request.wording.brief:
+        downloads["brief"] = here.but(format="pdf", brief=True)
     tools = Tools(
-        {form: here.but(format=form) for form in ("pdf", "eml", "md", "json")},
+        downloads,
         [(text, address) for text, address in actions if address],
-        [*forms, Form(words("served.adjust"), here, own, words("served.apply"))],
-        Address("", visit.query.only(*_CHANGES)).fields(),
-        here.but(**dict.fromkeys(_CHANGES)),
-        remark,
-        bool(trail) and all(SamplesOf(each).exist for each in made.runs),
+        [*forms, Form(words("served.adjust"), here, offered, words("served.apply"))],
+        bool(name) and all(SamplesOf(each).exist for each in report.runs),
     )
-    navigation = visit.navigation(made.rendition.origin.experiment, *trail)
-    return Response(render_html(view, navigation=navigation, tools=tools, link_to=visit.links))
+    page = render_html(
+        view,
+        navigation=request.navigation(report.rendition.origin.experiment, *([(name, here)] if name else [])),
+        tools=tools,
+        showing=request.showing(words),
+        remarks=[*request.about_renaming(), *remarks],
+        link_to=request.links,
+    )
+    return Response(page)

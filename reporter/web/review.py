@@ -8,26 +8,28 @@ from dataclasses import dataclass
 from flask import Response
 
 from reporter.analysis.labels.review import LabelReview, Suspect
-from reporter.files import file_stem
 from reporter.model.review import CORRECTED, NO_LABELS, TEST_SET
 from reporter.model.samples import LABEL_SEPARATOR
 from reporter.render.review_sheet import review_frame
-from reporter.render.text import is_prose, shortened
+from reporter.render.text import is_prose
 from reporter.render.views.archive.labels import LabelsView, sample_name
+from reporter.render.views.served.texts import SampleText
 from reporter.render.words import Words
-from reporter.web.downloads import table_file
+from reporter.web.downloads import download, table_file
 from reporter.web.media import Medium
+from reporter.web.page_request import Pager, PageRequest
 from reporter.web.reports import report_file
-from reporter.web.visit import Pager, Visit, download
 
 _ON_A_PAGE = 20
 _KEYS = 9
-_LONGEST_TEXT = 4000
 
 
 @dataclass(frozen=True)
 class Option:
-    """`mark` says why it stands out, and `is_label` that the sample has it now."""
+    """A class that the reviewer can pick.
+
+    `mark` says why it stands out, and `is_label` that the sample has it now.
+    """
 
     value: str
     mark: str = ""
@@ -40,30 +42,32 @@ class Card:
 
     suspect: Suspect
     name: str
-    texts: list[tuple[str, str]]
-    details: list[tuple[str, str]]
+    texts: list[tuple[str, SampleText]]
+    details: list[tuple[str, SampleText]]
     media: list[Medium]
     options: list[Option]
     others: list[Option]
 
 
-def labels(visit: Visit) -> Response:
-    query, links = visit.query, visit.links
-    made = visit.library.labels(query.needed("experiment"), query.get("dataset"), query.get("limit"))
-    review = made.rendition.result
+def labels(request: PageRequest) -> Response:
+    query, links = request.query, request.links
+    report = request.archive.labels(query.needed("experiment"), query.get("dataset"), query.get("limit"))
+    review = report.rendition.result
     assert isinstance(review, LabelReview)
-    latest, name = review.latest, made.rendition.origin.name
+    latest, name = review.latest, request.file_name(report.rendition.origin.name)
     if (form := query.get("format")) in ("csv", "xlsx"):
         return download(table_file(review_frame(review), form), name, form)
-    if file := report_file(visit, made):
+    if file := report_file(request, report):
         return file
-    style, pager = visit.style(latest.experiment), Pager.of(visit, len(review.suspects), _ON_A_PAGE)
-    cards = [_card(visit, review, each, style.words) for each in review.suspects[pager.skipped : pager.last]]
+    style, pager = request.style(latest.experiment), Pager.of(query, len(review.suspects), _ON_A_PAGE)
+    suspects = review.suspects[pager.skipped : pager.last]
+    media = request.media_of(latest, ((each.id, each.columns.values()) for each in suspects))
+    cards = [_card(review, *each, style.words) for each in zip(suspects, media, strict=True)]
     has_ids = any(each.id for each in review.suspects)
-    return visit.page(
+    return request.page(
         "review",
         style,
-        visit.navigation(latest.experiment),
+        request.navigation(latest.experiment),
         view=LabelsView(review, style),
         cards=cards,
         has_audio=any(medium.is_audio for card in cards for medium in card.media),
@@ -73,7 +77,7 @@ def labels(visit: Visit) -> Response:
         sheet={
             # Not the fingerprint, which the first corrections would change under the reviewer's hands.
             "store": f"labels {[latest.experiment, review.dataset, latest.sample_count]}",
-            "file": f"{file_stem(name)}-corrections.csv",
+            "file": f"{name}-corrections.csv",
             "header": ["id" if has_ids else "row", "label", "suggested", CORRECTED, TEST_SET],
             "dataset": review.dataset or "",
             "none": NO_LABELS,
@@ -82,9 +86,8 @@ def labels(visit: Visit) -> Response:
     )
 
 
-def _card(visit: Visit, review: LabelReview, suspect: Suspect, words: Words) -> Card:
+def _card(review: LabelReview, suspect: Suspect, media: list[Medium], words: Words) -> Card:
     cells = {name: text for name, text in suspect.columns.items() if text}
-    media = visit.media.named_by(suspect.id, cells.values()) if visit.media else []
     # With nothing else to go by, the longest column is the sample, however short it is.
     main = [name for name, text in cells.items() if is_prose(text)] or ([] if media else list(cells)[:1])
     options = _options(review, suspect, words)
@@ -92,8 +95,8 @@ def _card(visit: Visit, review: LabelReview, suspect: Suspect, words: Words) -> 
     return Card(
         suspect,
         sample_name(suspect, words),
-        [(name, shortened(cells[name], _LONGEST_TEXT)) for name in main],
-        [(name, shortened(text, 80)) for name, text in cells.items() if name not in main],
+        [(words.called(name, 30), SampleText.of(cells[name])) for name in main],
+        [(words.called(name, 30), SampleText.of(text)) for name, text in cells.items() if name not in main],
         media,
         options[:keyed],
         options[keyed:],
@@ -101,7 +104,7 @@ def _card(visit: Visit, review: LabelReview, suspect: Suspect, words: Words) -> 
 
 
 def _options(review: LabelReview, suspect: Suspect, words: Words) -> list[Option]:
-    """What is in dispute comes first, so that the same keys always answer it."""
+    """The classes to pick from. What is in dispute comes first, so that the same keys always answer it."""
     if review.latest.criteria.multi_label:
         has = [name for name in review.classes if f"|{name}|" in f"|{suspect.label}|"]
         first = {name: words("review.disputed_label") for name in suspect.disputed}

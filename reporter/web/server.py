@@ -11,20 +11,20 @@ from waitress.server import create_server
 
 from reporter.errors import ArchiveError, InputError, NoArchiveError
 from reporter.web.app import create_app
-from reporter.web.guards import PASSWORD_VARIABLE, Door, is_loopback
-from reporter.web.library import Library
+from reporter.web.guards import PASSWORD_VARIABLE, AccessGuard, is_loopback
 from reporter.web.media import MediaFolder
-from reporter.web.workshop import MOST_WAITING, Workshop
+from reporter.web.served_archive import ServedArchive
+from reporter.web.work_queue import MOST_WAITING, WorkQueue
 from reporter.workflows.workspace import Workspace
 
 _LOG = logging.getLogger(__name__)
-# With every lane full, these are still free for pages that are ready.
+# With every pool full, these are still free for pages that are ready.
 _SPARE_THREADS = 8
 _LONGEST_REQUEST = 65_536
 
 
 class Server:
-    """It listens once it is made. Port 0 takes any that is free."""
+    """The web server. It listens as soon as it is created, and port 0 takes any that is free."""
 
     def __init__(
         self,
@@ -41,8 +41,8 @@ class Server:
             workspace.store()
         except (NoArchiveError, ArchiveError) as error:
             _LOG.warning("%s Each page will look for it again.", error)
-        self._library = Library(workspace, Workshop(has_left=_has_left))
-        app = create_app(self._library, Door(host, allowed_hosts, password), folder)
+        self._archive = ServedArchive(workspace, WorkQueue(has_left=_has_left))
+        app = create_app(self._archive, AccessGuard(host, allowed_hosts, password), folder)
         listener = _listen(host, port)
         self.address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
         self._waitress = create_server(
@@ -57,11 +57,11 @@ class Server:
         )
 
     def run(self) -> None:
-        """Until Ctrl-C."""
+        """Answer requests until Ctrl-C."""
         try:
             self._waitress.run()
         finally:
-            self._library.workshop.close()
+            self._archive.queue.close()
 
 
 def _has_left() -> bool:
@@ -69,7 +69,10 @@ def _has_left() -> bool:
 
 
 def _password(host: str, allowed_hosts: Sequence[str]) -> str | None:
-    """There may be none only where nothing suggests that other machines can reach the server."""
+    """The password.
+
+    There may be none only where nothing suggests that other machines can reach the server.
+    """
     password = os.environ.get(PASSWORD_VARIABLE)
     if password is not None and not password.strip():
         raise InputError(

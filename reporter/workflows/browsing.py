@@ -1,21 +1,34 @@
 """What a browser is shown of an archive: a page at a time, at a cost that does not grow with the archive."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
-from reporter.analysis.history import History, Listing
+from reporter.analysis.history import History, Listing, ranked
 from reporter.analysis.judgement.context import Context
+from reporter.measure.tasks import metric_named
 from reporter.model.checks import several
 from reporter.model.dates import parse_since
+from reporter.model.labels import folded, natural_key
+from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.store.database import DamageError
 from reporter.store.lookup import RunFilter
-from reporter.workflows.results import about_damage
+from reporter.store.store import Store
+from reporter.workflows.results import Results, about_damage
 from reporter.workflows.trends import RUNS_IN_A_SMALL_TREND, HistoryJudge
 from reporter.workflows.workspace import Workspace
 
 # Enough to find the test sets that are in use, and the previous run on the latest one.
 _RECENT, _SEARCHED_FOR_A_PREVIOUS_RUN = 24, 200
+# The orders of a table of runs, other than by a metric.
+ORDERS: dict[str, Callable[[Run], Any]] = {
+    "@name": lambda run: natural_key(run.path),
+    "@date": lambda run: -run.evaluated_at.timestamp(),
+    "@test-set": lambda run: (natural_key(run.dataset or ""), run.test_set),
+    "@samples": lambda run: -run.sample_count,
+}
 
 
 @dataclass(frozen=True)
@@ -29,15 +42,46 @@ class Recent:
 
 
 def run_filter(
-    experiment: str | None, tags: list[str] | None, since: str | None, find: str = ""
+    store: Store, experiment: str | None, tags: Sequence[str] | None, since: str | None, find: str = ""
 ) -> RunFilter:
-    return RunFilter(
-        experiment, several(tags), None if since is None else parse_since(since), find.split()[:20]
-    )
+    """The filter for what a reader typed.
+
+    In one experiment, a run must have any word of `find` in its name. In the whole archive its experiment's
+    name counts too, and it must have all the words, unless no run has.
+    """
+    known = store.tags(experiment) if tags else []
+    spellings = {folded(tag): tag for tag in known} | {tag: tag for tag in known}
+    meant = [spellings.get(tag) or spellings.get(folded(tag), tag) for tag in several(tags)]
+    chosen = RunFilter(experiment, meant, None if since is None else parse_since(since), find.split()[:20])
+    if experiment is None and len(chosen.words) > 1:
+        narrow = chosen._replace(needs_all_words=True)
+        return narrow if store.count(narrow) else chosen
+    return chosen
+
+
+def place_in_time(run: Run) -> tuple[datetime, int]:
+    return run.evaluated_at, run.key or 0
+
+
+def sorted_listing(listing: Listing, sort: str) -> Listing:
+    """The runs by one of `ORDERS`, or best first by a metric. A leading minus turns the order round."""
+    name, entries = sort.removeprefix("-"), listing.entries
+    newest_first = entries[::-1]
+    if name in ORDERS:
+        ordered = sorted(newest_first, key=lambda entry: ORDERS[name](entry.run), reverse=name != sort)
+        return Listing(ordered, None, listing.notices)
+    metric = metric_named(name, [entry.run for entry in entries])
+    notices = [] if metric.has_direction else [Notice("sorted_without_direction", {"name": metric.key})]
+    ordered = ranked(entries, metric.key)
+    if name != sort:
+        ordered.reverse()
+        ordered.sort(key=lambda entry: entry.value(metric.key) is None)
+        notices = []
+    return Listing(ordered, metric.key, [*notices, *listing.notices])
 
 
 def baseline_of(workspace: Workspace, experiment: str) -> Run | None:
-    """A damaged one is left for the report that needs it to name."""
+    """The marked baseline. A damaged one is left for the report that needs it to name."""
     try:
         return workspace.store().baseline(experiment)
     except DamageError:
@@ -64,11 +108,16 @@ def context_of(workspace: Workspace, runs: Sequence[Run], baseline: Run | None =
 
 
 def standing(workspace: Workspace, latest: Recent) -> History:
-    """With the verdicts of `history`, and only the last few steps on each test set."""
+    """A history with all its verdicts on the latest run, and only the last few steps on each test set."""
     results = workspace.results()
     results.entries(latest.runs[-1:], overall_only=True)
     history = results.history(latest.runs, damaged=[*latest.damaged], most=RUNS_IN_A_SMALL_TREND)
     return HistoryJudge(results, history).with_verdicts()
+
+
+def full_history(results: Results, runs: list[Run], metric: str | None, damaged: list[str]) -> History:
+    history = results.history(runs, metric, damaged)
+    return results.with_curves(HistoryJudge(results, history).with_rivals())
 
 
 def listing_of(workspace: Workspace, runs: list[Run], damaged: list[str]) -> Listing:

@@ -21,7 +21,13 @@ if (panel) {
     for (const mark of all("stop")) mark.setAttribute("aria-pressed", moved && Number(mark.dataset.stop) === stop);
   };
   let chosen;
-  const choose = stop => show(chosen = stop);
+  const choose = stop => {
+    show(chosen = stop);
+    // A served page listens. The stop at which nothing is accepted has words for its text, and `nothing` for its number.
+    const text = stops.texts.threshold[stop];
+    const threshold = stop === undefined ? undefined : Number.isFinite(Number(text)) ? text : stops.nothing;
+    panel.dispatchEvent(new CustomEvent("moved", {detail: {stop, threshold}}));
+  };
   input.addEventListener("input", () => choose(input.valueAsNumber));
   for (const mark of all("stop")) mark.addEventListener("click", () => choose(Number(mark.dataset.stop)));
   reset.addEventListener("click", () => { choose(); input.focus(); });

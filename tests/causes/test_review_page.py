@@ -11,9 +11,9 @@ from werkzeug.serving import make_server
 
 import reporter
 from reporter.web.app import create_app
-from reporter.web.guards import Door
-from reporter.web.library import Library
+from reporter.web.guards import AccessGuard
 from reporter.web.media import MediaFolder
+from reporter.web.served_archive import ServedArchive
 from reporter.workflows.workspace import Workspace
 from tests.web.conftest import site  # noqa: F401
 
@@ -44,9 +44,9 @@ def tab(archive, browser):
     with wave.open("clips/one.wav", "wb") as clip:
         clip.setparams((1, 2, 8000, 0, "NONE", ""))
         clip.writeframes(bytes(160_000))
-    library, troubles = Library(Workspace(None)), []
+    served, troubles = ServedArchive(Workspace(None)), []
     server = make_server(
-        "127.0.0.1", 0, create_app(library, Door("127.0.0.1"), MediaFolder(Path("clips"))), True
+        "127.0.0.1", 0, create_app(served, AccessGuard("127.0.0.1"), MediaFolder(Path("clips"))), True
     )
     threading.Thread(target=server.serve_forever).start()
     context = browser.new_context(base_url=f"http://127.0.0.1:{server.port}")
@@ -57,7 +57,7 @@ def tab(archive, browser):
     context.close()
     server.shutdown()
     server.server_close()
-    library.workshop.close()
+    served.queue.close()
     assert troubles == []
 
 

@@ -1,14 +1,15 @@
 import html
 import re
+from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
 
 import reporter
 from reporter.web.app import create_app
-from reporter.web.guards import Door
-from reporter.web.library import Library
+from reporter.web.guards import AccessGuard
 from reporter.web.media import MediaFolder
+from reporter.web.served_archive import ServedArchive
 from reporter.workflows.workspace import Workspace
 
 
@@ -34,6 +35,16 @@ class Page:
         found = re.findall(rf'<a [^>]*href="(\./{route}[^"]*)"[^>]*>(.*?)</a>', self.html, re.DOTALL)
         return [(plain(text), urljoin("/", html.unescape(address))) for address, text in found]
 
+    def media(self):
+        """The address of each recording and picture."""
+        return [html.unescape(each) for each in re.findall(r'src="\.(/media[^"]*)"', self.html)]
+
+    def options(self, kind="used"):
+        """What the page says that it is showing, or has `kept`; each with the link that takes it away."""
+        part = re.search(rf'<span class="{kind}">.*?</span>|$', self.html, re.DOTALL)[0]
+        found = re.findall(r'href="([^"]*)"[^>]*>(.*?)</a>', part)
+        return {plain(text): urljoin("/", html.unescape(address)) for address, text in found}
+
 
 def plain(markup):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
@@ -42,12 +53,12 @@ def plain(markup):
 @pytest.fixture
 def site():
     """Serves an archive with no socket, and gives a function that asks for a page and checks its status."""
-    libraries = []
+    archives = []
 
-    def serve(place=None, door=None, media=None):
-        libraries.append(Library(Workspace(place)))
+    def serve(place=None, guard=None, media=None):
+        archives.append(ServedArchive(Workspace(place)))
         client = create_app(
-            libraries[-1], door or Door("127.0.0.1"), media and MediaFolder(media)
+            archives[-1], guard or AccessGuard("127.0.0.1"), media and MediaFolder(media)
         ).test_client()
 
         def ask(address, status=200, method="GET", **more):
@@ -60,19 +71,26 @@ def site():
         return ask
 
     yield serve
-    for library in libraries:
-        library.workshop.close()
+    for served in archives:
+        served.queue.close()
+
+
+def _record_wake(inputs, place=None):
+    archive = reporter.Archive(place)
+    for name, date, rate in (("v1", "2026-01-15", 0.1), ("v2", "2026-03-01", 0.01)):
+        about = {"name": name, "date": date, "params": {"lr": rate}}
+        archive.record(inputs / f"wake-{name}.csv", experiment="wake", slices="noise", **about)
 
 
 @pytest.fixture
-def record_wake(inputs):
+def record_wake(inputs, made_once):
     """v2 is better overall, and worse with noise = music."""
 
     def record(place=None):
-        archive = reporter.Archive(place)
-        for name, date, rate in (("v1", "2026-01-15", 0.1), ("v2", "2026-03-01", 0.01)):
-            own = {"name": name, "date": date, "params": {"lr": rate}}
-            archive.record(inputs / f"wake-{name}.csv", experiment="wake", slices="noise", **own)
-        return archive
+        if place is None and not any(Path().iterdir()):
+            made_once(_record_wake, inputs)
+        else:
+            _record_wake(inputs, place)
+        return reporter.Archive(place)
 
     return record

@@ -8,7 +8,6 @@ import pandas as pd
 
 import reporter
 from reporter.render.words import Words
-from reporter.web.causes import CAUSES
 
 PAIR = "compare?baseline=wake/v1&candidate"
 # The request, its cause, and the field at fault.
@@ -47,11 +46,20 @@ REFUSED = [
     ("samples?run=own/a", "no_samples", None),
     ("rank?experiment=wake&by=x", "no_parameter", "by"),
     ("rank?experiment=wake&folds=1", "folds", "folds"),
-    ("rank?experiment=twins&by=lr", "one_candidate", "by"),
+    ("rank?run=twins/tv1&run=twins/tv2&by=lr", "one_candidate", "by"),
     ("rank?experiment=wake&since=2026-02-01", "one_run", None),
     ("rank?run=wake/v1&run=own/a", "experiments", "run"),
-    ("run?name=wake/v1&p-target=3", "value", "p-target"),
+    ("run?name=wake/v1&p-target=3", "share", "p-target"),
     ("run?name=wake/v1&p-target=x", "value", "p-target"),
+    ("run?name=wake/v1&threshold=1%25", "threshold_ambiguous", "threshold"),
+    ("run?name=wake/v1&threshold=cost", "needs_costs", "threshold"),
+    ("run?name=wake/v1&cost.miss=-1", "cost", "cost.miss"),
+    ("run?name=wake/v1&prevalence=2", "share", "prevalence"),
+    ("run?name=mixed/fruit&prevalence=1%25", "binary_only", "prevalence"),
+    ("samples?run=mixed/v1&where=email=a@example.com", "personal", "where"),
+    ("samples?run=wake/v1&baseline=twins/strangers", "unmatched", None),
+    ("history?run=wake/v1&run=own/a", "experiments", "run"),
+    ("rank?experiment=scattered", "too_many_test_sets", None),
 ]
 
 
@@ -61,26 +69,44 @@ def record_own_values():
     archive.record(experiment="own", name="b", values={"loss": 0.2})
 
 
-def test_each_cause_is_told_in_chinese_and_marks_its_field(site, record_wake, inputs):
+def test_each_cause_is_told_in_chinese_and_marks_its_field(site, record_wake, inputs, monkeypatch):
     archive, words = record_wake(), Words("zh")
     record_own_values()
     archive.record(inputs / "fruit-a.csv", experiment="mixed", name="fruit")
-    texts = pd.read_csv(inputs / "wake-v1.csv").assign(text=lambda frame: frame.id + "!")
+    texts = pd.read_csv(inputs / "wake-v1.csv").assign(
+        text=lambda frame: frame.id + "!", email="a@example.com"
+    )
     archive.record(texts, experiment="mixed", name="v1", positive="0", lower_is_positive=True)
     for name in ("v1", "v2"):
         archive.record(inputs / f"wake-{name}.csv", experiment="twins", name=f"t{name}", params={"lr": 1})
+    archive.record(
+        pd.read_csv(inputs / "wake-v2.csv").assign(id=range(3000)),
+        experiment="twins",
+        name="strangers",
+        params={"lr": 1},
+    )
+    for size in (40, 50):
+        archive.record(
+            pd.read_csv(inputs / "wake-v1.csv")[-size * 9 :],
+            experiment="scattered",
+            name=f"n{size}",
+            dataset=f"{size}",
+        )
+    monkeypatch.setattr("reporter.analysis.ranking.aligned.MOST_TEST_SETS", 1)
     ask = site()
     for address, code, field in REFUSED:
         page = ask(f"/{address}&lang=zh", 404 if is_gone(address, code) else 400)
         sentence = re.search(r'id="cause">(.*?)</p>', page.html)[1]
-        pattern = re.escape(words(f"cause.{code}", field="FIELD", name="loss")).replace("FIELD", "(.+)")
+        pattern = re.escape(
+            words(f"cause.{code}", field="FIELD", name="loss" if code == "direction" else "1%")
+        ).replace("FIELD", "(.+)")
         assert (found := re.fullmatch(pattern.replace("<", "&lt;"), sentence)), (address, page.text)
-        marked = set(re.findall(r'name="([\w-]+)"[^>]*aria-invalid', page.html))
+        marked = set(re.findall(r'name="([\w.-]+)"[^>]*aria-invalid', page.html))
         assert marked == {field} - {None}, address
         form = re.search("<form.*</form>|$", page.html, re.DOTALL)[0]
         assert all(label in form for label in found.groups()) and "--" not in sentence, address
     codes = {key.removeprefix("cause.") for key in words.entries if key.startswith("cause.")}
-    assert {code for _, code, _ in REFUSED} == {code for code, _, _ in CAUSES} == codes
+    assert {code for _, code, _ in REFUSED} == codes
 
 
 def is_gone(address, code):
@@ -90,7 +116,7 @@ def is_gone(address, code):
 def test_a_refused_report_keeps_its_tabs_and_what_was_typed(site, record_wake):
     record_wake()
     page = site()(f"/{PAIR}=wake/v2&metric=frr&title=Mine&format=pdf&threshold=%22><b>", 400)
-    assert ("Ranking", "/rank?experiment=wake") in page.links() and "中文" in dict(page.links())
+    assert dict(page.links())["Ranking"].startswith("/rank?experiment=wake&") and "中文" in dict(page.links())
     assert '<input name="threshold" value="&#34;&gt;&lt;b&gt;"' in page.html and '"><b>' not in page.html
     assert re.findall(r'<option value="([^"]+)" selected', page.html) == ["wake/v1", "wake/v2", "frr"]
     assert re.findall(r'type="hidden" name="(\w+)"', page.html) == ["title"]

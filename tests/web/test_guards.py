@@ -1,7 +1,6 @@
 """What the server refuses, and how it shares out its work."""
 
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -14,8 +13,8 @@ import numpy as np
 import pytest
 
 from reporter import options
-from reporter.web import workshop
-from reporter.web.guards import Door
+from reporter.web import work_queue
+from reporter.web.guards import AccessGuard
 from reporter.web.parameters import ROUTES
 from reporter.web.problems import RefusedError
 
@@ -57,14 +56,14 @@ def test_a_range_past_the_end_of_a_recording_is_unsatisfiable(site, cli):
     Path("run.csv").write_text("id,label,prediction\na,1,0\nb,0,0\n")
     cli("record run.csv")
     ask = site(media=Path("clips"))
-    address = "/" + re.search(r"media\?ticket=[^\"]+", ask("/samples?run=run").html)[0]
+    address = ask("/samples?run=run").media()[0]
     refusal = ask(address, 416, headers={"Range": "bytes=100-"})
     assert refusal.response.headers["Content-Range"] == "bytes */100"
 
 
 def test_only_its_own_names_are_answered(site):
     Path("reporter.toml").write_text('[branding]\nname = "Acme"\n')
-    local, shared = site(), site(door=Door("0.0.0.0", ["Reports.example.com:443"]))
+    local, shared = site(), site(guard=AccessGuard("0.0.0.0", ["Reports.example.com:443"]))
     for host in ("localhost:9000", "127.0.0.1", "[::1]:8000"):
         assert "Acme" in local("/", headers={"Host": host}).text
     for host in (
@@ -83,7 +82,7 @@ def test_only_its_own_names_are_answered(site):
 
 
 def test_a_password_guards_every_route(site):
-    ask = site(door=Door("127.0.0.1", password="芝麻:开门"))
+    ask = site(guard=AccessGuard("127.0.0.1", password="芝麻:开门"))
     for path in (*ROUTES, "media", "script.js", "nothing"):
         for given in ({}, {"auth": ("me", "芝麻")}, {"headers": {"Authorization": "Bearer x"}}):
             assert ask(f"/{path}", 401, **given).response.headers["WWW-Authenticate"].startswith("Basic ")
@@ -152,10 +151,12 @@ def test_a_fault_or_a_broken_template_still_gives_a_page(site, record_wake, monk
 
 
 def test_results_are_kept_within_their_room():
-    shop, made = workshop.Workshop(room=2_500_000), []
+    queue, made = work_queue.WorkQueue(room=2_500_000), []
 
     def ask(name, size=1_000_000, **more):
-        shop.made(name, "small", lambda: made.append(name) or {"view": np.zeros(size, np.uint8)[:1]}, **more)
+        queue.result(
+            name, "small", lambda: made.append(name) or {"view": np.zeros(size, np.uint8)[:1]}, **more
+        )
 
     for name in "abacab":
         ask(name)
@@ -165,14 +166,14 @@ def test_results_are_kept_within_their_room():
     assert made == [*"abcb", "large", "partial", "large", "partial"]
 
 
-def test_a_full_lane_refuses_more_and_holds_up_no_other(monkeypatch):
-    monkeypatch.setattr(workshop, "_WAITING_IN_A_LANE", 1)
-    shop, started, done = workshop.Workshop(), threading.Event(), threading.Event()
+def test_a_full_pool_refuses_more_and_holds_up_no_other(monkeypatch):
+    monkeypatch.setattr(work_queue, "_WAITING_FOR_A_POOL", 1)
+    queue, started, done = work_queue.WorkQueue(), threading.Event(), threading.Event()
     with ThreadPoolExecutor(1) as client:
-        slow = client.submit(shop.made, "slow", "pdf", lambda: started.set() or done.wait(60))
+        slow = client.submit(queue.result, "slow", "pdf", lambda: started.set() or done.wait(60))
         started.wait(60)
         with pytest.raises(RefusedError, match="busy"):
-            shop.made("another", "pdf", lambda: 1)
-        assert shop.made("page", "small", lambda: 2) == 2 and not slow.done()
+            queue.result("another", "pdf", lambda: 1)
+        assert queue.result("page", "small", lambda: 2) == 2 and not slow.done()
         done.set()
-        assert slow.result() and shop.made("another", "pdf", lambda: 1) == 1
+        assert slow.result() and queue.result("another", "pdf", lambda: 1) == 1

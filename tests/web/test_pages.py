@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import reporter
-from reporter.web import library, lists
+from reporter.web import lists, served_archive
 from tests.store.builders import PASSWORD, execute
 
 COMPARE = "/compare?baseline=wake/v1&candidate=wake/v2"
@@ -119,11 +119,17 @@ def test_the_table_of_runs_pages_finds_and_sorts(site, location, monkeypatch):
     assert [names(f"page={page}") for page in (1, 2, 3, 99)] == [["d", "c%"], ["b", "A21"], ["a_1"], ["a_1"]]
     assert names("sort=f1") + names("sort=f1&page=2") == ["A21", "c%", "a_1", "d"]
     assert (names("find=a_"), names("find=%25"), names("find=a2+b")) == (["a_1"], ["c%"], ["b", "A21"])
-    assert names("tag=odd&since=2026-01-02") == ["d", "b"]
+    assert (names("sort=-f1"), names("sort=-@date"), names("sort=@name")) == (
+        ["b", "d"],
+        ["a_1", "A21"],
+        ["A21", "a_1"],
+    )
+    assert names("tag=odd&since=2026-01-02") == names("tag=+ODD+&since=2026-01-02") == ["d", "b"]
+    assert '<option value="odd">' in ask("/runs?experiment=default").html
     assert "No run matches" in ask("/runs?find=zzz").text
 
     ticked = ask("/compare?run=d&run=b&lang=zh&experiment=default", 303).response.location
-    assert ticked == "./compare?lang=zh&baseline=default/b&candidate=default/d"
+    assert ticked == "./compare?baseline=default/b&candidate=default/d&lang=zh"
     assert "you ticked 3" in ask("/compare?run=d&run=b&run=A21", 400).text
     assert "you ticked 1" in ask("/rank?run=d&run=default/d", 400).text
     ranked = json.loads(ask("/rank?run=d&run=b&run=a_1&format=json").source)["candidates"]
@@ -156,7 +162,7 @@ def test_limits_refuse_work_and_say_so(site, record_wake, monkeypatch):
     monkeypatch.setattr("reporter.web.samples._MOST_CELLS_IN_A_FILE", 5000)
     assert "to export them" in ask("/samples?run=v1&format=csv", 400).text
     ask("/samples?run=v1&errors=1&format=csv")
-    monkeypatch.setattr(library, "MOST_ROWS", 5999)
+    monkeypatch.setattr(served_archive, "MOST_ROWS", 5999)
     assert "6,000 samples" in ask(COMPARE, 400).text and "6,000 samples" in ask("/").text
 
 
@@ -171,6 +177,9 @@ def test_the_pdf_and_the_draft_that_holds_it(site, record_wake, pdf_pages):
     assert (message["To"], message["X-Unsent"]) == ("team@example.com", "1")
     assert next(message.iter_attachments()).get_content() == pdf.source
     assert archive.report("v2").to_dict()["deliveries"] == []
+    Path("brief.pdf").write_bytes(ask(dict(ask(COMPARE).links())["One-page PDF"]).source)
+    (only_page,) = pdf_pages("brief.pdf")
+    assert "Ship it?" in only_page
 
 
 def test_names_labels_and_cells_stay_text(site):
@@ -185,8 +194,8 @@ def test_names_labels_and_cells_stay_text(site):
     )
     for name, wrong in ((markup, 1), ("二 #?%+", 3)):
         frame["prediction"] = [*frame.label[1 : wrong + 1], *frame.label[wrong:]]
-        own = {"tags": ["<b>"], "params": {"<b>": name}, "note": markup, "dataset": markup}
-        archive.record(frame, experiment=markup, name=name, slices=[markup], **own)
+        about = {"tags": ["<b>"], "params": {"<b>": name}, "note": markup, "dataset": markup}
+        archive.record(frame, experiment=markup, name=name, slices=[markup], **about)
     waiting, seen = ["/"], set()
     while waiting:
         seen.add(address := waiting.pop())

@@ -1,6 +1,5 @@
 """Every count that links to samples leads to exactly that many, in every kind of run."""
 
-import html
 import io
 import re
 from pathlib import Path
@@ -41,9 +40,11 @@ def record_pair(kind, inputs):
         case "multi-label":
             record(*(each.frame[:400] for each in ticket_versions()), multi_label=True, slices=["channel"])
         case "stream":
-            own = {"format": "wekws", "labels_file": inputs / "wekws-data.list", "positive": "HI_XIAOWEN"}
+            layout = {"format": "wekws", "labels_file": inputs / "wekws-data.list", "positive": "HI_XIAOWEN"}
             for name, threshold in (("old", 0.5), ("new", 0.8)):
-                reporter.Archive().record(inputs / "wekws-score.txt", name=name, threshold=threshold, **own)
+                reporter.Archive().record(
+                    inputs / "wekws-score.txt", name=name, threshold=threshold, **layout
+                )
         case "counts":
             record("old-result.csv", "old-result.csv", format="confusion", positive="芝麻开门")
         case "figures":
@@ -87,7 +88,7 @@ def test_the_filters_of_a_multi_label_run_do_what_they_say(site):
     assert [label for _, label in fields] == list(counts)
     for name, label in fields:
         page = ask(f"/samples?run=v1&{name}=b")
-        assert count_on(page) == counts[label] and f"{page.title} {label} b " in page.text
+        assert count_on(page) == counts[label] and list(page.options()) == [f"{label} b"]
 
 
 def test_samples_come_in_pages_with_the_surest_error_first(site, record_wake):
@@ -149,16 +150,106 @@ def test_media_are_only_those_inside_the_folder_that_samples_name(site, tmp_path
         pd.DataFrame({"id": ids, "label": "a", "prediction": "a", "noise": "music"}), name="r"
     )
     ask = site(media=clips)
-    addresses = [
-        html.unescape(each) for each in re.findall(r'src="\.(/media[^"]*)"', ask("/samples?run=r").html)
-    ]
+    addresses = ask("/samples?run=r").media()
     assert [ask(address).html for address in addresses] == list(served.values())
     part = ask(addresses[0], 206, headers={"Range": "bytes=4-"})
     assert (part.html, part.response.content_type) == ("a.wav", "audio/wav")
 
-    for address in ("/media?ticket=music.wav", "/media/music.wav", "/media", addresses[0].replace("=", "=A")):
+    for address in (
+        "/media?file=music.wav",
+        "/media/music.wav",
+        "/media",
+        addresses[0].replace("spk/a", "music"),
+    ):
         ask(address, 404)
     (clips / "spk/a.wav").unlink()
     (clips / "spk/a.wav").symlink_to(tmp_path / "outside.wav")
     ask(addresses[0], 404)
     assert "/media" not in site()("/samples?run=r").html
+
+
+def record_texts(texts, **columns):
+    frame = pd.DataFrame({"id": range(len(texts)), "label": "a", "prediction": "a", "text": texts, **columns})
+    reporter.Archive().record(frame, name="r")
+
+
+def test_words_are_found_as_they_are_shown_and_marked(site):
+    record_texts(
+        [
+            "Please REFUND <this> order",
+            "no refunds for 退款 here",
+            "write to ann@example.com today",
+            "all is fine here",
+        ],
+        channel=["chat", "mail", "chat", "mail"],
+    )
+    ask = site()
+    for sought, count in {
+        "refund": 2,
+        "退款": 1,
+        "refund chat": 1,
+        "<this>": 1,
+        ".*": 0,
+        "today": 1,
+        "ann@": 0,
+    }.items():
+        assert count_on(ask("/samples", query_string={"run": "r", "text": sought})) == count, sought
+    assert re.findall("<mark>(.*?)</mark>", ask("/samples?run=r&text=refund+<this>").html) == [
+        "REFUND",
+        "&lt;this&gt;",
+    ]
+    assert "<mark>REFUND</mark>" in ask("/samples?run=r&where=text~refund").html
+    assert len(pd.read_csv(io.BytesIO(ask("/samples?run=r&text=refund&format=csv").source))) == 2
+
+
+def test_a_long_text_is_whole_among_any_number_of_columns(site):
+    long = "\n".join(f"Line {number} of a long complaint about an order." for number in range(200))
+    record_texts([long, "short"], **{f"column{number}": [f"value{number}", "x"] for number in range(40)})
+    page = site()("/samples?run=r&text=137")
+    assert long.replace("\n", "<br>").replace("137", "<mark>137</mark>") in page.html
+    assert "<mark>137</mark>" in re.search('"whole-text"><summary>.*?</summary>', page.html)[0]
+    assert [number for number in range(40) if f"value{number} " not in page.text + " "] == []
+
+
+@pytest.mark.parametrize("value", ["长" * 600, "a][b=c", "a, kind=b", "[x]", "~x"], ids=lambda text: text[:9])
+def test_a_link_to_any_slice_value_leads_to_its_samples(site, value):
+    frame = pd.DataFrame(
+        {"label": [0, 1] * 5, "prediction": [0, 1, 1, 1, 0] * 2, "kind": [value] * 4 + ["a", "b"] * 3}
+    )
+    reporter.Archive().record(frame, name="r", slices="kind")
+    ask = site()
+    links = {
+        link
+        for _, link in ask("/run?name=r").links("samples")
+        if re.fullmatch(r".*run=default/r&where=[^&]*", link)
+    }
+    assert sorted(count_on(ask(f"{link}&utm_source=mail")) for link in links) == [3, 3, 4]
+
+
+def test_the_page_says_why_its_count_may_not_be_the_reports(site, record_wake):
+    archive, ask = record_wake(), site()
+    assert (
+        "other counts" not in ask("/samples?run=v2").text
+        and "not the recorded one" not in ask("/samples?run=v2").text
+    )
+    page = ask("/samples?run=v2&errors=1&threshold=0.9")
+    assert (
+        "not the recorded one" in page.text and page.options()["Threshold 0.9"] == "/samples?run=v2&errors=1"
+    )
+    archive.amend("v2", date="2026-03-02")
+    assert "other counts" not in ask("/samples?run=v2").text
+    archive.amend("v2", threshold=0.7, reason="A slip")
+    assert re.search("threshold .*A slip.* can give other counts", ask("/samples?run=v2").text)
+
+
+def test_the_named_file_wins_a_missing_one_is_said_and_links_outlast_the_server(site):
+    Path("clips").mkdir()
+    for name in ("0.wav", "1.wav", "2.wav", "0.png", "mine.wav"):
+        Path("clips", name).write_text(name)
+    record_texts(["a", "b", "c"], file=["mine.wav", "lost.wav", ""])
+    page = site(media=Path("clips"))("/samples?run=r")
+    restarted = site(media=Path("clips"))
+    assert [restarted(address).html for address in page.media()] == ["mine.wav", "0.png"]
+    assert re.search(
+        "mine.wav .* not in the media folder: lost.wav .* No file in the media folder", page.text
+    )

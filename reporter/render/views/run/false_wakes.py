@@ -3,6 +3,7 @@
 from reporter.analysis.evaluation import Evaluation
 from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table, count_cell
+from reporter.render.targets import SamplesOf
 from reporter.render.text import shortened
 from reporter.render.words import Words
 
@@ -20,15 +21,18 @@ def false_wakes_table(evaluation: Evaluation, words: Words) -> Table:
         Column(words("stream.peak")),
         Column(words("confusion.actual"), "text"),
     ]
+    targets = [SamplesOf(evaluation.run, row=wake.row, seconds=wake.seconds) for wake in wakes]
     rows = [
         [
-            Cell(shortened(wake.id or f"{wake.row:,}", 60)),
-            Cell("" if wake.seconds is None else numbers.clock(wake.seconds), order=wake.seconds),
+            Cell(shortened(wake.id or f"{wake.row:,}", 60), target=target),
+            Cell(
+                "" if wake.seconds is None else numbers.clock(wake.seconds), order=wake.seconds, target=target
+            ),
             count_cell(wake.frame),
             Cell(f"{wake.score:#.4g}".removesuffix("."), order=wake.score),
             Cell(shortened(wake.label, 30)),
         ]
-        for wake in wakes
+        for wake, target in zip(wakes, targets, strict=True)
     ]
     cut = (
         words("stream.wakes_cut", shown=len(rows), count=stream.firings) if stream.firings > len(rows) else ""

@@ -1,11 +1,13 @@
 """What the threshold slider shows at each stop. The page's script only swaps these texts in."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from reporter.analysis.evaluation import Evaluation
 from reporter.measure.confusion import BinaryCounts
 from reporter.measure.curves import Curve
+from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.figures.drawing import offset
@@ -21,7 +23,7 @@ def slider_data(
     """The slider's stops, or None for a run that has no curve.
 
     `texts`, `styles` and `markers` each hold a list of stops by name, lowest threshold first.
-    `marks` has the name and stop of each operating point.
+    `marks` has the name and stop of each operating point, and `nothing` a threshold that accepts no sample.
     """
     card, curve = evaluation.card, evaluation.details.curve
     if curve is None or card.counts is None:
@@ -57,6 +59,7 @@ def slider_data(
     return {
         "start": places[nearest if curve.chosen is None else curve.chosen],
         "last": len(roc.tp) - 1,
+        "nothing": _beyond_every_score(curve, evaluation.run),
         "marks": [(rule_label(rule, words), places[point]) for rule, point in curve.marks.items()],
         **{kind: {name: values[::step] for name, values in named.items()} for kind, named in stops.items()},
     }
@@ -77,6 +80,12 @@ def slider_readout(evaluation: Evaluation, words: Words) -> list[tuple[str, str,
             for key in evaluation.details.readings
         ),
     ]
+
+
+def _beyond_every_score(curve: Curve, run: Run) -> str:
+    highest = float(curve.roc.thresholds[1])
+    beyond = math.floor(highest + abs(highest) * 1e-6) + 1
+    return numbers.exact(-beyond if run.criteria.lower_is_positive else beyond)
 
 
 def _error_counts(curve: Curve, point: int) -> dict[str, str]:

@@ -1,135 +1,189 @@
 """A page of the samples behind a count."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from reporter.analysis.selection import Selection, Shown
+from reporter.analysis.amendments import about_amended_runs
+from reporter.analysis.selection import ListedSample, Selected, Selection
 from reporter.measure.mistakes import Mistake
+from reporter.model.amendment import Amendment
 from reporter.model.checks import several
+from reporter.model.criteria import ThresholdRule
+from reporter.model.estimate import HOLDS
 from reporter.model.run import Run
-from reporter.render.tables import Cell, Column, Table
-from reporter.render.text import shortened
+from reporter.options import DESCRIBING
+from reporter.render import numbers
+from reporter.render.tables import Cell
+from reporter.render.text import width
 from reporter.render.views.parts.grids import class_label
 from reporter.render.views.run.tables import score_cell
+from reporter.render.views.served.texts import SampleText
 from reporter.render.words import Words
 
-_COLUMNS_ALONE = 3
-_MOST_COLUMNS = 20
-_LONGEST_TEXT = 2000
-_PROSE = 40
+_COLUMNS_ALONE = 4
+_DETAILS_UNFOLDED = 8
+_WIDEST_IN_A_COLUMN = 30
+_FALSE_WAKES = "false_wake_seconds"
+
+NamedTexts = list[tuple[str, SampleText]]
+
+
+@dataclass(frozen=True)
+class SampleRow:
+    """One sample.
+
+    Its `answers` and a few short `cells` stand in the table's columns, and the rest under them.
+    `false_wakes` are the seconds at which a stream fired, each with its time as text.
+    """
+
+    name: SampleText
+    label: str
+    answers: list[Cell]
+    cells: list[SampleText]
+    texts: NamedTexts
+    details: NamedTexts
+    folded_details: NamedTexts
+    false_wakes: list[tuple[float, str]]
 
 
 @dataclass(frozen=True)
 class SamplesView:
-    """Of `count` samples, these are `shown`. With a `baseline`, they changed since that run."""
+    """Some of the `selected` samples of the run `new`. They may have broken since `old`, or been `fixed`.
 
-    run: Run
-    baseline: Run | None
-    fixed: bool
+    The `file_names` stand under their players, and so need no column.
+    """
+
+    selected: Selected
     selection: Selection
-    count: int
-    shown: Sequence[Shown]
+    listed: Sequence[ListedSample]
     words: Words
+    old: str
+    new: str
+    fixed: bool
+    file_names: Collection[str] = ()
+
+    @property
+    def count(self) -> int:
+        return len(self.selected.rows)
 
     @property
     def title(self) -> str:
-        kind = "errors" if self.selection.errors else "all"
-        if self.baseline is not None:
-            kind = "fixed" if self.fixed else "broken"
-        names = {
-            "new": shortened(self.run.name),
-            "old": shortened(self.baseline.name if self.baseline else ""),
-        }
-        for error, name in (("missed", self.selection.missed), ("added", self.selection.added)):
-            if self.baseline is not None and name is not None:
-                wrong, right = (names["old"], names["new"]) if self.fixed else (names["new"], names["old"])
-                return self.words(
-                    f"samples.title_{error}",
-                    count=self.count,
-                    wrong=wrong,
-                    right=right,
-                    name=shortened(name, 40),
-                )
-        return self.words(f"samples.title_{kind}", count=self.count, **names)
+        words, selection = self.words, self.selection
+        wrong, right = (self.old, self.new) if self.fixed else (self.new, self.old)
+        for error, name in (("missed", selection.missed), ("added", selection.added)):
+            if name is not None and name == self.selected.run.criteria.positive:
+                key = f"samples.title_{error}_positives{'_since' if self.old else ''}"
+                return words(key, count=self.count, wrong=wrong, right=right)
+            if name is not None and self.old:
+                named = words.called(name, 40)
+                return words(f"samples.title_{error}", count=self.count, wrong=wrong, right=right, name=named)
+        if not self.old:
+            key = "samples.title_errors" if selection.errors else "samples.title_all"
+            return words(key, count=self.count, new=self.new)
+        key = "samples.title_fixed" if self.fixed else "samples.title_broken"
+        return words(key, count=self.count, old=self.old, new=self.new)
 
-    @property
-    def facts(self) -> Iterator[tuple[str, str]]:
-        words, selection, criteria = self.words, self.selection, self.run.criteria
-        classes = {
-            "confusion.actual": selection.actual,
-            "confusion.predicted": selection.predicted,
-            "samples.missed": selection.missed,
-            "samples.added": selection.added,
-        }
-        for key, name in classes.items():
-            if name is not None:
-                yield words(key), class_label(name, criteria.positive, words)
-        for condition in several(selection.where):
-            yield words("label.where"), shortened(condition, 80)
+    def reasons_for_other_counts(self, recorded: Sequence[Run], threshold: str | None) -> list[str]:
+        """Why these samples may not be those that a report on the `recorded` runs counted."""
+        words, reasons = self.words, []
+        if threshold and any(run.criteria.threshold != ThresholdRule.parse(threshold) for run in recorded):
+            reasons.append(words("samples.other_threshold"))
+        changed = [
+            replace(run, amendments=tuple(filter(_may_change_counts, run.amendments))) for run in recorded
+        ]
+        if notices := words.notices(about_amended_runs(changed)):
+            reasons.append(words.sentences((*notices, words("samples.amended"))))
+        return reasons
 
     @property
     def note(self) -> str:
-        words = self.words
-        notes = [words("samples.legend" if self.shown else "samples.none")]
-        if self.shown and self.baseline is None and not self.selection.errors:
-            notes += [words("samples.errors_first")] * (len({each.is_right for each in self.shown}) > 1)
-        if any(each.now.score is not None for each in self.shown):
+        words, listed = self.words, self.listed
+        if not listed:
+            return words("samples.none")
+        notes = [words("samples.legend")]
+        if not self.old and len({each.is_right for each in listed}) > 1:
+            notes.append(words("samples.errors_first"))
+        if len(listed) > 1 and any(each.now.score is not None for each in listed):
             notes.append(words("samples.by_confidence"))
-        if (more := len(self._kept) - _MOST_COLUMNS) > 0:
-            notes.append(words("samples.more_columns", count=more))
         return words.sentences(filter(None, notes))
 
-    def table(self) -> Table:
-        """A few kept columns stand alone. The others share one, so that the table fits the page."""
-        words, first = self.words, self.shown[0].now
-        kept = self._kept[:_MOST_COLUMNS]
-        alone = kept if len(kept) <= _COLUMNS_ALONE + 1 else kept[:_COLUMNS_ALONE]
-        runs = [self.baseline, self.run] if self.baseline else []
-        titles = [words("samples.said_by", run=shortened(run.name, 20)) for run in runs]
-        columns = [
-            Column(words("label.row"), "word") if first.id is None else Column(words("label.id"), "text"),
-            Column(words("confusion.actual"), "text"),
-            *(Column(title, "text") for title in titles or [words("confusion.predicted")]),
-            *(Column(shortened(name, 30), "prose" if self._is_prose(name) else "text") for name in alone),
-            Column(words("samples.other_columns"), "prose"),
-        ]
-
-        def others(own: Mistake) -> str:
-            filled = (name for name in kept[len(alone) :] if own.columns[name])
-            return words("join.list").join(
-                f"{shortened(name, 30)}={shortened(own.columns[name], 200)}" for name in filled
-            )
-
-        rows = [
-            [
-                Cell(shortened(each.now.id or words("search.row", row=each.now.row), 200)),
-                Cell(shortened(each.now.label, 200) or words("samples.no_class")),
-                *([self._answer(each.before, each.was_right)] if each.before else []),
-                self._answer(each.now, each.is_right),
-                *(Cell(shortened(each.now.columns[name], _LONGEST_TEXT)) for name in alone),
-                Cell(others(each.now), tone="muted"),
-            ]
-            for each in self.shown
-        ]
-        return Table("", columns, rows).without_empty_columns()
+    @property
+    def name_title(self) -> str:
+        return self.words("label.row" if self.listed[0].now.id is None else "label.id")
 
     @property
-    def _kept(self) -> list[str]:
-        """Slices first, then long texts, which may be the sample itself."""
-        names = self.shown[0].now.columns if self.shown else {}
-        return sorted(
-            names, key=lambda name: (name not in self.run.criteria.slices, not self._is_prose(name))
+    def answer_titles(self) -> list[str]:
+        if not self.old:
+            return [self.words("confusion.predicted")]
+        return [self.words("samples.said_by", run=name) for name in (self.old, self.new)]
+
+    @property
+    def cell_titles(self) -> list[str]:
+        return [self.words.called(name, _WIDEST_IN_A_COLUMN) for name in self._alone]
+
+    def row(self, sample: ListedSample) -> SampleRow:
+        words, now, sought = self.words, sample.now, self._sought
+        texts: NamedTexts = []
+        details: NamedTexts = []
+        for name, cell in now.columns.items():
+            if cell and name not in (*self._alone, _FALSE_WAKES) and cell not in self.file_names:
+                named = words.called(name, _WIDEST_IN_A_COLUMN), SampleText.of(cell, sought)
+                (texts if name in self._long else details).append(named)
+        details.sort(key=lambda named: not named[1].has_match)
+        answers = [self._answer(sample.before, sample.was_right)] if sample.before else []
+        seconds = map(float, now.columns.get(_FALSE_WAKES, "").split())
+        return SampleRow(
+            SampleText.of(now.id or words("search.row", row=now.row), sought),
+            self._class_text(now.label) if now.label else words("samples.no_class"),
+            [*answers, self._answer(now, sample.is_right)],
+            [SampleText.of(now.columns[name], sought) for name in self._alone],
+            texts,
+            details[:_DETAILS_UNFOLDED],
+            details[_DETAILS_UNFOLDED:],
+            [(second, numbers.clock(second)) for second in seconds],
         )
 
-    def _is_prose(self, name: str) -> bool:
-        return any(len(each.now.columns[name]) > _PROSE for each in self.shown)
+    @cached_property
+    def _sought(self) -> list[str]:
+        conditions = several(self.selection.where)
+        held = (phrase for text in conditions for phrase in re.findall(rf"{HOLDS}([^,\]]+)", text))
+        return [word for phrase in (self.selection.text or "", *held) for word in phrase.split()]
+
+    def _cells(self, name: str) -> Iterator[str]:
+        return (each.now.columns[name] for each in self.listed)
+
+    @cached_property
+    def _long(self) -> set[str]:
+        """The columns that hold running text."""
+        return {name for name in self.listed[0].now.columns if not all(map(_is_short, self._cells(name)))}
+
+    @cached_property
+    def _alone(self) -> list[str]:
+        """The short columns that have one of their own in the table, slices first."""
+        columns, slices = self.listed[0].now.columns, self.selected.run.criteria.slices
+        short = [
+            name
+            for name in columns
+            if name not in (*self._long, _FALSE_WAKES)
+            and any(cell and cell not in self.file_names for cell in self._cells(name))
+        ]
+        return sorted(short, key=lambda name: name not in slices)[:_COLUMNS_ALONE]
+
+    def _class_text(self, name: str) -> str:
+        return class_label(name, self.selected.run.criteria.positive, self.words) if _is_short(name) else name
 
     def _answer(self, answer: Mistake, is_right: bool) -> Cell:
-        words, name = self.words, answer.predicted
-        text = (
-            class_label(name, self.run.criteria.positive, words)
-            if len(name) <= _PROSE
-            else shortened(name, 200)
-        )
         sign, tone = ("✓", None) if is_right else ("✗", "worse")
-        return Cell(f"{sign} {text}", score_cell(answer).text, tone=tone)
+        return Cell(f"{sign} {self._class_text(answer.predicted)}", score_cell(answer).text, tone=tone)
+
+
+def _may_change_counts(amendment: Amendment) -> bool:
+    return any(
+        each.what.partition(".")[0] not in (*DESCRIBING, "param", "value") for each in amendment.changed
+    )
+
+
+def _is_short(text: str) -> bool:
+    return width(text[: _WIDEST_IN_A_COLUMN + 1]) <= _WIDEST_IN_A_COLUMN and "\n" not in text

@@ -1,29 +1,31 @@
 """The results that pages show. Each is asked of the use cases once, and only within the limits here."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from reporter.analysis.facets import facets_of
-from reporter.analysis.history import History, ListedRun, Listing, ranked
+from reporter.analysis.history import History, ListedRun, Listing
 from reporter.analysis.ranking.candidates import candidate_names, resolve_params
 from reporter.analysis.selection import Selected, Selection, refuse_withheld, select, select_changed
 from reporter.archive import Archive
 from reporter.errors import GoneError, InputError
-from reporter.measure.tasks import metric_named
-from reporter.model.notice import Notice
+from reporter.measure.disclosure import some_values
+from reporter.model.labels import folded
 from reporter.model.run import Run
 from reporter.report import rendition_of
 from reporter.store.database import DamageError
 from reporter.store.lookup import RunFilter
+from reporter.web.media import kind_of
 from reporter.web.problems import RefusedError
-from reporter.web.workshop import Workshop
+from reporter.web.work_queue import WorkQueue
 from reporter.workflows import browsing
 from reporter.workflows.ranking import rank_runs
 from reporter.workflows.rendition import Origin, Rendition
+from reporter.workflows.results import only_damaged
 from reporter.workflows.workspace import Workspace
 
 T = TypeVar("T")
@@ -38,7 +40,7 @@ _RUNS_READ_FOR_A_HISTORY = 2
 
 
 @dataclass(frozen=True)
-class Made:
+class ServedReport:
     """A report, the runs that it rests on, and all else that it depends on."""
 
     rendition: Rendition
@@ -46,20 +48,28 @@ class Made:
     basis: object
 
 
-class Library:
-    """Runs are looked up anew for every request, so a change to the archive shows on the next load."""
+@dataclass(frozen=True)
+class RunColumns:
+    """The values by which a run can be filtered, and the kinds of file that its columns name."""
 
-    def __init__(self, workspace: Workspace, workshop: Workshop | None = None) -> None:
+    facets: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    file_kinds: Collection[str] = ()
+
+
+class ServedArchive:
+    """An archive whose results are cached. Runs are looked up anew, so a change shows on the next load."""
+
+    def __init__(self, workspace: Workspace, queue: WorkQueue | None = None) -> None:
         self.workspace, self.settings, self.store = workspace, workspace.settings, workspace.store
-        self.workshop, self._archive = workshop or Workshop(), Archive(workspace)
+        self.queue, self._archive = queue or WorkQueue(), Archive(workspace)
 
-    def run(self, run: Run, options: Options) -> Made:
+    def run(self, run: Run, options: Options) -> ServedReport:
         basis = "run", run, options, self.store().deliveries(run)
         return self._report(
             basis, [run], [run], lambda: rendition_of(self._archive.report(run.path, **options))
         )
 
-    def comparison(self, baseline: Run, candidate: Run, options: Options) -> Made:
+    def comparison(self, baseline: Run, candidate: Run, options: Options) -> ServedReport:
         def compare() -> Rendition:
             return rendition_of(self._archive.compare(baseline.path, candidate.path, **options))
 
@@ -67,23 +77,23 @@ class Library:
         context = browsing.context_of(self.workspace, both).of_pair(baseline, candidate)
         return self._report(("comparison", both, context, options), both, both, compare)
 
-    def history(self, chosen: RunFilter, last: int, options: Options, *, is_judged_anew: bool) -> Made:
-        if last > MOST_RUNS:
-            raise RefusedError("too_many_runs", count=last, most=MOST_RUNS)
-        experiment = chosen.experiment or ""
-        damaged: list[str] = []
-        runs = self.store().chosen(chosen, last=last, damaged=damaged)
+    def history(
+        self, runs: list[Run], damaged: list[str], overrides: Options, metric: str | None, search: bool | None
+    ) -> ServedReport:
+        if not runs:
+            raise only_damaged(damaged)
+        experiment = runs[-1].experiment
 
         def history() -> Rendition:
-            narrowed: Options = {"last": last, "tags": chosen.tags, "since": chosen.since, **options}
-            return rendition_of(self._archive.history(experiment, **narrowed))
+            result = browsing.full_history(
+                self.workspace.results(overrides, search), runs, metric, [*damaged]
+            )
+            return Rendition(result, Origin(self.settings, f"{experiment}-history", experiment))
 
         baseline = browsing.baseline_of(self.workspace, experiment)
         context = browsing.context_of(self.workspace, runs, baseline)
-        basis = "history", experiment, runs, damaged, baseline, context, options
-        return self._report(
-            basis, runs, runs if is_judged_anew else runs[-_RUNS_READ_FOR_A_HISTORY:], history
-        )
+        basis = "history", runs, damaged, baseline, context, overrides, metric, search
+        return self._report(basis, runs, runs if overrides else runs[-_RUNS_READ_FOR_A_HISTORY:], history)
 
     def ranking(
         self,
@@ -95,10 +105,8 @@ class Library:
         metric: str | None,
         better: str | None,
         baseline: str | None,
-    ) -> Made:
+    ) -> ServedReport:
         experiment = runs[-1].experiment
-        if other := next((run for run in runs if run.experiment != experiment), None):
-            raise InputError(f"A ranking is of one experiment, and {other.path} is not in {experiment}.")
         # A baseline from outside brings its own runs, which may be any of the experiment's.
         marked = browsing.baseline_of(self.workspace, experiment)
         if baseline is None:
@@ -126,9 +134,11 @@ class Library:
             rank,
         )
 
-    def labels(self, experiment: str, dataset: str | None, limit: int | None) -> Made:
+    def labels(self, experiment: str, dataset: str | None, limit: int | None) -> ServedReport:
         if limit and limit > _MOST_SUSPECTS:
-            raise InputError(f"limit={limit}: a page lists at most {_MOST_SUSPECTS:,} labels.")
+            raise InputError(
+                f"limit={limit}: a page lists at most {_MOST_SUSPECTS:,} labels.", option="limit"
+            )
         runs = self.all_runs(RunFilter(experiment), MOST_RUNS, damaged=[])
 
         def review() -> Rendition:
@@ -138,7 +148,7 @@ class Library:
 
     def standing(self, experiment: str) -> History:
         recent = browsing.recent(self.workspace, experiment)
-        return self._made(
+        return self._cached(
             ("standing", recent),
             recent.runs[-_RUNS_READ_FOR_A_HISTORY:],
             lambda: browsing.standing(self.workspace, recent),
@@ -151,17 +161,21 @@ class Library:
         return self.store().chosen(chosen, last=most, damaged=damaged)
 
     def listing(self, chosen: RunFilter, sort: str | None, skip: int, most: int) -> Listing:
-        """Newest first, or best first."""
+        """A page of runs, newest first unless `sort` names another order."""
         damaged: list[str] = []
         if sort is None:
-            return self._listing(
-                self.store().chosen(chosen, last=most, skip=skip, damaged=damaged)[::-1], damaged
-            )
+            runs = self.store().chosen(chosen, last=most, skip=skip, damaged=damaged)
+            return self._listing(runs[::-1], damaged)
         whole = self._listing(self.all_runs(chosen, MOST_RUNS_SORTED, damaged), damaged)
-        metric = metric_named(sort, [entry.run for entry in whole.entries])
-        notices = [] if metric.has_direction else [Notice("sorted_without_direction", {"name": metric.key})]
-        entries = ranked(whole.entries, metric.key)[skip : skip + most]
-        return Listing(entries, metric.key, [*notices, *whole.notices])
+        ordered = browsing.sorted_listing(whole, sort)
+        return Listing(ordered.entries[skip : skip + most], ordered.sorted_by, ordered.notices)
+
+    def search(self, chosen: RunFilter, most: int) -> Listing:
+        """The latest runs that a search finds. Those whose whole name was typed come first."""
+        damaged: list[str] = []
+        typed = {folded(word).rpartition("/")[2] for word in chosen.words}
+        runs = self.store().chosen(chosen, last=MOST_RUNS, damaged=damaged)[::-1]
+        return self._listing(sorted(runs, key=lambda run: folded(run.name) not in typed)[:most], damaged)
 
     def entry(self, run: Run) -> ListedRun:
         return self._cached_figures(
@@ -174,10 +188,14 @@ class Library:
         )
 
     def _cached_figures(self, runs: Sequence[Run], read: Callable[[], T], basis: object) -> T:
-        """They take no lane, unless they are from an earlier release and must be measured again."""
+        """Read the runs' stored figures. That joins the queue only if some must be measured again."""
         summaries = self.store().summaries(runs, overall_only=True)
-        stale = [run for run, own in zip(runs, summaries, strict=True) if own is None and not run.is_reported]
-        return self._made(("figures", runs, basis), stale, read) if stale else read()
+        stale = [
+            run
+            for run, summary in zip(runs, summaries, strict=True)
+            if summary is None and not run.is_reported
+        ]
+        return self._cached(("figures", runs, basis), stale, read) if stale else read()
 
     def selected(
         self, run: Run, baseline: Run | None, selection: Selection, overrides: Options, *, fixed: bool
@@ -192,29 +210,27 @@ class Library:
             return select_changed(before, recorded, selection, fixed=fixed)
 
         runs = [run] if baseline is None else [baseline, run]
-        return self._made(("samples", runs, selection, overrides, fixed), runs, choose)
+        return self._cached(("samples", runs, selection, overrides, fixed), runs, choose)
 
-    def facets(self, run: Run) -> dict[str, tuple[str, ...]]:
-        """Only for a form, which is no reason to fail a page."""
+    def columns(self, run: Run) -> RunColumns:
+        def read() -> RunColumns:
+            samples = self.workspace.results().samples(run)
+            kinds = {kind_of(text) for cells in samples.columns.values() for text in some_values(cells)}
+            return RunColumns(facets_of(samples), kinds)
+
+        if run.is_reported:
+            return RunColumns()
         try:
-            return (
-                {}
-                if run.is_reported
-                else self._made(
-                    ("facets", run.key, run.identity, run.amendments),
-                    [run],
-                    lambda: facets_of(self.workspace.results().samples(run)),
-                )
-            )
-        except (DamageError, GoneError):
-            return {}
+            return self._cached(("columns", run.key, run.identity, run.amendments), [run], read)
+        except (DamageError, GoneError):  # they only fill a form, which is no reason to fail a page
+            return RunColumns()
 
     def _report(
         self, basis: object, runs: Sequence[Run], read: Sequence[Run], make: Callable[[], Rendition]
-    ) -> Made:
-        return Made(self._made(basis, read, make, keep=is_whole), runs, basis)
+    ) -> ServedReport:
+        return ServedReport(self._cached(basis, read, make, keep=is_whole), runs, basis)
 
-    def _made(
+    def _cached(
         self,
         basis: object,
         read: Sequence[Run],
@@ -223,9 +239,12 @@ class Library:
     ) -> T:
         if (rows := sum(run.sample_count for run in read)) > MOST_ROWS:
             raise RefusedError("too_many_rows", count=rows, most=MOST_ROWS)
-        return self.workshop.made(basis, "large" if rows > _LARGE else "small", make, keep)
+        return self.queue.result(basis, "large" if rows > _LARGE else "small", make, keep)
 
 
 def is_whole(rendition: Rendition) -> bool:
-    """A pair that could not be tested may only have met a database that was away."""
+    """Whether a report is fit to cache.
+
+    A pair that was not tested may only have met a database that was away.
+    """
     return all(notice.code != "pair_untested" for notice in rendition.result.notices)
