@@ -210,6 +210,6 @@ class _CorrectionBuilder:
     def _marked(self, fields: Sequence[Field]) -> list[Field]:
         """The fields, with the faulty ones marked. Of several, typed ones come before chosen ones."""
         named = [field for field in fields if field.name == self._faulty]
-        filled = [field for field in named if any(field.chosen)]
+        filled = [field for field in named if any(field.chosen) or field.key]
         faulty = [field for field in filled if field.kind == "text"] or filled or named[:1]
         return [replace(field, is_faulty=field in faulty) for field in fields]

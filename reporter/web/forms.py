@@ -155,15 +155,15 @@ class Fields:
             texts = [*self.given("cost"), ""][: ROUTES["run"]["cost"].most]
             return [Field("text", "cost", label, [text], hint=example) for text in texts]
         given = {error: amount for error, _, amount in (text.partition("=") for text in self.given("cost"))}
-        # Costs that are given replace the recorded ones as a whole.
-        hints = dict.fromkeys((MISS, FALSE_ACCEPT), "1") if given else recorded
+        if given:  # they replace the recorded ones as a whole, and one that is left out is 1
+            given = dict.fromkeys((MISS, FALSE_ACCEPT), "1") | given
         prices = [
             Field(
                 "text",
                 "cost",
                 label_of(f"cost_{error}", words),
                 [given.get(error, "")],
-                hint=hints.get(error, ""),
+                hint=recorded.get(error, ""),
                 key=error,
             )
             for error in (MISS, FALSE_ACCEPT)

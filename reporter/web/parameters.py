@@ -209,13 +209,21 @@ class Query:
 
 
 def _by_name(given: Iterable[tuple[str, list[str]]]) -> dict[str, list[str]]:
-    """The texts that were filled in. A form has a field for each cost, and sends miss=50 as cost.miss=50."""
+    """The texts that were filled in. A form has a field for each cost, and sends miss=50 as cost.miss=50.
+
+    Such fields stand or fall together: one that was left empty beside another must not be guessed at.
+    """
     by_name: dict[str, list[str]] = {}
+    filled = set()
     for spelling, texts in given:
         name, _, key = spelling.partition(".")
-        for text in filter(str.strip, texts):
-            by_name.setdefault(name.replace("_", "-"), []).append(f"{key}={text}" if key else text)
-    return by_name
+        name = name.replace("_", "-")
+        by_name.setdefault(name, []).extend(
+            [f"{key}={text}" for text in texts] if key else filter(str.strip, texts)
+        )
+        if any(map(str.strip, texts)):
+            filled.add(name)
+    return {name: texts for name, texts in by_name.items() if name in filled}
 
 
 def _within_limits(name: str, texts: list[str], parameter: Parameter) -> list[str]:

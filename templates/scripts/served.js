@@ -4,6 +4,11 @@ for (const form of document.forms) {
   form.addEventListener("submit", event => submitter = event.submitter);
   form.addEventListener("formdata", ({formData}) => {
     if (submitter?.name) formData.set(submitter.name, submitter.value);
+    // The two costs go together. One that is left empty is what its field suggests.
+    const costs = [...form.querySelectorAll("input[name^='cost.']")];
+    if (costs.some(cost => cost.value.trim())) {
+      for (const cost of costs) formData.set(cost.name, cost.value.trim() || cost.placeholder || "1");
+    }
     const filled = [...formData].filter(([, value]) => value.trim());
     for (const name of new Set(formData.keys())) formData.delete(name);
     for (const [name, value] of filled) formData.append(name, value);

@@ -142,8 +142,9 @@ def test_an_engineer_follows_a_regression_to_its_clips(tab, width):
     page.get_by_role("link", name="v2 against v1").click()
     page.get_by_text("Adjust the report").click()
     page.get_by_label("Threshold", exact=True).select_option(value="far=1%")
+    page.get_by_label("Cost of a miss").fill("50")
     page.get_by_role("button", name="Apply").click()
-    page.wait_for_url(re.compile("threshold=far%3D1%25"))
+    page.wait_for_url(re.compile("threshold=far%3D1%25&cost.miss=50&cost.false_accept=1"))
     page.get_by_role("link", name="noise = music").first.click()
     expect_page(page, "misses of v2 that v1 gets right")
     assert "threshold=far" in page.url

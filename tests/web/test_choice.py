@@ -162,12 +162,14 @@ def test_a_threshold_can_be_typed_as_it_is_worded_and_a_bare_share_is_asked_abou
 
 def test_the_form_has_costs_and_prevalence(site, record_wake):
     archive, ask = record_wake(), site()
-    address = f"{COMPARE}&cost.miss=50&cost.false_accept=&prevalence=1%25&threshold=cost"
+    address = f"{COMPARE}&cost.miss=50&cost.false_accept=1&prevalence=1%25&threshold=cost"
     expected = archive.compare("v1", "v2", costs={"miss": 50}, prevalence=0.01, threshold="cost")
     assert json.loads(ask(f"{address}&format=json").source) == expected.to_dict()
     page = ask(address)
     assert 'name="cost.miss" value="50"' in page.html and 'name="prevalence" value="1%"' in page.html
     assert "Cost of a miss 50" in page.options()
+    assert "Give each error a cost" in ask(f"{COMPARE}&cost.miss=50&cost.false_accept=", 400).text
+    assert not ask(f"{COMPARE}&cost.miss=&cost.false_accept=").options()
 
 
 def test_downloads_that_differ_have_names_that_differ(site, inputs):

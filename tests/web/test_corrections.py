@@ -53,7 +53,7 @@ REFUSED = [
     ("run?name=wake/v1&p-target=x", "value", "p-target"),
     ("run?name=wake/v1&threshold=1%25", "threshold_ambiguous", "threshold"),
     ("run?name=wake/v1&threshold=cost", "needs_costs", "threshold"),
-    ("run?name=wake/v1&cost.miss=-1", "cost", "cost.miss"),
+    ("run?name=mixed/fruit&cost=pear", "cost", "cost"),
     ("run?name=wake/v1&prevalence=2", "share", "prevalence"),
     ("run?name=mixed/fruit&prevalence=1%25", "binary_only", "prevalence"),
     ("samples?run=mixed/v1&where=email=a@example.com", "personal", "where"),
