@@ -52,8 +52,8 @@ def test_a_long_field_is_cut_only_in_brief_and_says_so(sweep):
     ],
 )
 def test_candidates_are_named_by_their_values(sweep, params, names):
-    for number, own in enumerate(params):
-        sweep.add("", 2, name=f"run-{number}", params=own)
+    for number, values in enumerate(params):
+        sweep.add("", 2, name=f"run-{number}", params=values)
     assert set(sweep.rank(by=["a", "b"])["standings"]) == names
 
 

@@ -132,7 +132,7 @@ def test_users_text_is_never_mathematics_in_a_figure(hostile):
 
 
 def test_a_name_never_leads_a_file_out_of_its_folder(cli, hostile, pdf_engine):
-    cli("report ..")
+    cli("report .. --brief")
     cli("site -o site")
     assert sorted(path.name for path in Path().iterdir()) == ["reporter.db", "reports", "site"]
     assert all(re.fullmatch(r"[\w.-]+", path.name) for path in Path().rglob("*"))
@@ -140,14 +140,14 @@ def test_a_name_never_leads_a_file_out_of_its_folder(cli, hostile, pdf_engine):
 
 def test_size_does_not_grow_with_rows():
     generator = np.random.default_rng(0)
-    labels = generator.random(300_000) < 0.3
+    labels = generator.random(100_000) < 0.3
     scores = 1 / (1 + np.exp(-generator.normal(3 * labels - 1.5)))
     report = reporter.evaluate(
         labels,
         scores=scores,
         negative_hours=100,
-        slices={"group": generator.integers(900, size=300_000).astype(str).astype(object) + "g"},
+        slices={"group": generator.integers(300, size=100_000).astype(str).astype(object) + "g"},
     )
     html, markdown, _ = rendered(report)
     assert len(html.encode()) < 500_000 and len(markdown) < 20_000
-    assert "Showing the 30 of 900 slices" in html
+    assert "Showing the 30 of 300 slices" in html

@@ -1,12 +1,37 @@
 from email import message_from_bytes, policy
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 import reporter
+from reporter.render import pdf
 
 TEXT_BEFORE = "node => getComputedStyle(node, '::before').content"
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab for all these tests, as each new one starts a process. It notes script errors and requests."""
+    opened, troubles = browser.new_page(), []
+    opened.on("pageerror", lambda error: troubles.append(error))
+    opened.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+    opened.on(
+        "request", lambda r: r.url.startswith("data:") or r.is_navigation_request() or troubles.append(r.url)
+    )
+    yield opened, troubles
+    opened.close()
+
+
+@pytest.fixture
+def page(tab):
+    opened, troubles = tab
+    troubles.clear()
+    opened.set_viewport_size({"width": 1280, "height": 720})
+    yield opened
+    assert troubles == []
 
 
 def visit(page, path):
@@ -59,6 +84,7 @@ def test_the_slider_marks_the_operating_points_and_a_printout_is_as_recorded(cli
     visit(page, "r.html")
     recorded = counts_shown(page)
     assert [live(page, name) for name in ("threshold", "misses", "accepts")] == ["0.305", "0", "19"]
+    assert "Firings 19" in page.locator(".readout").inner_text()
     for key in ("Home", "PageUp", "PageUp", "PageUp", "PageUp"):
         page.locator("#threshold").press(key)
         found = cli(f"show a --threshold {live(page, 'threshold')} --json").json
@@ -96,7 +122,8 @@ def test_without_scripts_the_report_is_whole_and_the_slider_hidden(cli, browser,
     "line", ["report v1", "compare v1 v2", "history wake", "report fruit-a", "check v2 --require 'f1>0'"]
 )
 def test_a_phone_needs_no_sideways_scrolling(cli, page, wake, line):
-    cli("record inputs/fruit-a.csv")
+    if "fruit" in line:
+        cli("record inputs/fruit-a.csv")
     cli(f"{line} -o r.html --title {'long' * 30}")
     page.set_viewport_size({"width": 375, "height": 700})
     visit(page, "r.html")
@@ -121,8 +148,32 @@ def test_on_a_phone_each_cell_of_a_wide_table_names_its_column_and_a_wide_grid_s
     classes = [f"c{number}" for number in range(20)] * 1000
     visit(page, reporter.evaluate(classes, predictions=classes).save("r.html"))
     assert "Scroll sideways" in page.locator(".confusion .cut").evaluate(TEXT_BEFORE)
+    page.locator(".confusion .cut").evaluate("frame => frame.scrollLeft = frame.scrollWidth")
+    assert page.locator(".confusion th.name", has_text="c19").bounding_box()["x"] >= 0
     page.set_viewport_size({"width": 1280, "height": 700})
     expect(page.locator(".cut")).to_have_count(0)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["resnet50-augmented-" * 3 + "lr{}" + "-cosine-warmup" * 3, "唤醒词模型" * 6 + "{}" + "候选版本" * 6],
+)
+def test_on_a_phone_long_names_leave_room_for_the_answer_and_the_legend(page, pattern):
+    archive = reporter.Archive()
+    for number in range(3):
+        frame = pd.DataFrame(
+            {"id": range(40), "label": [0, 1] * 20, "score": np.arange(40) % (4 + number) / 6}
+        )
+        archive.record(frame, experiment=pattern.format(""), name=pattern.format(number))
+    page.set_viewport_size({"width": 375, "height": 600})
+    visit(page, archive.history(pattern.format("")).save("h.html"))
+    expect(page.locator(".ship")).to_be_in_viewport(ratio=1)
+    lowest = page.evaluate("""Math.max(...[...document.querySelectorAll("#figure-trend .x")].map(label => {
+        const range = new Range();
+        range.selectNodeContents(label);
+        return range.getBoundingClientRect().bottom;
+    }))""")
+    assert 0 < lowest <= page.locator("#figure-trend .legend").bounding_box()["y"]
 
 
 @pytest.mark.parametrize("runs", [6, 13])
@@ -169,11 +220,13 @@ def test_a_right_to_left_name_leaves_its_date_on_its_right(page):
     assert places == sorted(places)
 
 
-def test_the_mail_body_fits_a_phone(cli, page, wake, pdf_engine):
+def test_the_mail_body_fits_a_phone(cli, page, wake, monkeypatch):
+    monkeypatch.setattr(pdf, "convert", lambda html: (b"%PDF", set()))
     cli("compare v1 v2 -o draft.eml")
     draft = message_from_bytes(Path("draft.eml").read_bytes(), policy=policy.default)
     page.set_viewport_size({"width": 375, "height": 700})
-    page.set_content(draft.get_body(["html"]).get_content())
+    Path("mail.html").write_text(draft.get_body(["html"]).get_content())
+    visit(page, "mail.html")
     assert "worse in one place" in page.locator("h1").inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
 

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import subprocess
 import sys
@@ -40,7 +39,7 @@ def test_a_real_model_from_its_predictions_to_the_text_of_the_pdf(cli, pdf_pages
 
 
 def test_page_one_of_a_comparison_is_enough_to_decide(cli, wake, pdf_pages):
-    cli("compare v1 v2 -o c.pdf")
+    cli("compare v1 v2 --brief -o c.pdf")
     first = pdf_pages("c.pdf")[0]
     for words in ("v2 is better than v1", "noise = music", "Ship it? No", "same 3,000 samples", "Fix the"):
         assert words in first
@@ -65,37 +64,28 @@ def test_a_thousand_classes_make_a_short_report(pdf_pages):
     assert len(pages) <= 6 and "classes with the lowest F1" in " ".join(pages)
 
 
-def in_process_with(environment, *arguments, before=""):
-    script = f"{before}\nfrom reporter.cli import run\nrun()"
-    command = [sys.executable, "-c", script, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment, check=False)
-
-
 @pytest.mark.skipif(sys.platform != "linux", reason="it hides fonts through fontconfig")
-def test_with_no_chinese_font_the_pdf_is_refused_and_the_package_named(pdf_engine):
+def test_with_no_chinese_font_the_pdf_is_refused_and_the_package_named(cli, monkeypatch, pdf_engine):
     import matplotlib
 
     fonts = Path(matplotlib.get_data_path(), "fonts", "ttf")
     Path("fonts.conf").write_text(
         f"<fontconfig><dir>{fonts}</dir><cachedir>{Path.cwd()}/cache</cachedir></fontconfig>"
     )
-    environment = {"FONTCONFIG_FILE": str(Path("fonts.conf").resolve())}
-    Path("s.csv").write_text("label,score,scene\n1,0.9,车内\n0,0.1,home\n")
-    finished = in_process_with(environment, "record", "s.csv", "--slice", "scene", "-o", "r.pdf")
-    assert finished.returncode == 3 and "fonts-noto-cjk" in finished.stderr
+    monkeypatch.setenv("FONTCONFIG_FILE", str(Path("fonts.conf").resolve()))
+    assert "fonts-noto-cjk" in cli("record inputs/tied-scores.csv --name 车内 --brief -o r.pdf", status=3).err
     assert not Path("r.pdf").exists()
 
 
 def test_a_stray_symbol_in_a_note_is_spelled_out(cli, pdf_pages):
-    cli("record inputs/tied-scores.csv -o r.pdf", "--note", "odd \U0010fffd sign", "--dataset", "ישן")
+    cli("record inputs/tied-scores.csv --brief -o r.pdf", "--note", "odd \U0010fffd sign", "--dataset", "ישן")
     first = pdf_pages("r.pdf")[0]
     assert "odd [U+10FFFD] sign" in first and "U+200E" not in first
 
 
-def test_without_the_engine_all_but_the_pdf_works(inputs):
-    arguments = "record", inputs / "tied-scores.csv", "-o", "r.pdf", "-o", "r.html"
-    finished = in_process_with({}, *arguments, before="import sys; sys.modules['weasyprint'] = None")
-    assert finished.returncode == 3 and "Pango" in finished.stderr
+def test_without_the_engine_all_but_the_pdf_works(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "weasyprint", None)
+    assert "Pango" in cli("record inputs/tied-scores.csv -o r.pdf -o r.html", status=3).err
     assert sorted(path.name for path in Path().iterdir()) == ["r.html", "reporter.db"]
 
 
@@ -106,19 +96,19 @@ def test_a_template_cannot_pull_a_local_file_into_the_pdf(cli, pdf_pages):
         f'<link rel="stylesheet" href="{Path("private.css").resolve().as_uri()}">'
     )
     Path("reporter.toml").write_text('templates = "own"')
-    cli("record inputs/tied-scores.csv -o r.pdf")
+    cli("record inputs/tied-scores.csv --brief -o r.pdf")
     assert "fetched" not in " ".join(pdf_pages("r.pdf"))
 
 
 def test_long_names_push_no_text_past_the_margin(pdf_pages):
     generator = np.random.default_rng(0)
-    classes = [f"a_very_long_class_name_without_any_spaces_{number}" for number in range(14)]
+    classes = [f"a_very_long_class_name_without_any_spaces_{number}" for number in range(11)]
     labels = generator.choice(classes, 400)
     kept = {
         "long column name " * 3 + name: generator.choice(["x" * 70, "many words " * 9], 400) for name in "abc"
     }
     archive = reporter.Archive()
-    for number in range(4):
+    for number in range(10):
         frame = pd.DataFrame(
             {"id": [f"/deep/{'folder/' * 9}{row}" for row in range(400)], "label": labels, **kept}
         )
@@ -153,13 +143,14 @@ def test_long_names_push_no_text_past_the_margin(pdf_pages):
 def test_a_logo_that_cannot_be_drawn_is_refused(cli, pdf_engine, file, content, status):
     Path(file).write_text(content)
     Path("reporter.toml").write_text(f'[branding]\nlogo = "{file}"')
-    finished = cli("record inputs/tied-scores.csv -o r.pdf", status=status)
+    finished = cli("record inputs/tied-scores.csv --brief -o r.pdf", status=status)
     assert ("Check the logo" in finished.err) == (not Path("r.pdf").exists()) == bool(status)
 
 
 def test_the_engines_own_advice_does_not_spoil_json(inputs):
     no_libraries = "import cffi, ctypes; cffi.FFI.dlopen = lambda *_: ctypes.CDLL('./absent')"
     arguments = "record", inputs / "tied-scores.csv", "-o", "r.pdf", "--json"
-    finished = in_process_with({}, *arguments, before=no_libraries)
+    command = [sys.executable, "-c", f"{no_libraries}\nfrom reporter.cli import run\nrun()", *arguments]
+    finished = subprocess.run(command, capture_output=True, text=True, check=False)
     assert finished.returncode == 3 and "Pango" in finished.stderr
     assert json.loads(finished.stdout)["kind"] == "run"

@@ -1,9 +1,25 @@
 import json
 import re
+import shutil
 from pathlib import Path
 from urllib.parse import unquote
 
+import pytest
+
 from reporter.workflows import publishing
+
+
+@pytest.fixture(scope="module")
+def first_build(tmp_path_factory):
+    return tmp_path_factory.mktemp("built") / "site"
+
+
+@pytest.fixture
+def site(cli, wake, first_build):
+    """The site of the two wake runs. It is built once, and copied after that."""
+    if not first_build.exists():
+        cli(f"site -o {first_build}")
+    shutil.copytree(first_build, "site")
 
 
 def files():
@@ -16,8 +32,8 @@ def rewritten(cli):
     return {name for name, inode in files().items() if before.get(name) != inode}
 
 
-def test_a_second_build_rewrites_only_what_changed(cli, wake):
-    assert rewritten(cli) == {
+def test_a_second_build_rewrites_only_what_changed(cli, site):
+    assert set(files()) == {
         "index.html",
         "experiments/wake/index.html",
         "experiments/wake/runs/v1.html",
@@ -33,8 +49,7 @@ def test_a_second_build_rewrites_only_what_changed(cli, wake):
     assert len(rewritten(cli)) == 5
 
 
-def test_deleted_runs_go_and_other_files_stay(cli, wake):
-    cli("site -o site")
+def test_deleted_runs_go_and_other_files_stay(cli, site):
     Path("site/experiments/wake/changes/mine.html").write_text("mine")
     cli("delete v2 --yes")
     cli("site -o site")
@@ -53,10 +68,10 @@ def test_a_file_that_it_did_not_write_is_never_replaced(cli, wake):
     assert [path.read_text() for path in Path("site").iterdir()] == ["mine"]
 
 
-def test_an_edited_manifest_removes_nothing_outside_the_site(cli, wake):
-    Path("site").mkdir()
+def test_an_edited_manifest_removes_nothing_outside_the_site(cli, site):
     Path("outside.html").write_text("mine")
-    Path("site/.reporter-site.json").write_text(json.dumps({"../outside.html": ""}))
+    manifest = Path("site/.reporter-site.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"../outside.html": ""}))
     cli("site -o site")
     assert Path("outside.html").read_text() == "mine"
 
@@ -74,7 +89,7 @@ def links_on(path):
     return {text: Path(path).parent / unquote(link) for link, text in found}
 
 
-def test_the_latest_run_leads_to_both_comparisons_and_each_to_its_changed_samples(cli, wake):
+def test_the_latest_run_leads_to_both_comparisons_and_each_to_its_changed_samples(cli, site):
     cli("record inputs/wake-v2.csv --experiment wake --name v3 --date 2026-04-01")
     cli("edit v1 --baseline")
     cli("site -o site")
@@ -87,8 +102,7 @@ def test_the_latest_run_leads_to_both_comparisons_and_each_to_its_changed_sample
         assert offered.read_bytes() == Path("changed.csv").read_bytes()
 
 
-def test_changed_samples_are_written_restored_and_removed_with_their_page(cli, wake):
-    cli("site -o site")
+def test_changed_samples_are_written_restored_and_removed_with_their_page(cli, site):
     changed = Path("site/experiments/wake/changes/v2.csv")
     written = changed.stat().st_ino
     cli("site -o site")
