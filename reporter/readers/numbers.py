@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.model.samples import Floats
-from reporter.readers.cells import GLANCE, is_empty, matches, to_text
+from reporter.readers.cells import GLANCE, matches, to_text
 from reporter.readers.reprs import bare_values
 
 _PLAIN = r"^-?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_BLANK = r"(?i)^(nan?|n/a|null|none)?$"
 _FULL_WIDTH = dict(zip("０１２３４５６７８９．，％－＋−–", "0123456789.,%-+--", strict=True))
 
 
@@ -28,6 +29,8 @@ def to_numbers(column: pa.ChunkedArray, decimal_comma: bool = False) -> Floats:
     try:
         return np.array(texts.cast(pa.float64()))
     except pa.ArrowInvalid:
+        if not matches(texts.fill_null(""), "[0-9０-９]").any():
+            return np.full(len(texts), np.nan)
         plain = _respell(to_text(texts), decimal_comma)
         readable = pc.if_else(pc.match_substring_regex(plain, _PLAIN), plain, "nan")
         return np.array(readable.cast(pa.float64()))
@@ -39,8 +42,7 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
         return True
     top = to_text(column.slice(0, GLANCE))
     numbers = np.count_nonzero(~np.isnan(to_numbers(top, decimal_comma=True)))
-    blank = is_empty(top) | matches(top, r"(?i)^(nan?|n/a|null|none)$")
-    return bool(numbers > 0 and 2 * numbers >= np.count_nonzero(~blank))
+    return bool(numbers > 0 and 2 * numbers >= np.count_nonzero(~matches(top, _BLANK)))
 
 
 def is_ambiguous(text: str) -> bool:

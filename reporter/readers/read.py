@@ -153,8 +153,12 @@ def _may_have_several_labels(outputs: RawTable, truth: RawTable | None, options:
     top = outputs if truth is not None else outputs.take(np.arange(min(len(outputs), _ROWS_TRIED)))
     lenient = replace(options, multi_label=True, skip_invalid=True, positive=None, as_is=EVERY_DOUBT)
     for each in (lenient, replace(lenient, no_id=True)):
-        with suppress(InputError):
+        try:
             reading = read_tables(top, truth, each, None)
+        except InputError as error:
+            if truth is None and not isinstance(error, RepeatedIdsError):
+                break  # the ids are not at fault
+        else:
             # Any name with a comma in it would split.
             was_split = any(notice.code == "labels_parted" for notice in reading.source.notices)
             return not was_split and bool(reading.samples.labels.sum(axis=1).max() > 1)

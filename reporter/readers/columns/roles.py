@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from reporter.errors import InputError, as_argument, quoted_list, suggest
 from reporter.model.labels import name_key
@@ -59,6 +60,7 @@ class Roles:
     frames: str | None = None
 
 
+@lru_cache(1024)  # every reader asks about every column
 def role_of(name: str) -> str | None:
     # prob_a is the probability of class a, not proba.
     if re.fullmatch(r"(?i)\W*(prob|pred|score|logit)[\W_]+[as]\W*", name):
