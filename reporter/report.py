@@ -149,7 +149,7 @@ class Report:
 
     def figure(self, name: str) -> Figure:
         """One of its charts as a matplotlib figure, such as "roc", "trade_off", "confusion" or "trend"."""
-        from reporter.render.figures.plotting import to_matplotlib
+        from reporter.render.charts.plotting import to_matplotlib
 
         charts = self._rendition.view.charts
         key = name.lower().replace("-", "_")

@@ -21,8 +21,8 @@ class Catalogue:
 
     def __init__(self, language: str = "en", vocabulary: str | None = None) -> None:
         self.language = language.strip().lower().replace("_", "-").removesuffix("-cn").removesuffix("-hans")
-        self.entries = _entries(self.language, vocabulary)
-        self.terms = terms_among(self.entries, "term.")
+        self.vocabulary = vocabulary
+        self.entries, self.terms = _entries(self.language, vocabulary), _terms(self.language, vocabulary)
         self.has_hints = False
 
     def __call__(self, key: str, /, **fields: object) -> str:
@@ -95,6 +95,20 @@ def _entries(language: str, vocabulary: str | None) -> dict[str, str]:
     if vocabulary not in known:
         raise InputError(f"There is no vocabulary {vocabulary!r}. {suggest(vocabulary, known)}")
     return _entries(language, None) | _read([known[vocabulary]])
+
+
+@cache
+def _terms(language: str, vocabulary: str | None) -> dict[str, str]:
+    return terms_among(_entries(language, vocabulary), "term.")
+
+
+@cache
+def entries_of_task(language: str, vocabulary: str | None, task: str) -> dict[str, str]:
+    """The entries, with those under `task.TASK` in place of the general ones."""
+    entries, prefix = _entries(language, vocabulary), f"task.{task}."
+    return entries | {
+        key.removeprefix(prefix): text for key, text in entries.items() if key.startswith(prefix)
+    }
 
 
 def _read(parts: Iterable[Traversable]) -> dict[str, str]:

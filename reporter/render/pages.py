@@ -23,7 +23,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from reporter.errors import InputError
-from reporter.render.figures import drawing
+from reporter.render.charts import drawing
 from reporter.render.text import is_unbreakable, markdown_escaped, printable, width
 from reporter.render.views.base import Style, View
 from reporter.version import __version__

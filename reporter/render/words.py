@@ -15,7 +15,7 @@ from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.amendments import amendment_fields
-from reporter.render.catalogue import Catalogue, terms_among
+from reporter.render.catalogue import Catalogue, entries_of_task, terms_among
 from reporter.render.catalogue import languages as languages
 from reporter.render.limits import Limit, limits_of_runs
 from reporter.render.names import Names
@@ -49,16 +49,13 @@ class Words(Catalogue):
         self.limits: frozenset[Limit] = frozenset()
         self.shown_with: dict[str, frozenset[str]] = {}
         self.cost_unit, self._experiments = cost_unit, experiments or {}
-        self._is_general = vocabulary is None
 
     def about(self, run: Run) -> "Words":
         """A copy with a run's limits, its unit of cost, and its task's entries in place of general ones."""
-        words, prefix = self.with_limits_of([run]), f"task.{task_of(run).name}."
+        words = self.with_limits_of([run])
         words.cost_unit = self._settings_of(run.experiment).cost_unit or self.cost_unit
-        words.entries = self.entries | {
-            key.removeprefix(prefix): text for key, text in self.entries.items() if key.startswith(prefix)
-        }
-        if self._is_general and (name := self.names.get(run.criteria.positive or "")):
+        words.entries = entries_of_task(self.language, self.vocabulary, task_of(run).name)
+        if self.vocabulary is None and (name := self.names.get(run.criteria.positive or "")):
             named = {key: self(key, name=name) for key in self.entries if key.startswith("named_term.")}
             words.terms = self.terms | terms_among(named, "named_term.")
         return words

@@ -8,7 +8,7 @@ from reporter.analysis.history import Listing
 from reporter.errors import GoneError, InputError, NoArchiveError
 from reporter.model.labels import folded, natural_key
 from reporter.render.short_names import short_names
-from reporter.render.views.archive.listing import headline_keys, own_keys
+from reporter.render.views.parts.listed_runs import given_keys, headline_keys
 from reporter.render.views.served.browsing import Card, card_of, card_of_trouble, runs_table
 from reporter.render.words import Words
 from reporter.store.database import DamageError
@@ -111,7 +111,7 @@ def _keys_of(listing: Listing) -> list[str]:
     keys = headline_keys(listing.entries, listing.sorted_by)
     if "fa_per_hour" not in keys and any(entry.value("fa_per_hour") is not None for entry in listing.entries):
         keys.append("fa_per_hour")
-    return keys + own_keys([entry.run for entry in listing.entries], keys)
+    return keys + given_keys([entry.run for entry in listing.entries], keys)
 
 
 def narrowing_fields(

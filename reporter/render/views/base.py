@@ -9,8 +9,8 @@ from functools import cached_property
 from reporter.measure.tasks import METRICS
 from reporter.model.estimate import Where
 from reporter.model.run import ParamValue, Run
+from reporter.render.charts.chart import Chart, HeatMap
 from reporter.render.documents import Document, Result, document
-from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.short_names import NAME_WIDTH
 from reporter.render.tables import Table
 from reporter.render.text import contained

@@ -1,60 +1,24 @@
 """Runs in a table, and the experiments of an archive."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from reporter.analysis.history import History, ListedRun, Listing
+from reporter.analysis.history import History, Listing
 from reporter.measure.tasks import METRICS
 from reporter.model.notice import Notice
-from reporter.model.run import Run
-from reporter.render.tables import Cell, Column, Table, count_cell, name_cell, value_cells
+from reporter.render.tables import Cell, Column, Table, count_cell, name_cell
 from reporter.render.text import capitalised, contained
-from reporter.render.views.base import Style, View, day
+from reporter.render.views.base import Style, View
 from reporter.render.views.history.standing import primary_text, words_for
 from reporter.render.views.parts.conclusion import verdict_cell
-from reporter.render.words import UNDEFINED, Words
-
-USUAL_KEYS = ("cost", "accuracy", "f1", "macro_f1", "far", "frr", "eer")
-_MOST_GIVEN_VALUES = 3
-
-
-def headline_keys(entries: Sequence[ListedRun], first: str | None) -> list[str]:
-    keys = dict.fromkeys((first, *USUAL_KEYS) if first else USUAL_KEYS)
-    return [key for key in keys if any(entry.value(key) is not None for entry in entries)]
-
-
-def own_keys(runs: Sequence[Run], beside: Sequence[str]) -> list[str]:
-    """The few given figures that a table has room for: those with a direction, then the commonest."""
-    held = Counter(name for run in runs for name in run.values if name not in beside)
-    directed = runs[-1].directions if runs else {}
-    return sorted(held, key=lambda name: (name not in directed, -held[name]))[:_MOST_GIVEN_VALUES]
-
-
-def marks_of(run: Run, words: Words) -> list[str]:
-    marks = {"history.baseline_mark": run.is_baseline, "reported.mark": run.is_reported}
-    return [words(key) for key, applies in marks.items() if applies]
-
-
-def samples_cell(run: Run) -> Cell:
-    return Cell(UNDEFINED) if run.is_reported else count_cell(run.sample_count)
-
-
-def metric_cells(entries: Sequence[ListedRun], key: str, words: Words, tone: str | None = None) -> list[Cell]:
-    """One metric's column, with the digits that the smallest of the test sets supports."""
-    runs = [entry.run for entry in entries]
-    samples = min((run.sample_count for run in runs if run.sample_count), default=0)
-    return value_cells(
-        key, [entry.value(key) for entry in entries], samples, words.with_limits_of(runs), tone
-    )
-
-
-def metric_cell(entry: ListedRun, key: str, words: Words, tone: str | None = None) -> Cell:
-    return metric_cells([entry], key, words, tone)[0]
-
-
-def date_cell(entry: ListedRun) -> Cell:
-    return Cell(day(entry.run.evaluated_at), order=entry.run.evaluated_at.timestamp())
+from reporter.render.views.parts.listed_runs import (
+    date_cell,
+    given_keys,
+    headline_keys,
+    marks_of,
+    metric_cells,
+    samples_cell,
+)
 
 
 class ListingView(View):
@@ -78,7 +42,7 @@ class ListingView(View):
     def main_tables(self) -> list[Table]:
         words, entries = self.words, self.listing.entries
         keys = headline_keys(entries, self.listing.sorted_by)
-        keys += own_keys([entry.run for entry in entries], keys)
+        keys += given_keys([entry.run for entry in entries], keys)
         columns = [
             Column(words("label.run"), "text"),
             Column(words("label.evaluated"), "word"),
@@ -173,7 +137,7 @@ class IndexView(View):
                 latest.run.name, words, detail=words("reported.mark") if latest.run.is_reported else ""
             ),
             Cell(words.heading(key) if key not in METRICS else capitalised(primary_text(history, words))),
-            metric_cell(latest, key, words, "strong"),
+            *metric_cells([latest], key, words, "strong"),
             Cell(words.change(key, delta, latest.run.sample_count), order=delta),
             date_cell(latest),
             count_cell(len(history.steps)),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from reporter.analysis.gate import Check
 from reporter.analysis.judgement.judge import Judgement
 from reporter.analysis.rules import Outcome
-from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.charts.chart import Chart, HeatMap
 from reporter.render.limits import limits_of_outcomes
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.views.base import Style, View, short_title_of, title_of

@@ -3,19 +3,18 @@
 from reporter.analysis.comparison.deltas import Delta
 from reporter.analysis.judgement.judge import Judgement
 from reporter.measure.tasks import METRICS
+from reporter.render.charts import detection
+from reporter.render.charts.chart import Chart, HeatMap
+from reporter.render.charts.costs import cost_chart
 from reporter.render.colours import ACCENT, GREY
-from reporter.render.figures import detection
-from reporter.render.figures.chart import Chart, HeatMap
-from reporter.render.figures.costs import cost_chart
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.views.base import Style, glossary
 from reporter.render.views.comparison import tables
 from reporter.render.views.parts import sampling, search, values
-from reporter.render.views.parts.error_sources import columns_named
 from reporter.render.views.parts.grids import Grid, confusion_grid, difference_grid
+from reporter.render.views.parts.mistakes import columns_named, mistakes_table
 from reporter.render.views.parts.provenance import brief_provenance, methods_text
 from reporter.render.views.parts.targets import TargetWording
-from reporter.render.views.run.tables import mistakes_table
 from reporter.render.views.tasks import presentation_of
 
 
@@ -39,7 +38,7 @@ class ComparisonEvidence:
         return {key: delta for key, delta in deltas if key not in METRICS or not self.has_samples}
 
     @property
-    def _shown_keys(self) -> list[str]:
+    def _shgiven_keys(self) -> list[str]:
         deltas = (
             (key, delta) for key, delta in self.comparison.deltas.items() if key not in self.given_deltas
         )
@@ -52,7 +51,7 @@ class ComparisonEvidence:
         usual = (
             "cost",
             *self.task.in_comparison,
-            *(key for key in self._shown_keys if METRICS[key].only_if_any),
+            *(key for key in self._shgiven_keys if METRICS[key].only_if_any),
         )
         return [
             key
@@ -78,7 +77,7 @@ class ComparisonEvidence:
         return tables.findings_table(self.comparison, self.comparison.regressions, title, self.words, most)
 
     def found_table(self) -> Table:
-        return search.found_table(self.comparison, self.words)
+        return tables.found_table(self.comparison, self.words)
 
     def deltas_table(self) -> Table:
         words = self.words
@@ -167,7 +166,7 @@ class ComparisonEvidence:
         ).without_empty_columns()
 
     def other_deltas_table(self) -> Table:
-        keys = [key for key in self._shown_keys if key not in self._main_keys]
+        keys = [key for key in self._shgiven_keys if key not in self._main_keys]
         title, note = self.words("label.other_metrics"), self.words("compare.other_deltas_note")
         return tables.deltas_table(self.comparison, keys, title, note, self.words)
 
@@ -212,7 +211,7 @@ class ComparisonEvidence:
         entries = brief_provenance(
             ((side.run, side.card if self.has_samples else None) for side in self.sides), words
         )
-        differences = ((key, self.comparison.deltas[key].difference) for key in self._shown_keys)
+        differences = ((key, self.comparison.deltas[key].difference) for key in self._shgiven_keys)
         used = ((key, difference.test) for key, difference in differences if difference)
         tests = methods_text(used, words)
         return [*entries, (words("provenance.tests"), tests)] if tests else entries
@@ -224,7 +223,7 @@ class ComparisonEvidence:
         by_class = self.task.class_terms_in_comparison
         return glossary(
             self.words,
-            (*by_class, *self._shown_keys),
+            (*by_class, *self._shgiven_keys),
             (
                 "points",
                 "interval",

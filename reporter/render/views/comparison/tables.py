@@ -13,12 +13,14 @@ from reporter.render import numbers
 from reporter.render.short_names import NAME_WIDTH, short_names
 from reporter.render.tables import Bar, BarAxis, Cell, Column, Table, count_cell
 from reporter.render.targets import SamplesOf
-from reporter.render.text import shortened, width
+from reporter.render.text import shortened
 from reporter.render.views.base import day, param_text
-from reporter.render.views.run.tables import MOST_ROWS, metric_label
+from reporter.render.views.parts.search import examples_cell
+from reporter.render.views.parts.values import metric_label, run_columns
 from reporter.render.words import Words
 
 _MOST_FINDINGS = 10
+_MOST_ROWS = 30
 
 
 def whole_run_names(comparison: Comparison) -> tuple[str, str]:
@@ -49,12 +51,6 @@ def params_table(comparison: Comparison, words: Words) -> Table:
         for key, (old, new) in changed_params(comparison.baseline.run, comparison.candidate.run).items()
     ]
     return Table(words("compare.params"), columns, rows).cut(40, words)
-
-
-def run_columns(names: tuple[str, str], words: Words) -> list[Column]:
-    if max(map(width, names)) > 14:
-        names = words("label.baseline"), words("label.candidate")
-    return [Column(name) for name in names]
 
 
 def _gain_bar(axis: BarAxis, key: str, delta: float, low: float, high: float) -> Bar | None:
@@ -137,10 +133,10 @@ def breakdown_tables(comparison: Comparison, words: Words) -> list[Table]:
         changes, note = list(group), ""
         if len(changes) == 1:
             continue  # a slice that holds the whole of a class repeats the overall figure
-        if len(changes) > MOST_ROWS:
-            note = words("compare.breakdown_cut", shown=MOST_ROWS, count=len(changes))
+        if len(changes) > _MOST_ROWS:
+            note = words("compare.breakdown_cut", shown=_MOST_ROWS, count=len(changes))
             changes = sorted(changes, key=lambda c: (c.verdict != "worse", c.p is None, c.p, -abs(c.delta)))[
-                :MOST_ROWS
+                :_MOST_ROWS
             ]
         names = (
             words.called(c.where.class_name, 40) if c.where.class_name else words.slice_value(c.where)
@@ -223,3 +219,30 @@ def _changes_table(
             ]
         )
     return Table(title, columns, rows, sortable=len(rows) > 2, footnote=note).without_empty_columns()
+
+
+def found_table(comparison: Comparison, words: Words) -> Table:
+    found = comparison.found
+    columns = [
+        Column(words("label.where"), "text"),
+        *(
+            Column(words(key))
+            for key in ("label.samples", "compare.broken", "compare.fixed", "search.share_broken")
+        ),
+        Column(words("search.examples"), "text", minor=True),
+    ]
+    rows = [
+        [
+            Cell(
+                words(
+                    "join.labelled", label=words.place(regression.where), text=words.short(regression.metric)
+                ),
+                target=samples_behind(comparison, regression),
+            ),
+            *map(count_cell, (regression.samples, regression.broken, regression.fixed)),
+            Cell(numbers.percent(regression.share, 1), order=regression.share),
+            examples_cell(regression.examples, words),
+        ]
+        for regression in found
+    ]
+    return Table(words("search.found"), columns, rows, words("search.found_note"))

@@ -8,8 +8,7 @@ from reporter.analysis.judgement.judge import Judgement
 from reporter.measure.tasks import METRICS
 from reporter.model.estimate import Estimate
 from reporter.render import numbers
-from reporter.render.figures.bars import Bars
-from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.charts.chart import Bars, Chart, HeatMap
 from reporter.render.limits import limits_of_rules
 from reporter.render.short_names import short_names
 from reporter.render.tables import Table
@@ -29,7 +28,6 @@ from reporter.render.views.parts.conclusion import (
 )
 from reporter.render.views.parts.page_one import Headline, PageOne, Section, for_one_decimal
 from reporter.render.views.parts.provenance import decision_text
-from reporter.render.views.run.tables import rule_label
 
 _STILL_PLACES_IN_WORDS = 2
 _MOST_NUMBERS = 3
@@ -331,7 +329,7 @@ class ComparisonView(View):
         yield words(
             f"compare.budget_{outcome}",
             new=self.new,
-            rule=rule_label(budget, words),
+            rule=words.rule(budget),
             metric=words.short(budget.kind),
             value=words.value(budget.kind, found.value, card.samples),
         )

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reporter.analysis.digest import Digest, ExperimentUpdate
-from reporter.render.figures.chart import Chart
-from reporter.render.figures.trend import spark_chart
+from reporter.render.charts.chart import Chart
+from reporter.render.charts.trend import spark_chart
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, day, minute

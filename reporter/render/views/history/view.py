@@ -7,22 +7,14 @@ from functools import cached_property
 from reporter.analysis.history import DETAILED_RUNS, History, ListedRun, Step
 from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.model.estimate import Estimate
+from reporter.render.charts import detection
+from reporter.render.charts.chart import Chart, HeatMap
+from reporter.render.charts.trend import trend_chart
 from reporter.render.colours import ACCENT, DASHES, GREY, SERIES
-from reporter.render.figures import detection
-from reporter.render.figures.chart import Chart, HeatMap
-from reporter.render.figures.trend import trend_chart
 from reporter.render.short_names import short_names
 from reporter.render.tables import Cell, Column, Table, name_cell
 from reporter.render.targets import RunPair
 from reporter.render.text import capitalised, shortened
-from reporter.render.views.archive.listing import (
-    date_cell,
-    headline_keys,
-    marks_of,
-    metric_cells,
-    own_keys,
-    samples_cell,
-)
 from reporter.render.views.base import Style, View, day, glossary, names_in, param_text, slice_values
 from reporter.render.views.history.heat_tables import heat_table
 from reporter.render.views.history.standing import (
@@ -41,6 +33,14 @@ from reporter.render.views.parts.conclusion import (
     tone_of,
     verdict_cell,
     verdict_sentences,
+)
+from reporter.render.views.parts.listed_runs import (
+    date_cell,
+    given_keys,
+    headline_keys,
+    marks_of,
+    metric_cells,
+    samples_cell,
 )
 from reporter.render.views.parts.page_one import Headline, PageOne, Section
 from reporter.render.views.tasks import presentation_of
@@ -251,7 +251,7 @@ class HistoryView(View):
         most = most or (len(history.steps) if self.links else DETAILED_RUNS)
         others = [key for key in headline_keys(history.entries, None) if key != history.primary]
         others = others[: 1 if self._has_several_test_sets else 3]
-        others += own_keys(self._runs, (history.primary, *others))[:2]
+        others += given_keys(self._runs, (history.primary, *others))[:2]
         columns = [
             Column(words("label.run"), "text"),
             Column(words("label.evaluated"), "word"),
@@ -336,7 +336,7 @@ class HistoryView(View):
     def small_trend_keys(self) -> list[str]:
         usual = self.task.in_trends
         keys = [key for key in usual if key != self.history.primary and self.latest.value(key) is not None]
-        given = own_keys(self._runs, (self.history.primary, *keys))
+        given = given_keys(self._runs, (self.history.primary, *keys))
         given = [
             key for key in given if key not in _CHARTS and sum(key in run.values for run in self._runs) > 1
         ]

@@ -6,10 +6,12 @@ from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.evaluation import Evaluation
 from reporter.measure.tasks import METRICS
 from reporter.model.estimate import Where
-from reporter.render.figures.axes import metric_axis
-from reporter.render.figures.bars import MOST_BARS, BarRow, Bars
+from reporter.render.charts.axes import metric_axis
+from reporter.render.charts.chart import BarRow, Bars
 from reporter.render.text import capitalised
 from reporter.render.words import Words
+
+_MOST_BARS = 6
 
 
 def weak_spot_bars(evaluation: Evaluation, words: Words) -> Bars | None:
@@ -81,7 +83,7 @@ def _bars(
     if len(rows) < 2:
         return None
     metric = METRICS[key]
-    shown = sorted(rows, key=lambda row: (not row.mark, metric.gain(row.value)))[:MOST_BARS]
+    shown = sorted(rows, key=lambda row: (not row.mark, metric.gain(row.value)))[:_MOST_BARS]
     title = words.plain_name(key)
     if where.slice_column is not None:
         title = words("compare.by_slice", metric=title, column=words.called(where.slice_column, 30))

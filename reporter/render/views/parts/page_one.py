@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reporter.render.figures.bars import Bars
+from reporter.render.charts.chart import Bars
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.targets import Target
 

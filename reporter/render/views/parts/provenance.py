@@ -9,7 +9,6 @@ from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import minute, param_text
-from reporter.render.views.run.tables import rule_label
 from reporter.render.words import Words
 
 _MOST_PARAMS = 60
@@ -30,7 +29,7 @@ def decision_text(run: Run, card: Scorecard, words: Words) -> str:
     if run.criteria.threshold_from:
         return words("decision.from_run", text=text, run=run.criteria.threshold_from)
     if threshold and threshold.rule.is_fitted:
-        return words("decision.by_rule", text=text, rule=rule_label(threshold.rule, words))
+        return words("decision.by_rule", text=text, rule=words.rule(threshold.rule))
     return text
 
 

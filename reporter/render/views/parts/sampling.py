@@ -65,7 +65,7 @@ def groups_table(evaluation: Evaluation, words: Words) -> Table:
         Column(shortened(", ".join(groups.columns), 30), "text"),
         *(
             Column(words(key))
-            for key in ("label.samples", "groups.errors", "figure.error_rate", "groups.share")
+            for key in ("label.samples", "groups.errors", "chart.error_rate", "groups.share")
         ),
     ]
     rows = [

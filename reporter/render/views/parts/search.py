@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from reporter.analysis.comparison.compare import Comparison
 from reporter.analysis.search.columns import FEWEST_ROWS, Scope
 from reporter.analysis.search.regressions import FoundRegression
 from reporter.analysis.search.spots import WeakSpot
@@ -14,7 +13,6 @@ from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.targets import SamplesOf
 from reporter.render.text import capitalised, shortened
-from reporter.render.views.comparison.tables import samples_behind
 from reporter.render.words import Words
 
 _MOST_NAMES = 12
@@ -68,7 +66,7 @@ def searched_text(scope: Scope, words: Words) -> str:
     )
 
 
-def _examples(examples: Sequence[Mistake], words: Words) -> Cell:
+def examples_cell(examples: Sequence[Mistake], words: Words) -> Cell:
     names = (shortened(each.id, 30) if each.id else words("search.row", row=each.row) for each in examples)
     return Cell(words("join.list").join(names), tone="muted")
 
@@ -98,38 +96,11 @@ def spots_table(run: Run, spots: Sequence[WeakSpot], words: Words) -> Table:
             Cell(capitalised(spot_clause(spot, words))),
             count_cell(spot.samples, SamplesOf(run).at(spot.where)),
             Cell(numbers.percent(spot.share, 1), order=spot.share),
-            _examples(spot.examples, words),
+            examples_cell(spot.examples, words),
         ]
         for spot in spots
     ]
     return Table(words("search.spots"), columns, rows, words("search.spots_note"))
-
-
-def found_table(comparison: Comparison, words: Words) -> Table:
-    found = comparison.found
-    columns = [
-        Column(words("label.where"), "text"),
-        *(
-            Column(words(key))
-            for key in ("label.samples", "compare.broken", "compare.fixed", "search.share_broken")
-        ),
-        Column(words("search.examples"), "text", minor=True),
-    ]
-    rows = [
-        [
-            Cell(
-                words(
-                    "join.labelled", label=words.place(regression.where), text=words.short(regression.metric)
-                ),
-                target=samples_behind(comparison, regression),
-            ),
-            *map(count_cell, (regression.samples, regression.broken, regression.fixed)),
-            Cell(numbers.percent(regression.share, 1), order=regression.share),
-            _examples(regression.examples, words),
-        ]
-        for regression in found
-    ]
-    return Table(words("search.found"), columns, rows, words("search.found_note"))
 
 
 def scope_table(scope: Scope | None, findings: Sequence[WeakSpot | FoundRegression], words: Words) -> Table:

@@ -1,12 +1,13 @@
-"""Figures that were given with a run, in tables and in words."""
+"""Metrics and the figures that were given with a run, in tables and in words."""
 
 from collections.abc import Iterator, Mapping
 
 from reporter.analysis.comparison.deltas import Delta
 from reporter.measure.tasks import METRICS
+from reporter.model.criteria import Criteria
 from reporter.model.run import Run
 from reporter.render.tables import Cell, Column, Table
-from reporter.render.views.comparison.tables import run_columns
+from reporter.render.text import width
 from reporter.render.words import Words
 
 _MOST_ROWS = 60
@@ -85,3 +86,20 @@ def worsened(deltas: Mapping[str, Delta], primary: str, words: Words) -> Iterato
         yield words(
             "values.worsened", clauses=words("join.clauses").join(words.first(clauses, _MOST_IN_WORDS))
         )
+
+
+def metric_label(key: str, criteria: Criteria, words: Words) -> str:
+    """A metric's name with the values of its parameters, without which it says nothing."""
+    if f"parameters.{key}" not in words.entries:
+        return words.name(key)
+    return words(
+        f"parameters.{key}",
+        name=words.name(key),
+        **{name: getattr(criteria, name) for name in METRICS[key].parameters},
+    )
+
+
+def run_columns(names: tuple[str, str], words: Words) -> list[Column]:
+    if max(map(width, names)) > 14:
+        names = words("label.baseline"), words("label.candidate")
+    return [Column(name) for name in names]

@@ -10,13 +10,13 @@ from reporter.model.answers import NO_ANSWER_NAME
 from reporter.model.criteria import parse_number
 from reporter.model.estimate import Estimate, Where
 from reporter.model.run import ParamValue
-from reporter.render.figures.axes import Axis, metric_axis
-from reporter.render.figures.chart import Chart
+from reporter.render.charts.axes import Axis, metric_axis
+from reporter.render.charts.chart import Chart
 from reporter.render.tables import Bar, Cell, Column, Table, count_cell, name_cell, value_cells
 from reporter.render.text import shortened
-from reporter.render.views.archive.listing import own_keys
 from reporter.render.views.base import param_text
 from reporter.render.views.parts.grids import MOST_CLASSES_IN_A_GRID, Grid, class_label, grid_cells
+from reporter.render.views.parts.listed_runs import given_keys
 from reporter.render.views.parts.values import UNKNOWN_SIZE
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import UNDEFINED, Words
@@ -86,7 +86,7 @@ class RankingTables:
         """The candidates in order. Page one leaves intervals to the bars, and has no gaps or parameters."""
         words, ranking, key = self.words, self.ranking, self.key
         shown, params = ranking.candidates[:most], [] if on_page_one else self._params_as_columns
-        given = own_keys([run for each in shown for run in each.runs], (key,))[:_GIVEN_VALUES_AS_COLUMNS]
+        given = given_keys([run for each in shown for run in each.runs], (key,))[:_GIVEN_VALUES_AS_COLUMNS]
         estimates = [each.overall.metrics.get(key, Estimate()) for each in shown]
         known = [end for each in estimates for end in (each.value, each.low, each.high) if end is not None]
         known += [value for each in shown for value in each.overall.repeats]

@@ -9,9 +9,9 @@ from reporter.analysis.ranking.result import Candidate, Closeup, RankedOn, Ranki
 from reporter.measure.tasks import METRICS
 from reporter.model.notice import Notice
 from reporter.render import numbers
+from reporter.render.charts import detection
+from reporter.render.charts.chart import Chart, HeatMap
 from reporter.render.colours import DASHES, SERIES
-from reporter.render.figures import detection
-from reporter.render.figures.chart import Chart, HeatMap
 from reporter.render.tables import Table
 from reporter.render.text import capitalised, shortened
 from reporter.render.views.base import Style, View, glossary, names_in
@@ -20,7 +20,6 @@ from reporter.render.views.parts.checks import Advice, CheckLine, DecisionWordin
 from reporter.render.views.parts.conclusion import change_clause, tone_of
 from reporter.render.views.parts.page_one import PageOne, Section
 from reporter.render.views.ranking.tables import RankingTables
-from reporter.render.views.run.tables import rule_label
 
 _NAMED_IN_WORDS = 4
 _REGRESSIONS_IN_WORDS = 2
@@ -136,7 +135,7 @@ class RankingView(View):
             facts.append(
                 (
                     words("label.threshold"),
-                    rule_label(rule, words) if rule.is_fitted else numbers.exact(rule.value),
+                    words.rule(rule) if rule.is_fitted else numbers.exact(rule.value),
                 )
             )
         weights = dict.fromkeys(

@@ -6,19 +6,20 @@ from reporter.analysis.evaluation import Evaluation
 from reporter.measure.metrics.base import applicable
 from reporter.measure.tasks import METRICS
 from reporter.model.estimate import Where
+from reporter.render.charts import detection, scores
+from reporter.render.charts.chart import Chart, HeatMap
+from reporter.render.charts.costs import cost_chart
 from reporter.render.colours import DASHES, SERIES
-from reporter.render.figures import detection, scores
-from reporter.render.figures.chart import Chart, HeatMap
-from reporter.render.figures.costs import cost_chart
 from reporter.render.tables import Table
 from reporter.render.targets import SamplesOf
 from reporter.render.views.base import Style, glossary
 from reporter.render.views.parts import sampling, search
-from reporter.render.views.parts.error_sources import columns_named, sources_table
 from reporter.render.views.parts.grids import Grid, commonest_mistakes_table, confusion_grid
+from reporter.render.views.parts.mistakes import columns_named, mistakes_table
 from reporter.render.views.parts.provenance import methods_text, provenance, provenance_table
 from reporter.render.views.parts.values import values_table
 from reporter.render.views.run import tables as run_tables
+from reporter.render.views.run.error_sources import sources_table
 from reporter.render.views.run.false_wakes import false_wakes_table
 from reporter.render.views.tasks import presentation_of
 
@@ -35,23 +36,23 @@ class RunEvidence:
         return None if self.run.is_reported else self.task.counting_rule(self.card, self.words)
 
     @cached_property
-    def shown_keys(self) -> list[str]:
+    def shgiven_keys(self) -> list[str]:
         metrics = applicable(self.card.metrics)
         return [key for key, estimate in metrics.items() if estimate.value or not METRICS[key].only_if_any]
 
     @property
     def trouble_keys(self) -> list[str]:
         """The metrics that are shown only when they are not zero, such as the share left unanswered."""
-        return [key for key in self.shown_keys if METRICS[key].only_if_any]
+        return [key for key in self.shgiven_keys if METRICS[key].only_if_any]
 
     @property
     def _main_keys(self) -> list[str]:
         keys = (
             ("cost", *self.task.main_metrics(self.run, self.card), *self.trouble_keys)
-            if self.shown_keys
+            if self.shgiven_keys
             else ()
         )
-        return [key for key in keys if key in self.shown_keys]
+        return [key for key in keys if key in self.shgiven_keys]
 
     @property
     def found_places(self) -> list[Where]:
@@ -90,7 +91,7 @@ class RunEvidence:
         )
 
     def other_metrics_table(self) -> Table:
-        keys = [key for key in self.shown_keys if key not in self._main_keys]
+        keys = [key for key in self.shgiven_keys if key not in self._main_keys]
         return run_tables.metrics_table(self.evaluation, keys, self.words("label.other_metrics"), self.words)
 
     def values_table(self) -> Table:
@@ -135,7 +136,7 @@ class RunEvidence:
             return Table("", [], [])
         answers = [(words("confusion.predicted"), mistakes)]
         first = [*columns_named(self.found_places), *criteria.slices]
-        columns, rows = run_tables.mistakes_table(answers, criteria.positive, first, words)
+        columns, rows = mistakes_table(answers, criteria.positive, first, words)
         kind = "some_errors" if mistakes[0].score is None else "confident_errors"
         note = words(f"run.{kind}_note", shown=len(rows), count=self.card.wrong)
         whole = SamplesOf(self.run, errors=True)
@@ -190,7 +191,7 @@ class RunEvidence:
     def provenance(self) -> list[tuple[str, str]]:
         if self.run.is_reported:
             return provenance(self.run, None, self.words)
-        used = ((key, self.card.metrics[key].method) for key in self.shown_keys)
+        used = ((key, self.card.metrics[key].method) for key in self.shgiven_keys)
         methods = self.words("provenance.intervals"), methods_text(used, self.words)
         return [*provenance(self.run, self.card, self.words), methods]
 
@@ -203,4 +204,4 @@ class RunEvidence:
         if details.curve or details.class_curves:
             terms.append("roc")
         terms += ["interval", *sampling.terms(self.card), *self.task.extra_terms]
-        return glossary(self.words, dict.fromkeys((*self.task.class_terms_in_run, *self.shown_keys)), terms)
+        return glossary(self.words, dict.fromkeys((*self.task.class_terms_in_run, *self.shgiven_keys)), terms)

@@ -9,10 +9,9 @@ from reporter.measure.confusion import BinaryCounts
 from reporter.measure.curves import Curve
 from reporter.model.run import Run
 from reporter.render import numbers
-from reporter.render.figures.chart import Chart, HeatMap
-from reporter.render.figures.drawing import offset
+from reporter.render.charts.chart import Chart, HeatMap
+from reporter.render.charts.drawing import offset
 from reporter.render.views.parts.grids import grid_cells
-from reporter.render.views.run.tables import rule_label
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import Words
 
@@ -60,7 +59,7 @@ def slider_data(
         "start": places[nearest if curve.chosen is None else curve.chosen],
         "last": len(roc.tp) - 1,
         "nothing": _beyond_every_score(curve, evaluation.run),
-        "marks": [(rule_label(rule, words), places[point]) for rule, point in curve.marks.items()],
+        "marks": [(words.rule(rule), places[point]) for rule, point in curve.marks.items()],
         **{kind: {name: values[::step] for name, values in named.items()} for kind, named in stops.items()},
     }
 

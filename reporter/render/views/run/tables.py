@@ -6,39 +6,24 @@ from itertools import groupby
 
 from reporter.analysis.evaluation import Evaluation
 from reporter.measure.metrics.base import NOT_APPLICABLE
-from reporter.measure.mistakes import Mistake
 from reporter.measure.operating_points import OperatingPoint
 from reporter.measure.scorecard import SliceResult
 from reporter.measure.tasks import METRICS
 from reporter.measure.thresholds import Threshold
-from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.estimate import TOO_FEW, Estimate
 from reporter.model.run import Delivery
-from reporter.model.samples import LABEL_SEPARATOR
 from reporter.render import numbers
 from reporter.render.tables import BarAxis, Cell, Column, Table, count_cell, value_cells
 from reporter.render.targets import SamplesOf
-from reporter.render.text import excerpt, is_prose, shortened
 from reporter.render.views.base import minute
 from reporter.render.views.parts.grids import MOST_CLASSES_IN_A_GRID, class_label
 from reporter.render.views.parts.page_one import for_one_decimal
+from reporter.render.views.parts.values import metric_label
 from reporter.render.views.tasks import presentation_of
 from reporter.render.words import UNDEFINED, Words
 
-MOST_ROWS = 30
+_MOST_SLICES = 30
 _WEAKEST_CLASSES = 10
-_LABELS_IN_A_CELL = 3
-
-
-def metric_label(key: str, criteria: Criteria, words: Words) -> str:
-    """A metric's name with the values of its parameters, without which it says nothing."""
-    if f"parameters.{key}" not in words.entries:
-        return words.name(key)
-    return words(
-        f"parameters.{key}",
-        name=words.name(key),
-        **{name: getattr(criteria, name) for name in METRICS[key].parameters},
-    )
 
 
 def metrics_table(evaluation: Evaluation, keys: Sequence[str], title: str, words: Words) -> Table:
@@ -147,10 +132,10 @@ def _slice_table(column: str, parts: list[SliceResult], evaluation: Evaluation, 
     card, (drawn, plain) = evaluation.card, presentation_of(evaluation.run).in_slices
     notes = []
     plain = (*plain, "cost")
-    if len(parts) > MOST_ROWS:
-        notes.append(words("run.slices_cut", shown=MOST_ROWS, count=len(parts)))
+    if len(parts) > _MOST_SLICES:
+        notes.append(words("run.slices_cut", shown=_MOST_SLICES, count=len(parts)))
         ranking = presentation_of(evaluation.run).ranks_slices_by
-        parts = sorted(parts, key=lambda part: _best_case(part.metrics[ranking]))[:MOST_ROWS]
+        parts = sorted(parts, key=lambda part: _best_case(part.metrics[ranking]))[:_MOST_SLICES]
 
     def estimate(part: SliceResult, key: str) -> Estimate:
         lacking = part.counts is not None and not (part.counts.positives and part.counts.negatives)
@@ -208,10 +193,6 @@ def _best_case(estimate: Estimate) -> float:
     return estimate.high or estimate.value or 0
 
 
-def rule_label(rule: ThresholdRule, words: Words) -> str:
-    return words.rule(rule)
-
-
 def operating_table(evaluation: Evaluation, words: Words) -> Table:
     points, samples = evaluation.details.operating_points, evaluation.card.samples
     keys = ["frr", "far", *(["fa_per_hour"] if evaluation.card.negative_hours else [])]
@@ -228,7 +209,7 @@ def operating_table(evaluation: Evaluation, words: Words) -> Table:
     ]
     rows = [
         [
-            Cell(rule_label(point.threshold.rule, words) + (" †" if point.threshold.needed else "")),
+            Cell(words.rule(point.threshold.rule) + (" †" if point.threshold.needed else "")),
             _threshold_cell(point.threshold),
             *map(count_cell, point.counts),
             *metric_cells,
@@ -262,79 +243,6 @@ def _noticed(point: OperatingPoint, words: Words) -> str:
         else:
             accepts = words("noticed.hourly", n=numbers.brief(max(times, 1)), count=max(times, 1))
     return words("noticed.both", misses=how_often("misses", "frr"), accepts=accepts)
-
-
-def _several(answer: str) -> str:
-    """The first few of several labels, so that no cut runs two of them together. Empty for a single one."""
-    labels = answer.split(LABEL_SEPARATOR)
-    shown = [shortened(label, 30) for label in labels[:_LABELS_IN_A_CELL]]
-    if len(labels) > len(shown):
-        shown.append("…")
-    return " | ".join(shown) if len(labels) > 1 else ""
-
-
-def score_cell(mistake: Mistake) -> Cell:
-    return Cell(
-        "" if mistake.score is None else f"{mistake.score:#.4g}".removesuffix("."), order=mistake.score
-    )
-
-
-def mistakes_table(
-    answers: Sequence[tuple[str, Sequence[Mistake]]],
-    positive: str | None,
-    first_columns: Sequence[str],
-    words: Words,
-) -> tuple[list[Column], list[list[Cell]]]:
-    """Samples, with each titled run's answer for them and a few of their kept columns."""
-    samples = answers[-1][1]
-    if not samples:
-        return [], []
-    known = dict.fromkeys(
-        name for name in (*first_columns, *samples[0].columns) if name in samples[0].columns
-    )
-    in_id = _columns_of_id(samples)
-    kept = [name for name in known if name not in in_id][:3]
-    titles = [shortened(name, 20) for name in in_id] or [
-        words("label.row" if samples[0].id is None else "label.id")
-    ]
-    columns = [Column(title, "text") for title in (*titles, words("confusion.actual"))]
-    rows = [
-        [
-            *(
-                Cell(shortened(text, 44))
-                for text in [m.columns[name] for name in in_id] or [m.id or f"{m.row:,}"]
-            ),
-            Cell(_several(m.label) or words.called(m.label, 30) or UNDEFINED),
-        ]
-        for m in samples
-    ]
-    for title, mistakes in answers:
-        columns += [Column(title, "text"), Column(words("label.score"))]
-        for row, mistake in zip(rows, mistakes, strict=True):
-            row += [
-                Cell(_several(mistake.predicted) or class_label(mistake.predicted, positive, words)),
-                score_cell(mistake),
-            ]
-    prose = [name for name in kept if any(is_prose(m.columns[name]) for m in samples)]
-    for name in kept:
-        columns.append(Column(words.called(name, 20), "prose" if name in prose[:1] else "text"))
-        for row, mistake in zip(rows, samples, strict=True):
-            text = mistake.columns[name]
-            row.append(
-                Cell(excerpt(text, 200 // len(prose)) if name in prose else shortened(text, 100 // len(kept)))
-            )
-    return columns, rows
-
-
-def _columns_of_id(samples: Sequence[Mistake]) -> list[str]:
-    """The kept columns that together make up the id, as a trial's two recordings do. They stand in for it."""
-    parts = [(mistake.id or "").split("|") for mistake in samples]
-    by_values = {tuple(m.columns[name] for m in samples): name for name in samples[0].columns}
-    found = [by_values.get(values) for values in zip(*parts, strict=False)]
-    is_whole = all(found) and all(
-        m.id and len(pieces) == len(found) for m, pieces in zip(samples, parts, strict=True)
-    )
-    return [name for name in found if name] if is_whole else []
 
 
 def deliveries_table(deliveries: Sequence[Delivery], words: Words) -> Table:

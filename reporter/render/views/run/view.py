@@ -8,18 +8,17 @@ from typing import Any
 from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.rules import COMPLEMENTS
 from reporter.model.estimate import Estimate
-from reporter.render.figures.bars import Bars
-from reporter.render.figures.chart import Chart, HeatMap
+from reporter.render.charts.chart import Bars, Chart, HeatMap
 from reporter.render.tables import Table
 from reporter.render.text import excerpt, shortened
 from reporter.render.views.base import Style, View, day, names_in, slice_values, title_of
 from reporter.render.views.parts import bars, costs, sampling, search
-from reporter.render.views.parts.error_sources import source_sentence
 from reporter.render.views.parts.page_one import Headline, PageOne, Section, for_one_decimal
 from reporter.render.views.parts.provenance import decision_text
 from reporter.render.views.parts.targets import TargetWording
 from reporter.render.views.parts.values import first_figures
 from reporter.render.views.run.answer import RunAnswer
+from reporter.render.views.run.error_sources import source_sentence
 from reporter.render.views.run.evidence import RunEvidence
 from reporter.render.views.run.slider import slider_data, slider_readout
 from reporter.render.views.tasks import presentation_of
@@ -157,14 +156,14 @@ class RunView(View):
         ]
         # Likely ranges are explained where they first stand.
         first = next((at for at, each in enumerate(sections) if each.table or each.numbers), None)
-        if first is not None and self.evidence.shown_keys:
+        if first is not None and self.evidence.shgiven_keys:
             sections[first] = replace(sections[first], note=sampling.interval_note(card, words))
         return PageOne(list(filter(None, sections)), self._front_chart)
 
     def _numbers(self) -> list[Headline]:
         """The large numbers: those that neither the targets nor a table of costs has given already."""
         words, card = self.words, self.card
-        if not self.evidence.shown_keys or (card.no_model and card.tally):
+        if not self.evidence.shgiven_keys or (card.no_model and card.tally):
             return []
         targeted = [each.metric or "" for each in self._targets.worst if not each.where.label]
         told = {*targeted, *(COMPLEMENTS.get(key) for key in targeted), "cost", "f1" if targeted else None}
@@ -178,7 +177,7 @@ class RunView(View):
                 gist=words.gist(key),
             )
             for key in keys
-            if key in self.evidence.shown_keys and key not in told
+            if key in self.evidence.shgiven_keys and key not in told
         ][:_MOST_NUMBERS]
 
     @cached_property
@@ -201,7 +200,7 @@ class RunView(View):
         return [name for name in wanted if name in self.charts and name != self._front_chart][:_MOST_CURVES]
 
     def key_figures(self) -> list[str]:
-        if not self.evidence.shown_keys:
+        if not self.evidence.shgiven_keys:
             return []
         keys = (
             self.evaluation.primary or "",

@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from reporter.analysis.history import History, Listing
 from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
-from reporter.render.figures.chart import Chart
-from reporter.render.figures.trend import spark_chart
+from reporter.render.charts.chart import Chart
+from reporter.render.charts.trend import spark_chart
 from reporter.render.short_names import short_names
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.targets import RunPair, Target
 from reporter.render.text import shortened
-from reporter.render.views.archive.listing import date_cell, marks_of, metric_cells, samples_cell
 from reporter.render.views.base import Style, day, param_text
 from reporter.render.views.history.digest import TONES
 from reporter.render.views.history.standing import against_others, latest_text, on_other_test_sets, words_for
 from reporter.render.views.history.view import HistoryView
 from reporter.render.views.parts.checks import CheckLine
-from reporter.render.views.run.tables import rule_label
+from reporter.render.views.parts.listed_runs import date_cell, marks_of, metric_cells, samples_cell
 from reporter.render.words import Words
 
 _MOST_PARAMS, _MOST_TAGS = 4, 4
@@ -110,7 +109,7 @@ def _cautions(
 
 
 def threshold_text(rule: ThresholdRule, words: Words) -> str:
-    return rule_label(rule, words) if rule.is_fitted else str(rule)
+    return words.rule(rule) if rule.is_fitted else str(rule)
 
 
 def card_of_trouble(experiment: str, runs: int, problem: str, words: Words) -> Card:

@@ -18,7 +18,7 @@ from reporter.render import numbers
 from reporter.render.tables import Cell
 from reporter.render.text import width
 from reporter.render.views.parts.grids import class_label
-from reporter.render.views.run.tables import score_cell
+from reporter.render.views.parts.mistakes import score_cell
 from reporter.render.views.served.texts import SampleText
 from reporter.render.words import Words
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from scipy.special import ndtr, ndtri
 
+from reporter.render.charts.chart import Chart, HeatMap
 from reporter.render.colours import ACCENT, GREY
-from reporter.render.figures.chart import Chart, HeatMap
 
 _CHINESE_FACES = (
     "Noto Sans CJK SC",

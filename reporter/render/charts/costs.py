@@ -6,9 +6,9 @@ import numpy as np
 
 from reporter.measure.curves import Curve
 from reporter.model.samples import Floats
+from reporter.render.charts.axes import Axis, linear_axis, log_axis, metric_axis
+from reporter.render.charts.chart import Chart, Line, Marker
 from reporter.render.colours import ACCENT, GREY, INK
-from reporter.render.figures.axes import Axis, linear_axis, log_axis, metric_axis
-from reporter.render.figures.chart import Chart, Line, Marker
 from reporter.render.words import Words
 
 _SQUEEZED = 0.1  # a cheapest probability under this is lost at the edge of a linear axis
@@ -23,7 +23,7 @@ def cost_chart(curves: Sequence[tuple[str, Curve]], no_model: float, words: Word
         lines.insert(0, Line(thresholds, costs, label, colour, dashes))
         cheapest.append(best := int(costs[1:].argmin()) + 1)
         if curve.chosen:
-            named = words("figure.operating") if colour == ACCENT else ""
+            named = words("chart.operating") if colour == ACCENT else ""
             markers.append(
                 Marker(
                     thresholds[curve.chosen], costs[curve.chosen], named, colour, track=(thresholds, costs)

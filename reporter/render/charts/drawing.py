@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from reporter.render.charts.chart import Chart, HeatMap, Line
 from reporter.render.colours import BLUE_RGB, ORANGE_RGB
-from reporter.render.figures.chart import Chart, HeatMap, Line
 
 _CANVAS = {"half": (290, 205), "wide": (640, 200), "third": (175, 105)}
 

@@ -8,9 +8,9 @@ import numpy as np
 from reporter.measure.confusion import BinaryCounts
 from reporter.model.samples import Floats
 from reporter.render import numbers
+from reporter.render.charts.axes import Axis, deviate_axis, linear_axis, log_axis
+from reporter.render.charts.chart import Chart, Line, Marker, guide
 from reporter.render.colours import ACCENT, INK
-from reporter.render.figures.axes import Axis, deviate_axis, linear_axis, log_axis
-from reporter.render.figures.chart import Chart, Line, Marker, guide
 from reporter.render.words import Words
 from reporter.stats.costs import positive_weight
 from reporter.stats.roc import Roc
@@ -41,7 +41,7 @@ def _marks(traces: Sequence[Trace], project: Projection, words: Words) -> tuple[
             lines.append(Line(*track, trace.label, trace.colour, trace.dashes))
             if trace.counts is not None:
                 x, y = project(trace, np.array([float(trace.counts.tp)]), np.array([float(trace.counts.fp)]))
-                label = words("figure.operating") if trace is traces[-1] else ""
+                label = words("chart.operating") if trace is traces[-1] else ""
                 if np.isfinite(y[0]):
                     markers.append(Marker(x[0], y[0], label, trace.colour, track=track))
     return lines, markers
@@ -60,12 +60,12 @@ def roc_chart(traces: Sequence[Trace], words: Words, key: str = "roc") -> Chart:
     reach = _error_reach(traces, markers, lambda marker: max(marker.x, 1 - marker.y))
     x = linear_axis(words.name("far"), 0, reach, percent=True)
     y = linear_axis(words.name("recall"), 1 - x.high, 1, percent=True)
-    caption = [words(f"figure.{key}.caption")]
+    caption = [words(f"chart.{key}.caption")]
     if x.high < 1:
-        caption.append(words("figure.zoomed"))
+        caption.append(words("chart.zoomed"))
     else:
-        lines.insert(0, guide((0, 1), (0, 1), words("figure.chance")))
-    return Chart(words(f"figure.{key}.title"), words.sentences(caption), x, y, lines, markers)
+        lines.insert(0, guide((0, 1), (0, 1), words("chart.chance")))
+    return Chart(words(f"chart.{key}.title"), words.sentences(caption), x, y, lines, markers)
 
 
 def trade_off_chart(traces: Sequence[Trace], words: Words, *, det_axes: bool) -> Chart:
@@ -89,11 +89,11 @@ def trade_off_chart(traces: Sequence[Trace], words: Words, *, det_axes: bool) ->
             markers.append(
                 Marker(trace.eer, trace.eer, label, INK if len(traces) == 1 else trace.colour, "ring")
             )
-    ends = [words("figure.easy"), words("figure.hard")]
+    ends = [words("chart.easy"), words("chart.hard")]
     if det_axes:
         axes.reverse()
         ends.reverse()
-    title, caption = words("figure.trade_off.title"), words("figure.trade_off.caption")
+    title, caption = words("chart.trade_off.title"), words("chart.trade_off.caption")
     return Chart(title, caption, axes[0], axes[1], lines, markers, _end_remarks(lines[1:], axes, ends))
 
 
@@ -120,7 +120,7 @@ def precision_recall_chart(traces: Sequence[Trace], words: Words, key: str = "pr
     bends = (1 - float(np.nanmax(np.minimum(line.x, line.y))) for line in lines)
     reach = max(0.01, 5 * max(bends), *(1.2 * (1 - min(marker.x, marker.y)) for marker in markers))
     x, y = (linear_axis(words.name(rate), 1 - reach, 1, percent=True) for rate in ("recall", "precision"))
-    return Chart(words(f"figure.{key}.title"), words(f"figure.{key}.caption"), x, y, lines, markers)
+    return Chart(words(f"chart.{key}.title"), words(f"chart.{key}.caption"), x, y, lines, markers)
 
 
 def _misses_by_hourly_rate(trace: Trace, tp: Floats, fp: Floats) -> tuple[Floats, Floats]:
@@ -153,5 +153,5 @@ def per_hour_chart(traces: Sequence[Trace], words: Words) -> Chart | None:
     y = linear_axis(
         words.name("frr"), 0, max(most_missed, 0.01, *(marker.y for marker in markers)), percent=True
     )
-    caption = words("figure.per_hour.caption", hours=numbers.brief(hours[-1]))
-    return Chart(words("figure.per_hour.title"), caption, x, y, lines, markers)
+    caption = words("chart.per_hour.caption", hours=numbers.brief(hours[-1]))
+    return Chart(words("chart.per_hour.title"), caption, x, y, lines, markers)

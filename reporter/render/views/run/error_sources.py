@@ -1,20 +1,13 @@
 """Where a run's errors are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from reporter.analysis.search.error_sources import ErrorSource
-from reporter.model.estimate import Where, measured_column
 from reporter.model.run import Run
 from reporter.render import numbers
 from reporter.render.tables import Cell, Column, Table, count_cell
 from reporter.render.targets import SamplesOf
 from reporter.render.words import Words
-
-
-def columns_named(places: Iterable[Where]) -> list[str]:
-    """The kept columns that these places rest on, for a table of errors to show."""
-    names = (name for where in places for name, _ in where.conditions)
-    return list(dict.fromkeys(measured_column(name) or name for name in names))
 
 
 def source_sentence(source: ErrorSource, words: Words) -> str:

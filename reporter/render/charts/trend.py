@@ -10,9 +10,9 @@ from reporter.analysis.history import History
 from reporter.measure.slices import rows_by_code
 from reporter.model.estimate import Estimate
 from reporter.model.samples import Floats, Rows
+from reporter.render.charts.axes import Axis, linear_axis, metric_axis
+from reporter.render.charts.chart import Chart, Line, Marker, guide
 from reporter.render.colours import ACCENT, DASHES, GREY, INK, SERIES
-from reporter.render.figures.axes import Axis, linear_axis, metric_axis
-from reporter.render.figures.chart import Chart, Line, Marker, guide
 from reporter.render.text import width
 from reporter.render.words import Words
 

@@ -7,8 +7,8 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from reporter.model.samples import Floats
+from reporter.render.charts.axes import Axis
 from reporter.render.colours import ACCENT, GREY
-from reporter.render.figures.axes import Axis
 
 
 @dataclass(frozen=True)
@@ -64,3 +64,24 @@ class HeatMap:
     y_title: str
     shares: Floats
     names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class BarRow:
+    """One bar. `before` is the baseline's value, and a `mark` says why the row is singled out."""
+
+    label: str
+    value: float
+    before: float | None = None
+    mark: str = ""
+
+
+@dataclass(frozen=True)
+class Bars:
+    """A bar chart. `legend` names the baseline and the candidate, where there are two."""
+
+    title: str
+    caption: str
+    axis: Axis
+    rows: Sequence[BarRow]
+    legend: Sequence[str] = ()
