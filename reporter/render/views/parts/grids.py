@@ -101,7 +101,9 @@ def grid_cells(
         count, key, whole = counts[i][j], keys[i][j] if keys else None, sum(totals[i])
         share, size = totals[i][j] / whole if whole else 0, int(sum(counts[i]))
         metric = _RATE_OF_CELL.get(key, "recall" if i == j else "frr")
-        text = words.value(metric, share, for_one_decimal(size)) if (count or key) and size else ""
+        # A binary cell's share is one of the run's rates, and must read as that does elsewhere.
+        samples = int(sum(map(sum, counts))) if key else size
+        text = words.value(metric, share, for_one_decimal(samples)) if (count or key) and size else ""
         # The square root keeps rare mistakes visible beside a heavy diagonal.
         style = shade(share**0.5, BLUE_RGB if i == j else ORANGE_RGB)
         return GridCell(f"{count:,}", text, style if count else "", key)
