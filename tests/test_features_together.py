@@ -37,7 +37,7 @@ def worded(report):
     found = report.to_dict()
     return found | {
         "text": " ".join(str(report).split()),
-        "codes": [own["code"] for own in found["warnings"]],
+        "codes": [warning["code"] for warning in found["warnings"]],
     }
 
 
@@ -83,7 +83,7 @@ def test_the_gate_fails_a_stream_that_misses_far_more_although_it_has_few_negati
     negatives, noise = runs.random.uniform(0, 0.3, (3, 3000)), runs.random.normal(size=300)
     negatives[:, ::100] += 0.3
     for name, peak in (("old", 0.8), ("new", 0.6)):
-        frames = [[0, peak + 0.1 * own, 0] for own in noise] + negatives.tolist()
+        frames = [[0, peak + 0.1 * offset, 0] for offset in noise] + negatives.tolist()
         columns = {"label": [1] * 300 + [0] * 3, "frames": frames, "duration": [2] * 300 + [36000] * 3}
         runs.add(name, columns, frames="frames", threshold="fa_per_hour=0.5")
     found = runs.check()
@@ -244,7 +244,7 @@ def test_folds_are_searched_together(runs, kind):
         device = runs.random.choice(["phone", "tv", "car", "watch"], 200, p=[0.3, 0.3, 0.25, 0.15])
         for model, rates in (("old", (0.02, 0.3)), ("new", (0.3, 0.05))):
             wrong = runs.random.random(200) < np.where(device == "watch", *rates)
-            labels, predictions = (np.take(names, own % 4) for own in (codes, codes + wrong))
+            labels, predictions = (np.take(names, each % 4) for each in (codes, codes + wrong))
             columns = {"id": np.arange(200) + 200 * fold, "label": labels, "prediction": predictions}
             options = {"params": {"model": model, "fold": fold}, "multi_label": kind == "multi-label"}
             runs.add(f"{model}{fold}", columns | {"device": device}, **options)

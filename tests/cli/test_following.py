@@ -91,7 +91,7 @@ def test_the_digest_puts_trouble_first_and_counts_it_in_the_subject(cli, wake, p
         for number, accuracy in enumerate(accuracies):
             record(f"v{number}", accuracy, number, experiment)
     digest = cli("digest --since 2026-01-01 --json -o d.eml -o d.pdf").json
-    assert [(own["experiment"], own["status"], own["verdict"]) for own in digest["experiments"]] == [
+    assert [(news["experiment"], news["status"], news["verdict"]) for news in digest["experiments"]] == [
         ("wake", "regression", "better"),
         ("gain", "better", "better"),
         ("level", "inconclusive", "inconclusive"),
@@ -150,7 +150,7 @@ def test_one_damaged_experiment_does_not_hold_back_the_digest(cli, wake):
     record("v1", 0.8), record("v2", 0.95)
     execute("reporter.db", "DELETE FROM sample_chunks WHERE run_id = 1")
     digest = cli("digest --since 2026-01-01 --json").json
-    assert [own["status"] for own in digest["experiments"]] == ["better", "untested"]
+    assert [news["status"] for news in digest["experiments"]] == ["better", "untested"]
     assert "wake/v1" in digest["warnings"][0]["message"]
 
 
@@ -185,8 +185,8 @@ def test_runs_that_differ_only_in_a_seed_are_said_to_differ_by_luck(first, secon
 def test_a_best_score_that_a_fair_test_reverses_is_not_called_ahead():
     archive, noise = reporter.Archive(), np.random.default_rng(0).normal(size=(2, 1000))
     labels = np.arange(1000) % 2
-    for name, own, gap, prior in (("good", noise[0], 2.2, 0.01), ("poor", noise[1], 1.2, 0.5)):
-        frame = pd.DataFrame({"label": labels, "score": gap * labels + own})
+    for name, offsets, gap, prior in (("good", noise[0], 2.2, 0.01), ("poor", noise[1], 1.2, 0.5)):
+        frame = pd.DataFrame({"label": labels, "score": gap * labels + offsets})
         archive.record(frame, experiment="e", name=name, p_target=prior)
     history = archive.history("e", metric="min_dcf")
     found = history.to_dict()

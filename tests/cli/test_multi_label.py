@@ -46,12 +46,12 @@ def test_the_gate_judges_labels_and_slices(cli, tickets):
 
 def test_thresholds_come_from_another_run_label_by_label(cli, tickets):
     dev = cli("record dev-v2.csv --multi-label --threshold f1 --experiment tickets --json").json
-    thresholds = [own["threshold"] for own in dev["per_class"].values()]
+    thresholds = [label["threshold"] for label in dev["per_class"].values()]
     cli("record v2.csv --name tuned --threshold-from dev-v2 --experiment tickets")
     tuned = cli("report tuned --json").json
     given = pd.read_csv("v2.csv").filter(like="score_") >= thresholds
     assert len(set(thresholds)) == len(TOPICS)
-    assert [own["counts"]["tp"] + own["counts"]["fp"] for own in tuned["per_class"].values()] == list(
+    assert [label["counts"]["tp"] + label["counts"]["fp"] for label in tuned["per_class"].values()] == list(
         given.sum()
     )
     assert "a threshold for each label, tuned on tickets/dev-v2" in " ".join(cli("show tuned").out.split())

@@ -32,20 +32,20 @@ def frame():
 
 def test_a_found_place_can_be_pasted_into_a_rule_and_an_export(cli, frame):
     spot = cli("show run --json").json["weak_spots"][0]
-    assert [own["column"] for own in spot["conditions"]] == ["device", "snr"]
-    in_brackets = "".join("[{column}={value}]".format(**own) for own in spot["conditions"])
+    assert [each["column"] for each in spot["conditions"]] == ["device", "snr"]
+    in_brackets = "".join("[{column}={value}]".format(**each) for each in spot["conditions"])
     for place in (f"[{spot['where']}]", in_brackets):
         (rule,) = cli("check run --json --require", f"{spot['metric']}{place} >= 0.9", status=1).json["rules"]
         assert (rule["value"], rule["conditions"]) == (approx(spot["value"]), spot["conditions"])
     cli("export run --errors -o e.csv --where", spot["where"])
     errors = pd.read_csv("e.csv")
     assert len(errors) == spot["errors"]
-    assert errors["id"].tolist()[:3] == [own["id"] for own in spot["examples"]]
+    assert errors["id"].tolist()[:3] == [example["id"] for example in spot["examples"]]
 
 
 def test_rules_take_any_range_a_star_and_a_class(cli, frame):
     def values(rule):
-        return [own["value"] for own in reporter.Archive().check("run", require=rule).to_dict()["rules"]]
+        return [each["value"] for each in reporter.Archive().check("run", require=rule).to_dict()["rules"]]
 
     low = frame[frame["snr"] < 7]
     assert values("accuracy[snr=<7] > 0") == approx([low["right"].mean()])
@@ -62,7 +62,10 @@ def test_rules_take_any_range_a_star_and_a_class(cli, frame):
 def test_errors_come_most_confident_first_whichever_way_they_went(frame):
     archive, wrong = reporter.Archive(), frame[~frame["right"]]
     errors = archive.samples("run", errors=True)
-    assert errors["id"].tolist() == wrong.sort_values("score", key=lambda own: -abs(own - 0.5))["id"].tolist()
+    assert (
+        errors["id"].tolist()
+        == wrong.sort_values("score", key=lambda scores: -abs(scores - 0.5))["id"].tolist()
+    )
     assert (errors["taken_for"] != errors["label"]).all()
     both = archive.samples("run", where={"device": ["tv", "car"], "snr": "[5, 9)"})
     wanted = frame[frame["device"].isin(["tv", "Car"]) & frame["snr"].between(5, 8)]

@@ -138,7 +138,7 @@ def test_weights_as_a_spreadsheet_writes_them(cli):
 
 
 def test_evaluate_takes_groups_and_weights_as_arrays(cli, inputs):
-    frame = pd.read_csv(inputs / "speakers.csv").assign(w=lambda own: 1 + 4 * (own["label"] == 0))
+    frame = pd.read_csv(inputs / "speakers.csv").assign(w=lambda table: 1 + 4 * (table["label"] == 0))
     recorded = reporter.Archive().record(frame, groups="speaker", weight="w").to_dict()
     arrays = {"scores": frame["score"], "sample_weight": frame["w"].to_numpy()}
     assert (

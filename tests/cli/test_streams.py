@@ -60,13 +60,13 @@ def test_frames_past_the_limit_are_refused(cli, monkeypatch):
     ("file", "cell"),
     [
         ("r.csv", str),
-        ("r.csv", lambda own: str(np.array(own))),
-        ("r.csv", lambda own: ",".join(map(str, own))),
-        ("r.csv", lambda own: "|".join(map(str, own))),
-        ("r.csv", lambda own: " ".join(map(str, own)).replace(".", ",")),
+        ("r.csv", lambda scores: str(np.array(scores))),
+        ("r.csv", lambda scores: ",".join(map(str, scores))),
+        ("r.csv", lambda scores: "|".join(map(str, scores))),
+        ("r.csv", lambda scores: " ".join(map(str, scores)).replace(".", ",")),
         ("r.jsonl", list),
-        ("r.jsonl", lambda own: [*own, 0][: len(own) + (own is SCORES[0])]),
-        ("r.parquet", lambda own: np.array(own, np.float32)),
+        ("r.jsonl", lambda scores: [*scores, 0][: len(scores) + (scores is SCORES[0])]),
+        ("r.parquet", lambda scores: np.array(scores, np.float32)),
     ],
 )
 def test_frames_are_read_however_they_are_written(cli, file, cell):

@@ -55,13 +55,16 @@ def test_a_released_archive_gives_the_released_answers(cli, revision, archive, q
     assert_keeps(answer, cli(f"{question} --json", status=int(answer.get("passed") is False)).json, question)
 
 
-@pytest.mark.parametrize("revision", RELEASES)
-def test_the_same_files_are_hashed_and_stored_as_the_release_did(cli, revision):
+def test_the_same_files_are_hashed_and_stored_as_each_release_did(cli):
     """A field that came later is hashed and stored only where a run has it."""
-    for line in FILL[revision]:
-        cli(f"{line} --json")
-    open_copy(revision, "recorded", "released.db")
-    assert execute("reporter.db", STORED) == execute("released.db", STORED)
+    done = 0
+    for revision in RELEASES:
+        # Each release's commands begin with those of the release before.
+        for line in FILL[revision][done:]:
+            cli(f"{line} --json")
+        done = len(FILL[revision])
+        open_copy(revision, "recorded", "released.db")
+        assert execute("reporter.db", STORED) == execute("released.db", STORED), revision
 
 
 @pytest.mark.parametrize("revision", RELEASES)
