@@ -40,6 +40,12 @@ class Selection:
     text: str | None = None
     row: int | None = None
 
+    @property
+    def phrases(self) -> list[str]:
+        """The words of `text`. Those within quotation marks stay together."""
+        found = re.findall(r'["“]([^"“”]+)["”]|([^\s"“”，、；]+)', self.text or "")
+        return [quoted or word for quoted, word in found]
+
 
 @dataclass(frozen=True)
 class ListedSample:
@@ -144,8 +150,8 @@ def _chosen(run: Run, samples: Samples, selection: Selection, evidence: Evidence
     chosen &= _erring(wrong, selection)
     if selection.row is not None:
         chosen &= np.arange(1, len(samples) + 1) == selection.row
-    for word in (selection.text or "").split():
-        chosen &= _showing(samples, word)
+    for phrase in selection.phrases:
+        chosen &= _showing(samples, phrase)
     return chosen & ~wrong.correct if selection.errors else chosen
 
 

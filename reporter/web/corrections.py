@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from reporter.analysis.selection import Selection
 from reporter.errors import InputError, ReporterError
+from reporter.measure.tasks import task_of
 from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
 from reporter.render.short_names import short_names
@@ -16,10 +17,11 @@ from reporter.web import lists, reports, samples
 from reporter.web.addresses import Address
 from reporter.web.forms import Field, Fields, Form
 from reporter.web.page_request import Link, Navigation, PageRequest
-from reporter.web.parameters import FILTERS, ROUTES, Query
+from reporter.web.parameters import CHOICE, FILTERS, MOST_TICKED, ROUTES, Query
 from reporter.web.problems import RefusedError
 from reporter.web.renamed import RUN_PARAMETERS
 from reporter.web.served_archive import MOST_RUNS, ServedArchive
+from reporter.web.showing import label_of
 
 Given = Sequence[tuple[str, list[str]]]
 # The parameters that say which runs a page is about. The last one's fields make its form.
@@ -32,13 +34,13 @@ _MOST_EXPERIMENTS_OFFERED = 200
 class Correction:
     """The way out of a refusal. `advice` is empty where the cause is not known.
 
-    `readings` has a link for each thing that the reader may have meant.
+    `ways_on` has a link for each thing that the reader may have meant.
     """
 
     navigation: Navigation
     form: Form | None
     advice: str
-    readings: Sequence[Link]
+    ways_on: Sequence[Link]
     runs: Address
 
 
@@ -54,7 +56,7 @@ def correction_of(
         builder = _CorrectionBuilder(request, error)
         form, experiment = builder.form(), builder.experiment
         runs = asked.links.to("runs", experiment=experiment)
-        return Correction(asked.navigation(experiment), form, builder.advice(form), builder.readings(), runs)
+        return Correction(asked.navigation(experiment), form, builder.advice(form), builder.ways_on(), runs)
     return None
 
 
@@ -77,8 +79,10 @@ def _parameter_at_fault(error: InputError, query: Query) -> str:
         return "better"
     if (option := error.option.removeprefix("--")) in ROUTES[query.route]:
         return option
-    if not error.value:
+    if not error.value or error.code == "no_parameter_here":
         return ""
+    if error.code in ("kinds", "positive") and query.route in ("history", "rank"):
+        return "run" if len(query.texts.get("run", ())) > 1 else "find"
     texts = [(name, text.removeprefix("-")) for name, listed in query.texts.items() for text in listed]
     exact = (name for name, text in texts if text == error.value)
     # Of a run's name, the error may have only a part of what was typed, or the other way round.
@@ -138,6 +142,8 @@ class _CorrectionBuilder:
         error, key = self._error, f"cause.{self._error.code}"
         if error.code == "no_experiment" and self._faulty != "experiment":
             key = "cause.no_run"
+        if error.code == "cost" and not any(field.key for field in (form.fields if form else ())):
+            key = "cause.class_cost"
         entry = self._words.entries.get(key)
         if not isinstance(error, InputError) or entry is None or ("{field}" in entry and not self._faulty):
             return ""
@@ -145,11 +151,47 @@ class _CorrectionBuilder:
         label = next((field.caption for field in marked), self._faulty)
         return self._words(key, field=label, name=shortened(error.value))
 
-    def readings(self) -> list[Link]:
-        """For a threshold such as 1%: the two budgets, and the score."""
-        if not isinstance(self._error, InputError) or self._error.code != "threshold_ambiguous":
+    def ways_on(self) -> list[Link]:
+        """Links that put the mistake right with one click, where there are any."""
+        error, here = self._error, self._request.links.here
+        if not isinstance(error, InputError):
             return []
-        share, here, readings = self._error.value, self._request.links.here, []
+        if error.code == "threshold_ambiguous":
+            return self._meanings_of(error.value)
+        if error.code in ("kinds", "positive") and self._query.route in ("history", "rank"):
+            return self._by_kind()
+        if error.code == "no_parameter_here":
+            return [(self._words("problem.without", option=shortened(error.value)), here)]
+        if self._faulty in CHOICE and self._faulty in self._query.texts:  # it may have come from another page
+            option = label_of(self._faulty, self._words)
+            return [(self._words("problem.without", option=option), here.but(**{self._faulty: None}))]
+        return []
+
+    def _by_kind(self) -> list[Link]:
+        """A link for each kind of run among those chosen, with the runs of that kind ticked."""
+        request, kinds = self._request, dict[object, list[Run]]()
+        chosen = request.run_filter(self.experiment)
+        runs = (
+            request.ticked_runs()
+            if request.choice.picks_runs
+            else self._store.chosen(chosen, last=MOST_RUNS, damaged=[])
+        )
+        for run in runs:
+            if not run.is_reported:
+                kinds.setdefault((task_of(run).name, run.criteria.positive), []).append(run)
+        alike = [its_runs[-MOST_TICKED:] for its_runs in kinds.values() if len(its_runs) > 1]
+        names = short_names(its_runs[-1].name for its_runs in alike)
+        return [
+            (
+                self._words("problem.runs_like", count=len(its_runs), run=names[its_runs[-1].name]),
+                request.links.here.but(run=[run.path for run in its_runs]),
+            )
+            for its_runs in alike
+        ]
+
+    def _meanings_of(self, share: str) -> list[Link]:
+        """For a threshold such as 1%: the two budgets, and the score."""
+        here, readings = self._request.links.here, []
         for text in (f"far={share}", f"frr={share}", share):
             with suppress(InputError):  # a budget is at most 100%
                 rule = ThresholdRule.parse(text)

@@ -205,7 +205,11 @@ class Query:
             self._values[name] = values if parameter.most > 1 else values[0]
         # Mail and chat programs add parameters of their own to a link. Only what was meant for us is refused.
         elif name in _EVERY_NAME or get_close_matches(name.lower(), self._known, cutoff=0.8):
-            raise InputError(f"This page takes no parameter {name[:80]!r}. {suggest(name, self._known)}")
+            raise InputError(
+                f"This page takes no parameter {name[:80]!r}. {suggest(name, self._known)}",
+                code="no_parameter_here",
+                value=name,
+            )
 
 
 def _by_name(given: Iterable[tuple[str, list[str]]]) -> dict[str, list[str]]:

@@ -9,7 +9,7 @@ from reporter.errors import InputError
 from reporter.model.run import Run
 from reporter.render.pages import render_html
 from reporter.render.short_names import NAME_WIDTH, short_names
-from reporter.render.targets import SamplesOf
+from reporter.render.targets import RunPair, SamplesOf
 from reporter.render.text import width
 from reporter.store.lookup import RunFilter
 from reporter.web.addresses import Address
@@ -59,7 +59,7 @@ def compare(request: PageRequest) -> Response:
             raise RefusedError("pick_two", count=len(ticked))
         address = links.to("compare", *ticked, baseline=ticked[0].path, candidate=ticked[1].path)
         rest = query.only("title", "detect", "format", "brief")
-        return Response(status=303, headers={"Location": str(address.but(run=None, **rest))})
+        return Response(status=303, headers={"Location": str(address.but(**rest))})
     old, new = (archive.store().find(query.needed(role)) for role in ("baseline", "candidate"))
     report = archive.comparison(old, new, query.keywords(*JUDGING, "metric", "detect") | query.search)
     if file := report_file(request, report, "baseline"):
@@ -67,13 +67,20 @@ def compare(request: PageRequest) -> Response:
     fields, offered = Fields(request, words), _offered(request, new)
     pair = [*fields.run("baseline", offered, old), *fields.run("candidate", offered, new)]
     old_name, new_name = names_of_pair(old, new)
+    actions = [
+        (words("served.report_of", run=old_name), links(old)),
+        (words("served.report_of", run=new_name), links(new)),
+    ]
+    remarks, marked = [], browsing.baseline_of(archive.workspace, new.experiment)
+    if marked and marked.key not in (old.key, new.key):
+        marked_name = names_of_pair(marked, new)[0]
+        remarks.append(words("served.not_the_baseline", old=old_name, new=new_name, baseline=marked_name))
+        actions.insert(0, (words("served.against_baseline"), links(RunPair(marked, new))))
     return _page(
         request,
         report,
-        actions=[
-            (words("served.report_of", run=old_name), links(old)),
-            (words("served.report_of", run=new_name), links(new)),
-        ],
+        actions=actions,
+        remarks=remarks,
         forms=[Form(words("served.other_runs"), links.here, pair, words("served.compare"))],
         name=words("served.against", old=old_name, new=new_name),
     )

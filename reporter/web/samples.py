@@ -88,7 +88,7 @@ def _refuse_too_much(selection: Selection) -> None:
     """Each condition and each word takes a pass over the samples."""
     if sum(len(_CONDITION.findall(text)) for text in several(selection.where)) > _MOST_CONDITIONS:
         raise InputError(f"At most {_MOST_CONDITIONS} conditions can be given.", option="where")
-    if len((selection.text or "").split()) > _MOST_CONDITIONS:
+    if len(selection.phrases) > _MOST_CONDITIONS:
         raise InputError(f"At most {_MOST_CONDITIONS} words can be sought.", option="text")
 
 

@@ -16,6 +16,7 @@ from reporter.web.parameters import CHOICE, WORDING, Query, ticks_on
 
 # These say which page it is, or how it is laid out, which the page itself makes plain.
 _NOT_OPTIONS = {*WORDING, "experiment", "name", "run", "candidate", "fixed", "page", "sort", "format", "at"}
+_OTHER_ERROR = {MISS: FALSE_ACCEPT, FALSE_ACCEPT: MISS}
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,8 @@ def label_of(name: str, words: Words) -> str:
 
 def _shown(name: str, query: Query, here: Address, words: Words) -> Iterator[ShownOption]:
     texts, value = query.texts[name], query.get(name)
+    if name == "cost" and len(texts) == 1 and (other := _OTHER_ERROR.get(texts[0].partition("=")[0])):
+        texts = [*texts, f"{other}=1"]  # as the one that is left out costs
     for text in dict.fromkeys(texts):
         label, without = label_of(name, words), here.but(**{name: [each for each in texts if each != text]})
         error, _, amount = text.partition("=")
@@ -72,6 +75,7 @@ def _shown(name: str, query: Query, here: Address, words: Words) -> Iterator[Sho
             text = "" if value else words("served.off")
         elif name == "cost" and error in (MISS, FALSE_ACCEPT):
             label, text = label_of(f"cost_{error}", words), words.with_unit(amount)
+            without = here.but(cost=None)  # the two go together
         elif name == "metric":
             text = words.name(text)
         elif name == "better":

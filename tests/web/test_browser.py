@@ -126,9 +126,9 @@ def test_a_manager_gets_the_verdict_and_takes_it_away(tab, width):
     assert "v2 整体优于 v1" in Path(saved.value.path()).read_text()
 
     page.get_by_role("link", name="评测", exact=True).click()
-    for name in ("v0", "v1", "v2"):
-        page.get_by_label(name).check()
-    page.get_by_role("button", name="排名").click()
+    expect(page.get_by_label("v1")).to_be_checked()
+    page.get_by_label("v0").check()
+    page.locator(".ticked").get_by_role("button", name="排名").click()
     expect_page(page, "v2")
     page.get_by_role("link", name="v0").first.click()
     expect_page(page, "wake v0")
@@ -220,9 +220,7 @@ def test_filters_and_ticks_follow_from_page_to_page(tab, has_script):
     page.get_by_role("button", name="Apply").click()
     expect_page(page, "nightly: 15 runs")
     page.get_by_label("n11", exact=True).check()
-    page.get_by_role(
-        "link" if has_script else "button", name="Ranking" if has_script else "Rank", exact=True
-    ).click()
+    page.get_by_role("link" if has_script else "button", name="Ranking").click()
     page.wait_for_url(re.compile("/rank"))
     assert set(re.findall(r"\bn\d+", page.locator(".page-one").inner_text())) == {"n2", "n11", "n30"}
 

@@ -39,7 +39,7 @@ def test_every_link_of_every_page_carries_the_choice(site, record_wake):
     for address in (*pages, "/run?name=v2", COMPARE, "/samples?run=v2&baseline=v1"):
         ticks = "&ticked=wake/v1" if "samples" in address else "&run=wake/v1"
         page = ask(f"{address}&{choice}{ticks}")
-        assert len(page.options() | page.options("kept")) == 6, address
+        assert len(page.options() | page.options("kept")) == 7, address
         # All but the links that are there to change it.
         page.source = re.sub(
             r'(?s)<p class="showing">.*?</p>|<a class="language".*?</a>', "", page.html
@@ -168,7 +168,7 @@ def test_the_form_has_costs_and_prevalence(site, record_wake):
     page = ask(address)
     assert 'name="cost.miss" value="50"' in page.html and 'name="prevalence" value="1%"' in page.html
     assert "Cost of a miss 50" in page.options()
-    assert "Give each error a cost" in ask(f"{COMPARE}&cost.miss=50&cost.false_accept=", 400).text
+    assert "Give each of the two errors a cost" in ask(f"{COMPARE}&cost.miss=50&cost.false_accept=", 400).text
     assert not ask(f"{COMPARE}&cost.miss=&cost.false_accept=").options()
 
 
@@ -186,3 +186,12 @@ def test_downloads_that_differ_have_names_that_differ(site, inputs):
     assert len(set(names)) == len(names) and all(each.startswith("唤醒词-v1") for each in names)
     assert names[:2] == ["唤醒词-v1.md", "唤醒词-v1-zh.md"] and names[7] == "唤醒词-v1-samples-errors.csv"
     assert name("/run?name=v1&format=md&tag=unused") == names[0]
+
+
+def test_a_comparison_tells_of_a_marked_baseline_that_it_is_not_about(site, record_wake, inputs):
+    archive, ask = record_wake(), site()
+    archive.record(inputs / "wake-v2.csv", experiment="wake", name="in-use")
+    archive.edit("in-use", baseline=True)
+    page = ask(COMPARE)
+    assert "marked baseline is in-use" in page.text
+    assert "marked baseline is" not in ask(dict(page.links())["Against the baseline"]).text

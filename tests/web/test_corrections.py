@@ -53,7 +53,10 @@ REFUSED = [
     ("run?name=wake/v1&p-target=x", "value", "p-target"),
     ("run?name=wake/v1&threshold=1%25", "threshold_ambiguous", "threshold"),
     ("run?name=wake/v1&threshold=cost", "needs_costs", "threshold"),
-    ("run?name=mixed/fruit&cost=pear", "cost", "cost"),
+    ("run?name=mixed/fruit&cost=pear", "class_cost", "cost"),
+    ("run?name=wake/v1&cost.miss=1,000&cost.false_accept=1", "cost", "cost.miss cost.false_accept"),
+    ("run?name=wake/v1&treshold=1", "no_parameter_here", None),
+    ("rank?experiment=mixed", "kinds", "find"),
     ("run?name=wake/v1&prevalence=2", "share", "prevalence"),
     ("run?name=mixed/fruit&prevalence=1%25", "binary_only", "prevalence"),
     ("samples?run=mixed/v1&where=email=a@example.com", "personal", "where"),
@@ -94,15 +97,16 @@ def test_each_cause_is_told_in_chinese_and_marks_its_field(site, record_wake, in
         )
     monkeypatch.setattr("reporter.analysis.ranking.aligned.MOST_TEST_SETS", 1)
     ask = site()
+    named = {"direction": "loss", "no_parameter_here": "treshold"}
     for address, code, field in REFUSED:
         page = ask(f"/{address}&lang=zh", 404 if is_gone(address, code) else 400)
         sentence = re.search(r'id="cause">(.*?)</p>', page.html)[1]
-        pattern = re.escape(
-            words(f"cause.{code}", field="FIELD", name="loss" if code == "direction" else "1%")
-        ).replace("FIELD", "(.+)")
+        pattern = re.escape(words(f"cause.{code}", field="FIELD", name=named.get(code, "1%"))).replace(
+            "FIELD", "(.+)"
+        )
         assert (found := re.fullmatch(pattern.replace("<", "&lt;"), sentence)), (address, page.text)
         marked = set(re.findall(r'name="([\w.-]+)"[^>]*aria-invalid', page.html))
-        assert marked == {field} - {None}, address
+        assert marked == set((field or "").split()), address
         form = re.search("<form.*</form>|$", page.html, re.DOTALL)[0]
         assert all(label in form for label in found.groups()) and "--" not in sentence, address
     codes = {key.removeprefix("cause.") for key in words.entries if key.startswith("cause.")}
@@ -137,3 +141,12 @@ def test_own_values_are_ranked_once_the_reader_says_which_way(site):
     assert "the smallest is first" in ask("/runs?experiment=own&sort=loss").text
     Path("reporter.toml").write_text('[values]\nloss = "lower"\n')
     assert order(site(), "higher") == ["b", "a"]
+
+
+def test_one_click_leads_on_from_an_option_that_does_not_fit_or_from_mixed_kinds(site, record_wake, inputs):
+    record_wake().record(inputs / "fruit-a.csv", experiment="wake", name="fruit")
+    ask = site()
+    links = dict(ask("/run?name=fruit&threshold=0.5&tag=x", 400).links())
+    assert links["Show it without “Threshold”"] == "/run?name=fruit&tag=x"
+    links = dict(ask("/rank?experiment=wake", 400).links())
+    assert "v2" in ask(links["Only the 2 runs like v2"]).title

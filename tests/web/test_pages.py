@@ -129,7 +129,7 @@ def test_the_table_of_runs_pages_finds_and_sorts(site, location, monkeypatch):
     assert "No run matches" in ask("/runs?find=zzz").text
 
     ticked = ask("/compare?run=d&run=b&lang=zh&experiment=default", 303).response.location
-    assert ticked == "./compare?baseline=default/b&candidate=default/d&lang=zh"
+    assert ticked == "./compare?baseline=default/b&candidate=default/d&lang=zh&run=d&run=b"
     assert "you ticked 3" in ask("/compare?run=d&run=b&run=A21", 400).text
     assert "you ticked 1" in ask("/rank?run=d&run=default/d", 400).text
     ranked = json.loads(ask("/rank?run=d&run=b&run=a_1&format=json").source)["candidates"]

@@ -187,7 +187,9 @@ def test_words_are_found_as_they_are_shown_and_marked(site):
     for sought, count in {
         "refund": 2,
         "退款": 1,
-        "refund chat": 1,
+        "refund，chat": 1,
+        '"refund <this>"': 1,
+        "“order refund”": 0,
         "<this>": 1,
         ".*": 0,
         "today": 1,

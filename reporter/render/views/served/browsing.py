@@ -59,7 +59,7 @@ def card_of(history: History, runs: int, style: Style) -> Card:
         *{
             (each.baseline.key, each.candidate.key): RunPair(each.baseline, each.candidate)
             for one in told
-            for each in one.conclusions
+            for each in one.all_conclusions
         }.values()
     ]
     named = [run, *(each for pair in pairs for each in pair)]

@@ -149,7 +149,7 @@ class SamplesView:
     def _sought(self) -> list[str]:
         conditions = several(self.selection.where)
         held = (phrase for text in conditions for phrase in re.findall(rf"{HOLDS}([^,\]]+)", text))
-        return [word for phrase in (self.selection.text or "", *held) for word in phrase.split()]
+        return [*self.selection.phrases, *(word for phrase in held for word in phrase.split())]
 
     def _cells(self, name: str) -> Iterator[str]:
         return (each.now.columns[name] for each in self.listed)
