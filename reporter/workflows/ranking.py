@@ -44,13 +44,16 @@ def rank_runs(
     elsewhere = (
         marked.name if marked and not is_given and not _can_take_part(results, marked, measured) else None
     )
+    chosen = len(runs)
     if baseline is not None:
         runs, baseline = _with_baseline(workspace, runs, by, baseline)
     elif marked and not elsewhere:
         runs, baseline = _with_baseline(workspace, runs, by, "@baseline")
+    added = [Notice("rank_baseline_added", {"name": baseline})] if baseline and len(runs) > chosen else []
     if is_given:
         results.refuse_overrides(*runs)
-        return order_by_figure(results.entries(runs, overall_only=True), by, metric, baseline)
+        ranking = order_by_figure(results.entries(runs, overall_only=True), by, metric, baseline)
+        return replace(ranking, notices=[*added, *ranking.notices])
     figures_only, runs = (
         [run for run in runs if run.is_reported],
         [run for run in runs if not run.is_reported],
@@ -71,7 +74,7 @@ def rank_runs(
     folds = folds or are_folds(runs, by)
     ranking = RankingBuilder(_entries(results, runs), context, by, folds, baseline, elsewhere).ranking()
     left_out = once_each(Notice("rank_figures_only", run=run.name) for run in figures_only)
-    return replace(ranking, notices=[*left_out, *ranking.notices, *about_amended_runs(runs)])
+    return replace(ranking, notices=[*added, *left_out, *ranking.notices, *about_amended_runs(runs)])
 
 
 def _entries(results: Results, runs: Sequence[Run]) -> list[Entry]:

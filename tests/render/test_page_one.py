@@ -152,3 +152,42 @@ def test_a_page_gives_a_problem_without_its_command():
     )
     assert Words().notice(notice).endswith("It is damaged.")
     assert Words().with_hints().notice(notice).endswith("See `reporter verify`.")
+
+
+def answers(report):
+    return dict(re.findall(r"^- ([A-Z][a-z ]+): \*\*(.*)$", report.save("r.md").read_text(), re.MULTILINE))
+
+
+def answering(errors, rows=400):
+    labels = [0, 1] * (rows // 2)
+    predictions = [1 - label for label in labels[:errors]] + labels[errors:]
+    return pd.DataFrame(
+        {"id": [f"{rows}-{row}" for row in range(rows)], "label": labels, "prediction": predictions}
+    )
+
+
+def test_a_history_that_is_held_back_names_the_check_that_fails():
+    archive = reporter.Archive()
+    for name, errors, rows in (("a", 4, 300), ("b", 90, 300), ("c", 90, 400), ("d", 4, 400)):
+        archive.record(answering(errors, rows), name=name, dataset="car" if rows == 300 else "home")
+    assert answers(archive.history("default"))["No harm"] == (
+        "No**. On the test set car: b is clearly worse than a."
+    )
+
+
+def test_a_baseline_that_joins_the_chosen_runs_is_announced():
+    archive = reporter.Archive()
+    for name, errors in {"old": 4, "v1": 40, "v2": 30}.items():
+        archive.record(answering(errors), name=name, tags=[name[0]])
+    archive.edit("old", baseline=True)
+    assert "old is the marked baseline" in str(archive.history("default", last=2))
+    assert "The baseline, old, was not among the runs chosen" in str(archive.rank("default", tags="v"))
+    assert "baseline" not in " ".join(archive.history("default").warnings + archive.rank("default").warnings)
+
+
+def test_a_check_that_cannot_be_made_is_unknown_and_no_failure():
+    archive = reporter.Archive()
+    for name, f1 in {"a": 0.8, "b": 0.9}.items():
+        archive.record(name=name, values={"f1": f1})
+    found = answers(archive.compare("a", "b"))
+    assert found["No harm"].startswith("Unknown") and found["Same test"].startswith("Unknown")

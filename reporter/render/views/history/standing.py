@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reporter.analysis.history import History, ListedRun
+from reporter.analysis.judgement.blockers import CHECKS, CheckName
+from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.measure.tasks import METRICS
 from reporter.render.limits import limits_of_rules
+from reporter.render.views.parts.checks import DecisionWording
 from reporter.render.views.parts.conclusion import verdict_sentences
 from reporter.render.words import Words
 
@@ -86,6 +89,38 @@ def on_other_test_sets(history: History, words: Words) -> Iterator[str]:
         yield words("digest.troubled_elsewhere", count=len(troubled) - _MOST_OTHER_TEST_SETS)
     if calm := sum(not other.is_troubled and other.status != "untested" for other in history.elsewhere):
         yield words("digest.calm_elsewhere", count=calm)
+
+
+def failing_elsewhere(history: History, words: Words) -> dict[CheckName, str]:
+    """The checks that fail outside the deciding comparison, each with a sentence on the first reason."""
+    failing: dict[CheckName, str] = {}
+    for conclusion in history.all_conclusions[1:]:
+        if conclusion.has_regressed and (harm := _failures(conclusion, words).get("no_harm")):
+            failing.setdefault("no_harm", harm)
+    for other in history.elsewhere:
+        name = words.short_name(other.latest.run.dataset or "", 60)
+        key = "standing.of_test_set" if name else "standing.of_other_test_set"
+        for conclusion in other.all_conclusions:
+            for check, text in _failures(conclusion, words).items():
+                failing.setdefault(check, words(key, name=name, text=text))
+    is_baseline_met = any(each.against_baseline for each in (history, *history.elsewhere))
+    if history.baseline and not (is_baseline_met or history.latest.run.is_baseline):
+        run = words.short_name(history.baseline.run.name)
+        key = "standing.not_tested" if history.comparable_baseline else "history.baseline_elsewhere"
+        failing["like_for_like"] = words(key, run=run)
+    return failing
+
+
+def _failures(conclusion: Conclusion, words: Words) -> dict[CheckName, str]:
+    """What speaks against a run, by check. Being worse overall counts as harm."""
+    old, new = (words.short_name(run.name) for run in (conclusion.baseline, conclusion.candidate))
+    wording = DecisionWording(conclusion.decision, words, old, new, conclusion.primary)
+    failures: dict[CheckName, str] = {}
+    for objection in wording.told(*CHECKS):
+        check = "no_harm" if objection.code == "worse" else objection.blocker.check
+        if check != "better":
+            failures.setdefault(check, wording.sentence(objection))
+    return failures
 
 
 def about_best(history: History, words: Words, *, with_values: bool = True) -> Iterator[str]:

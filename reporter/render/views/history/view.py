@@ -20,6 +20,7 @@ from reporter.render.views.history.heat_tables import heat_table
 from reporter.render.views.history.standing import (
     about_best,
     against_others,
+    failing_elsewhere,
     on_other_test_sets,
     primary_text,
     words_for,
@@ -129,7 +130,21 @@ class HistoryView(View):
 
     @property
     def checks(self) -> list[CheckLine]:
-        return self._decision.lines() if self._decision else []
+        if self._decision is None:
+            return []
+        failing = failing_elsewhere(self.history, self.words)
+        decision = self._decision.decision
+        return self._decision.lines(
+            failing={check: text for check, text in failing.items() if not decision.against(check)}
+        )
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        warnings, baseline = self.words.notices(self.history.notices), self.history.baseline
+        if baseline and baseline.run.name not in {run.name for run in self._runs}:
+            name = self.words.short_name(baseline.run.name)
+            warnings.insert(0, self.words("standing.baseline_unlisted", run=name))
+        return warnings
 
     @property
     def subject(self) -> str:

@@ -23,6 +23,8 @@ _IMPLIED_BY = {
     "inconclusive": {"unproven_loss"},
 }
 
+# These say that a check could not be made, and not that it found something.
+_CANNOT_BE_KNOWN = {"reported", "harm_unknown", "untested"}
 # Where just these stand in the way, there is more to say than no.
 _ADVICE = {
     frozenset({"regressions"}): "better_but",
@@ -68,12 +70,22 @@ class DecisionWording:
     new: str
     primary: str
 
-    def lines(self, instead: Mapping[CheckName, str] | None = None) -> list[CheckLine]:
-        """A line for each check. One that does not fail may have a text `instead` of its usual one."""
+    def lines(
+        self, instead: Mapping[CheckName, str] | None = None, failing: Mapping[CheckName, str] | None = None
+    ) -> list[CheckLine]:
+        """A line for each check. One that does not fail may have a text `instead` of its usual one.
+
+        `failing` says why a check fails on evidence from outside this decision.
+        """
         lines = []
         for check in CHECKS:
             state, tone = _STATES[self.decision.holds(check)]
             said = [self.sentence(each) for each in self.told(check)]
+            if said and {each.code for each in self.decision.against(check)} <= _CANNOT_BE_KNOWN:
+                state, tone = "unknown", "muted"
+            if failing and check in failing:
+                state, tone = _STATES[False]
+                said.append(failing[check])
             said = said or [(instead or {}).get(check) or self._usual(check, state)]
             if check == "better":
                 said += self._about_tries()
