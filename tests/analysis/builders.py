@@ -13,6 +13,7 @@ from reporter.analysis.gate import check_run
 from reporter.analysis.judgement.context import Context
 from reporter.analysis.judgement.judge import judge
 from reporter.analysis.rules import GateRules
+from reporter.measure.tasks import decide, task_of
 from reporter.model.criteria import Criteria, ThresholdRule
 from reporter.model.run import Run, Source
 from reporter.model.samples import Samples
@@ -58,6 +59,12 @@ def from_counts(tp, fp, fn, tn, **columns):
 
 def evaluate(samples, **settings):
     return evaluate_run(make_run(**settings), samples)
+
+
+def card_of(samples, **settings):
+    """The scorecard alone, which takes half as long as a whole evaluation."""
+    run = make_run(**settings)
+    return task_of(run).scorecard(decide(run, samples))
 
 
 def compare(before, after, metric=None, **settings):

@@ -104,7 +104,7 @@ def refused_if(message):
 
 
 @pytest.mark.parametrize("binary", [True, False])
-@settings(max_examples=70)
+@settings(max_examples=120)
 @given(st.data())
 def test_any_tiny_run(binary, data):
     samples, criteria = data.draw(tiny_runs(binary))
@@ -113,7 +113,7 @@ def test_any_tiny_run(binary, data):
 
 
 @pytest.mark.parametrize("binary", [True, False])
-@settings(max_examples=80)
+@settings(max_examples=150)
 @given(st.data(), st.booleans())
 def test_any_two_tiny_runs(binary, data, paired):
     before, old = data.draw(tiny_runs(binary))

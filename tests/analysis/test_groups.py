@@ -1,6 +1,7 @@
 """Intervals and tests where samples come in groups."""
 
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -11,9 +12,12 @@ from scipy import stats
 from scipy.special import expit, softmax
 
 from reporter.analysis.comparison.compare import compare_runs
+from reporter.analysis.comparison.deltas import measure_delta
+from reporter.measure.evidence import Pair
 from reporter.measure.tasks import BINARY, MULTICLASS, decide
 from reporter.stats.differences import unseen_variance
 from tests.analysis.builders import (
+    card_of,
     classified,
     compare,
     evaluate,
@@ -30,6 +34,7 @@ from tests.analysis.builders import (
 GROUPED = {"groups": ("speaker",)}
 
 
+@cache
 def speakers(count=30, each=40, seed=0, lifts=(1, 1)):
     """Two detectors, each of which is better on some speakers than on others."""
     random = np.random.default_rng(seed)
@@ -39,10 +44,14 @@ def speakers(count=30, each=40, seed=0, lifts=(1, 1)):
     return [make_samples(labels, expit(own), speaker=speaker, room=speaker % 3, w=weights) for own in scores]
 
 
-def without_each_group(samples, task, key, **criteria):
+@cache
+def _left_out_in_turn(samples, **criteria):
     groups, run = np.array(samples.columns["speaker"].to_pylist()), make_run(**criteria)
-    rest = (samples.take(np.flatnonzero(groups != group)) for group in np.unique(groups))
-    return np.array([task.metrics[key].value(decide(run, own)) for own in rest])
+    return [decide(run, samples.take(np.flatnonzero(groups != group))) for group in np.unique(groups)]
+
+
+def without_each_group(samples, task, key, **criteria):
+    return np.array([task.metrics[key].value(rest) for rest in _left_out_in_turn(samples, **criteria)])
 
 
 def jackknife(values):
@@ -75,23 +84,21 @@ def test_the_binary_variance_is_that_of_leaving_out_each_group(key, tolerance, w
     assert variance_of(samples, BINARY, key, weight=weight) == approx(expected, rel=tolerance)
 
 
-@pytest.mark.parametrize("weight", [None, "w"])
-@pytest.mark.parametrize(
-    "key", [key for key, metric in MULTICLASS.metrics.items() if metric.has_test and not metric.parameters]
-)
-def test_the_multiclass_variance_is_that_of_leaving_out_each_group(key, weight):
+@cache
+def seven_classes():
     random = np.random.default_rng(0)
     speaker, labels = random.integers(15, size=600), random.integers(7, size=600)
     logits = random.normal(size=(600, 7)) + (np.eye(7)[labels].T * random.uniform(0, 3, 15)[speaker]).T
-    samples = make_samples(
-        labels,
-        classes="abcdefg",
-        probabilities=softmax(logits, axis=1),
-        speaker=speaker,
-        w=random.lognormal(size=600),
-    )
-    expected = jackknife(without_each_group(samples, MULTICLASS, key, positive=None, weight=weight))
-    found = variance_of(samples, MULTICLASS, key, positive=None, weight=weight)
+    outputs = {"probabilities": softmax(logits, axis=1), "speaker": speaker, "w": random.lognormal(size=600)}
+    return make_samples(labels, classes="abcdefg", **outputs)
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+@pytest.mark.parametrize("key", [key for key, metric in MULTICLASS.metrics.items() if metric.has_test])
+def test_the_multiclass_variance_is_that_of_leaving_out_each_group(key, weight):
+    criteria = {"positive": None, "weight": weight, "costs": (("a:b", 20.0), ("c:a", 3.0))}
+    expected = jackknife(without_each_group(seven_classes(), MULTICLASS, key, **criteria))
+    found = variance_of(seven_classes(), MULTICLASS, key, **criteria)
     assert found == approx(expected, rel=0.1 if key == "macro_auc" else 1e-6)
 
 
@@ -105,9 +112,15 @@ def test_a_delta_gets_a_t_test_on_the_groups():
 
 @pytest.mark.parametrize("rule", ["0.5", "eer", "far=0.1"])
 def test_equal_models_are_seldom_called_different(rule):
+    def is_alarm(run, both):
+        metric, pair = (
+            BINARY.metrics[BINARY.primary([run.criteria.threshold])],
+            Pair(*map(partial(decide, run), both), True),
+        )
+        return measure_delta(metric, pair, *map(metric.estimate, pair)).verdict in ("better", "worse")
+
     def alarms(**criteria):
-        comparisons = (compare(*speakers(seed=seed), threshold=rule, **criteria) for seed in range(12))
-        return sum(each.verdict != "inconclusive" for each in comparisons)
+        return sum(is_alarm(make_run(threshold=rule, **criteria), speakers(seed=seed)) for seed in range(12))
 
     assert alarms(**GROUPED) <= 1 and alarms(no_group=True) >= 4
 
@@ -128,14 +141,15 @@ def with_groups(samples, seed, sides):
 def test_groups_change_no_value_and_narrow_no_interval(data, seed, sides, rule):
     samples, columns = with_groups(make_samples(*data), seed, sides)
     plain, grouped = (
-        evaluate(samples, threshold=rule, negative_hours=2, groups=own) for own in ((), columns)
+        card_of(samples, threshold=rule, negative_hours=2, groups=each) for each in ((), columns)
     )
-    for where, part in plain.summary().items():
-        for key, own in grouped.summary()[where].metrics.items():
-            assert own.value == part.metrics[key].value
-            assert own.low is None or (
-                own.low <= part.metrics[key].low and own.high >= part.metrics[key].high
-            )
+    for before, after in zip(
+        (plain, *plain.per_class.values()), (grouped, *grouped.per_class.values()), strict=True
+    ):
+        for key, estimate in after.metrics.items():
+            alone = before.metrics[key]
+            assert estimate.value == alone.value
+            assert estimate.low is None or (estimate.low <= alone.low and estimate.high >= alone.high)
 
 
 @settings(max_examples=20)
@@ -167,7 +181,7 @@ def test_a_trial_counts_for_both_its_speakers():
     wrong = random.random(3000) < np.where(second < 3, 0.6, 0.02)
     samples = make_samples(np.zeros(3000), predictions=wrong, first=first, second=second)
     one, both, swapped = (
-        evaluate(samples, groups=columns).card.metrics["far"]
+        card_of(samples, groups=columns).metrics["far"]
         for columns in (("first",), ("first", "second"), ("second", "first"))
     )
     assert both.high - both.low > 2 * (one.high - one.low)

@@ -12,7 +12,7 @@ from sklearn import metrics as sk
 
 from reporter.errors import InputError
 from reporter.measure.tasks import METRICS, MULTILABEL, metric_of
-from tests.analysis.builders import classified, evaluate, from_counts, make_run, make_samples, scored
+from tests.analysis.builders import card_of, classified, evaluate, from_counts, make_run, make_samples, scored
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -98,7 +98,7 @@ def test_binary_metrics(data):
 @given(classified())
 def test_multiclass_metrics(runs):
     (samples,) = runs
-    card = evaluate(samples, positive=None).card
+    card = card_of(samples, positive=None)
     assert values(card.metrics) == approx(multiclass_reference(samples.labels, samples.probabilities))
 
 
@@ -113,8 +113,8 @@ def test_the_references_leave_no_registered_metric_out():
 @given(classified())
 def test_each_class_stands_against_the_rest(runs):
     (samples,) = runs
-    for name, result in evaluate(samples, positive=None).card.per_class.items():
-        alone = evaluate(samples, positive=name).card
+    for name, result in card_of(samples, positive=None).per_class.items():
+        alone = card_of(samples, positive=name)
         assert result.counts == alone.counts
         assert_same_estimates(result.metrics, {key: alone.metrics[key] for key in result.metrics})
 
@@ -124,8 +124,8 @@ def test_binary_estimates_ignore_row_order_and_class_names(data):
     labels, scores = data
     rows = np.random.default_rng(0).permutation(len(labels))
     renamed = make_samples(1 - labels[rows], scores[rows], classes=("awake", "other"))
-    expected = evaluate(make_samples(labels, scores), threshold="eer").card.metrics
-    assert_same_estimates(evaluate(renamed, positive="awake", threshold="eer").card.metrics, expected)
+    expected = card_of(make_samples(labels, scores), threshold="eer").metrics
+    assert_same_estimates(card_of(renamed, positive="awake", threshold="eer").metrics, expected)
 
 
 @given(classified())
@@ -135,7 +135,7 @@ def test_multiclass_estimates_ignore_row_order_and_class_names(runs):
     shuffled, order = samples.take(random.permutation(len(samples))), random.permutation(len(samples.classes))
     labels = np.argsort(order)[shuffled.labels].astype(np.int32)
     renamed = replace(shuffled, labels=labels, probabilities=shuffled.probabilities[:, order])
-    found, expected = (evaluate(each, positive=None).card for each in (renamed, samples))
+    found, expected = (card_of(each, positive=None) for each in (renamed, samples))
     assert_same_estimates(found.metrics, expected.metrics)
     for name, code in zip(samples.classes, order, strict=True):
         assert_same_estimates(
@@ -144,7 +144,7 @@ def test_multiclass_estimates_ignore_row_order_and_class_names(runs):
 
 
 def test_the_worked_example():
-    metrics = evaluate(from_counts(98, 1, 2, 99)).card.metrics
+    metrics = card_of(from_counts(98, 1, 2, 99)).metrics
     found = [metrics[key].value for key in ("accuracy", "precision", "recall", "far", "frr")]
     assert found == [0.985, 98 / 99, 0.98, 0.01, 0.02]
     assert (metrics["recall"].low, metrics["recall"].high) == approx((0.929988209271456, 0.9944980324498376))
@@ -164,7 +164,7 @@ def test_the_worked_example():
     ],
 )
 def test_an_undefined_value_has_its_reason(counts, key, reason):
-    estimate = evaluate(from_counts(*counts)).card.metrics[key]
+    estimate = card_of(from_counts(*counts)).metrics[key]
     assert (estimate.value, estimate.low, estimate.reason) == (None, None, reason)
 
 
@@ -177,7 +177,7 @@ def test_a_class_that_is_only_predicted_stays_out_of_the_averages():
 
 def test_a_tie_for_fifth_place_counts_against_the_model():
     samples = make_samples([0, 5], classes="abcdef", probabilities=np.full((2, 6), 1 / 6))
-    assert evaluate(samples, positive=None).card.metrics["top_5_accuracy"].value == 0
+    assert card_of(samples, positive=None).metrics["top_5_accuracy"].value == 0
 
 
 def test_reversed_scores_are_reported_and_not_flipped():
@@ -197,14 +197,14 @@ def test_the_interval_of_macro_f1_allows_for_its_bias_among_many_small_classes()
     labels = random.integers(1000, size=5000)
     predictions = np.where(random.random(5000) < 0.8, labels, random.integers(1000, size=5000))
     samples = make_samples(labels, classes=map(str, range(1000)), predictions=predictions)
-    estimate = evaluate(samples, positive=None).card.metrics["macro_f1"]
+    estimate = card_of(samples, positive=None).metrics["macro_f1"]
     assert estimate.value < 0.79 and estimate.high > 0.8002
 
 
 def test_the_log_loss_of_a_weak_model_has_about_the_usual_interval():
     random = np.random.default_rng(0)
     labels, scores = random.integers(2, size=5000), random.uniform(0.3, 0.7, 5000)
-    estimate = evaluate(make_samples(labels, scores)).card.metrics["log_loss"]
+    estimate = card_of(make_samples(labels, scores)).metrics["log_loss"]
     usual = 2 * 1.96 * np.log(np.where(labels, scores, 1 - scores)).std() / 5000**0.5
     assert usual < estimate.high - estimate.low < 1.15 * usual
 
@@ -217,7 +217,7 @@ def test_macro_f1_of_a_thousand_tiny_classes_covers_the_truth():
         answers = np.where(
             random.random(3000) < 0.8, labels, (labels + random.integers(1, 1000, 3000)) % 1000
         )
-        f1 = evaluate(make_samples(labels, classes=classes, predictions=answers), positive=None).card.metrics[
+        f1 = card_of(make_samples(labels, classes=classes, predictions=answers), positive=None).metrics[
             "macro_f1"
         ]
         assert 0.7 < f1.low < 0.8 < f1.high < 0.86

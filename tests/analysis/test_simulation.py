@@ -17,17 +17,18 @@ from benchmarks.simulation.tables import misses, tables
 from reporter.measure.tasks.binary import BINARY
 from reporter.measure.tasks.multilabel import MULTILABEL
 from reporter.model.criteria import Criteria, ThresholdRule
-from tests.analysis.builders import evaluate
+from tests.analysis.builders import card_of
 
 
 @pytest.mark.parametrize("tied", [False, True])
 def test_a_detectors_truth_is_what_a_large_sample_shows(tied):
     detector, random, rows = Detector(2, 0.3, tied), np.random.default_rng(0), 200_000
     drawn = random.binomial(1, 0.3, rows), random.integers(SLICES, size=rows), random.standard_normal(rows)
-    metrics = evaluate(detector.samples(*drawn), threshold=0.7).card.metrics
+    metrics = card_of(
+        detector.samples(*drawn), threshold=0.7, costs=(("false_accept", 1), ("miss", 1))
+    ).metrics
     truth = detector.truth(detector.point_at(0.7))
-    unpriced = {key: value for key, value in truth.items() if key != "cost"}
-    assert {key: metrics[key].value for key in unpriced} == approx(unpriced, rel=0.03)
+    assert {key: metrics[key].value for key in truth} == approx(truth, rel=0.03)
     # A detector always answers.
     assert {*truth, "unanswered"} == {key for key in metrics if BINARY.metrics[key].has_test}
 
@@ -41,7 +42,8 @@ def test_a_taggers_truth_is_what_a_large_sample_shows():
     assert values == approx(tagger.truth(run.cuts, truth.any(axis=0)), rel=0.02)
 
 
-def test_each_kind_of_study_fills_its_tables():
+def test_each_kind_of_study_fills_its_tables(monkeypatch):
+    monkeypatch.setattr("benchmarks.simulation.classifiers._POPULATION", 5000)
     board = Scoreboard()
     studies = (
         BinaryStudy("rows", Design(200)),

@@ -9,7 +9,15 @@ from hypothesis import strategies as st
 
 from reporter.errors import InputError
 from reporter.measure.tasks import decide
-from tests.analysis.builders import evaluate, from_counts, make_run, make_samples, scored, two_detectors
+from tests.analysis.builders import (
+    card_of,
+    evaluate,
+    from_counts,
+    make_run,
+    make_samples,
+    scored,
+    two_detectors,
+)
 
 HOURS = 10
 
@@ -71,14 +79,14 @@ def test_each_short_threshold_of_a_curve_gives_its_counts(width, sign, scale):
 
 def test_a_float32_score_meets_the_threshold_that_it_prints_as():
     samples = make_samples([1, 0], np.array([0.7, 0.2], np.float32))
-    assert evaluate(samples, threshold=0.7).card.counts.tp == 1
-    assert evaluate(samples, threshold="eer").card.threshold.value == 0.7
+    assert card_of(samples, threshold=0.7).counts.tp == 1
+    assert card_of(samples, threshold="eer").threshold.value == 0.7
 
 
 def test_a_fitted_threshold_widens_the_intervals_that_depend_on_it():
     samples = make_samples(*two_detectors(200)[:2])
     evaluation = evaluate(samples, threshold="f1")
-    fitted, given = evaluation.card, evaluate(samples, threshold=evaluation.card.threshold.value).card
+    fitted, given = evaluation.card, card_of(samples, threshold=evaluation.card.threshold.value)
     assert fitted.metrics["auc"] == given.metrics["auc"]
     wide, plain = fitted.metrics["recall"], given.metrics["recall"]
     assert (wide.value, wide.high, wide.method) == (plain.value, plain.high, "widened_for_fit")

@@ -11,6 +11,7 @@ from sklearn import metrics as sk
 
 from reporter.errors import InputError
 from tests.analysis.builders import (
+    card_of,
     classified,
     compare,
     evaluate,
@@ -46,7 +47,7 @@ def test_binary_values_equal_scikit_learns(data, seed):
     of_scores |= {"log_loss": sk.log_loss, "brier": sk.brier_score_loss}
     expected = {key: score(labels, accepted, sample_weight=weights) for key, score in of_decisions.items()}
     expected |= {key: score(labels, scores, sample_weight=weights) for key, score in of_scores.items()}
-    found = values(evaluate(make_samples(labels, scores, w=weights), weight="w").card.metrics)
+    found = values(card_of(make_samples(labels, scores, w=weights), weight="w").metrics)
     assert {key: found[key] for key in expected} == approx(expected, abs=1e-9)
 
 
@@ -79,7 +80,7 @@ def test_multiclass_values_equal_scikit_learns(runs, seed):
             [sk.roc_auc_score(labels == code, scores[:, code], **by_weight) for code in present]
         ),
     }
-    found = values(evaluate(with_weights(samples, weights), positive=None, weight="w").card.metrics)
+    found = values(card_of(with_weights(samples, weights), positive=None, weight="w").metrics)
     assert {key: found[key] for key in expected} == approx(expected, abs=1e-9)
 
 
@@ -139,21 +140,21 @@ def test_the_unit_of_the_weights_changes_nothing(scale):
 
 def test_equal_weights_are_no_weights():
     samples = make_samples(*two_detectors(100)[:2], w=[0.3] * 100)
-    assert evaluate(samples, weight="w").card.metrics == evaluate(samples).card.metrics
+    assert card_of(samples, weight="w").metrics == card_of(samples).metrics
 
 
 def test_a_budget_that_fractional_weights_meet_exactly_is_spent_and_met():
     labels = np.arange(2000) % 2
     samples = make_samples(labels, np.arange(2000.0), w=np.where(labels, 1, 0.1))
-    card = evaluate(samples, weight="w", threshold="far=0.01").card
+    card = card_of(samples, weight="w", threshold="far=0.01")
     assert (card.counts.fp, card.metrics["far"].value) == (10, 0.01)
 
 
 def test_a_heavy_class_that_shows_no_error_leaves_precision_open():
     labels = np.arange(400) % 2
     samples = make_samples(labels, predictions=labels, w=np.where(labels, 1, 100))
-    assert evaluate(samples).card.metrics["precision"].low > 0.98
-    assert evaluate(samples, weight="w").card.metrics["precision"].low < 0.5
+    assert card_of(samples).metrics["precision"].low > 0.98
+    assert card_of(samples, weight="w").metrics["precision"].low < 0.5
 
 
 def test_heavy_samples_that_break_are_a_regression_though_as_many_light_ones_are_fixed():

@@ -28,7 +28,7 @@ def record_votes(ids=IDS, **options):
             {"text": [f"=text {n}" for n in range(6)], "label": LABELS, "prediction": answers}
         )
         table = table.assign(id=ids).sample(frac=1, random_state=seed) if ids else table
-        archive.record(table, experiment="e", name=name + options.get("dataset", ""), **options)
+        archive.record(table, experiment="e", name=name + options.get("dataset", ""), search=False, **options)
     return archive
 
 

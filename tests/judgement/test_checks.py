@@ -61,7 +61,7 @@ def test_a_gain_must_allow_for_the_different_models_tried(team):
     repeat = tried(team, 50, 50)
     for each in range(4):
         team.record(f"again{each}", repeat, params={"note": each})
-    team.record("elsewhere", tried(team, 50, 50).assign(id=lambda own: "x" + own["id"]))
+    team.record("elsewhere", tried(team, 50, 50).assign(id=lambda table: "x" + table["id"]))
     assert [team.compare()["ship"][key] for key in ("tries", "recommended")] == [2, True]
     for each in range(6):
         team.record(f"t{each}", tried(team, 50, 50))
@@ -147,15 +147,19 @@ def test_trading_light_errors_for_heavy_ones_fails_the_gate_even_unproven(team):
     assert not team.gate() and team.gate(tolerate={"f1": 0.5})
 
 
-@pytest.mark.parametrize(("ids", "digits"), [("kept", 1), ("renamed", 6), ("none", 1)])
-def test_a_threshold_tuned_on_most_of_the_test_set_is_no_gain(team, ids, digits):
+@pytest.mark.parametrize("digits", [1, 6])
+def test_a_threshold_tuned_on_most_of_the_test_set_is_no_gain(team, digits):
     (dev, fresh), (a, b) = ([each.round(digits) for each in team.detectors(2, 3)] for _ in range(2))
-    seen = {"kept": b, "renamed": b.assign(id="dev" + b["id"]), "none": b.drop(columns="id")}[ids][100:]
-    for name, frame in (("a", dev.assign(id="d" + dev["id"])), ("b", seen), ("c", fresh.drop(columns="id"))):
+    seen = {"kept": b, "renamed": b.assign(id="dev" + b["id"]), "unnamed": b.drop(columns="id")}
+    origins = {"a": dev.assign(id="d" + dev["id"]), "fresh": fresh.drop(columns="id")}
+    for name, frame in (origins | {name: frame[100:] for name, frame in seen.items()}).items():
         team.record(name, frame, experiment="dev", threshold="f1")
         team.record(name, a if name == "a" else b, threshold_from=f"dev/{name}")
-    assert team.compare()["ship"]["blockers"] == ["tuned_on_test_set"]
-    assert team.archive.compare("e/a", "e/c").to_dict()["ship"]["blockers"] == []
+    found = {
+        name: team.archive.compare("e/a", f"e/{name}").to_dict()["ship"]["blockers"]
+        for name in (*seen, "fresh")
+    }
+    assert found == {name: ["tuned_on_test_set"] for name in seen} | {"fresh": []}
 
 
 def test_a_budget_from_another_run_is_carried_along(team):

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-ROWS = 1500
+ROWS = 900
 NAMES = np.array(["cat", "dog", "fox"])
 
 
@@ -66,7 +66,7 @@ def test_every_command_heeds_the_samples_left_out_and_a_worse_model_fails_the_ga
 @pytest.mark.parametrize("amended", "ab")
 def test_a_real_gain_survives_a_few_samples_left_out(team, kind, amended):
     tables, _, _ = answers(team, kind, 0.2, 0.1)
-    few = np.arange(ROWS) < 15
+    few = np.arange(ROWS) < 9
     for name, table in zip("ab", tables, strict=True):
         team.record(name, table if name == amended else table[~few])
     leave_out(team, f"e/{amended}", tables[0], few)

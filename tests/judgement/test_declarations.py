@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from string import Formatter
 
 import numpy as np
@@ -88,7 +89,9 @@ def test_every_blocker_is_said_in_every_report(team, language):
         results = [judgement, check, replace(ranking.result, decision=decision)]
         sentence = max((text for text, *_ in Formatter().parse(words.entries[f"blocker.{code}"])), key=len)
         for result in (*results, judged, replace(digest.result, updates=[update])):
-            rendition = rendition_of(Report(replace(comparison, result=result)).worded(lang=language))
+            rendition = rendition_of(
+                Report(replace(comparison, result=result)).worded(lang=language, brief=True)
+            )
             text = rendition.render(".md").decode().replace("\\", "")
             assert words("step.better", old="a", new="b") not in text
             # A history tells the verdict and the regressions in sentences of their own.
@@ -171,7 +174,9 @@ def test_every_criterion_is_among_the_options_drawn():
 def test_the_same_answers_under_any_options_never_ship(kind):
     random = np.random.default_rng(list(kind.encode()))
     frame, needed = answers(kind, random)
-    for trial in range(3):
+    # A search could only add objections.
+    Path("reporter.toml").write_text("[experiments.e]\nsearch = false\n")
+    for trial in range(4):
         archive = reporter.Archive(f"{trial}.db")
         options = [recorded(archive, name, frame, needed, random) for name in "ab"]
         try:

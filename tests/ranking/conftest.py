@@ -15,11 +15,11 @@ class Sweep:
 
     def frame(self, skill, rows=600, clips=0):
         """`clips` picks the test set. `skill` may have a value for each of the two noises."""
-        own = np.random.default_rng(clips)
+        drawn = np.random.default_rng(clips)
         labels, noise, hardness = (
-            own.integers(2, size=rows),
-            own.integers(2, size=rows),
-            own.normal(size=rows),
+            drawn.integers(2, size=rows),
+            drawn.integers(2, size=rows),
+            drawn.normal(size=rows),
         )
         margins = np.broadcast_to(skill, 2)[noise] / 2 + 0.8 * hardness + 0.6 * self.random.normal(size=rows)
         return pd.DataFrame(
@@ -38,7 +38,7 @@ class Sweep:
         options.setdefault("name", f"{model}-{self.count}")
         options.setdefault("params", {name: value for name, value in params.items() if value is not None})
         frame = data if isinstance(data, pd.DataFrame) else self.frame(data)
-        return self.archive.record(frame, experiment="s", **options).to_dict()
+        return self.archive.record(frame, experiment="s", **{"search": False, **options})
 
     def report(self, **options):
         return self.archive.rank("s", **{"by": "model", "metric": "accuracy", **options})

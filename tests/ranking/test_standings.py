@@ -39,14 +39,14 @@ def test_two_runs_get_the_test_of_a_comparison(sweep, options):
 
 
 def test_more_candidates_need_a_clearer_lead_and_stretch_the_leaders_interval(sweep):
-    own = {name: sweep.add(name, 2)["metrics"]["accuracy"] for name in "abcde"}
+    alone = {name: sweep.add(name, 2).metrics["accuracy"] for name in "abcde"}
     sweep.add("f", 0.5)
     found = sweep.rank()
     leader = found["candidates"][0]
     assert list(found["standings"].values()) == ["leader", *["tied"] * 4, "behind"]
     assert (found["winner"], found["blockers"], found["level"]) == (None, ["inconclusive"], 0.02)
     assert found["flattery"] > 0.005
-    assert leader["metrics"]["accuracy"]["low"] == approx(own[leader["name"]]["low"] - found["flattery"])
+    assert leader["metrics"]["accuracy"]["low"] == approx(alone[leader["name"]].low - found["flattery"])
     assert "5 of 6 candidates are tied for first" in found["text"]
 
 
@@ -62,7 +62,7 @@ def test_a_lead_within_the_luck_of_seeds_is_a_tie(sweep):
     values = {"a": [], "b": []}
     for model, skills in {"a": (1, 2.5, 4), "b": (0.5, 1.5, 3)}.items():
         for seed, skill in enumerate(skills):
-            values[model].append(sweep.add(model, skill, seed=seed)["metrics"]["accuracy"]["value"])
+            values[model].append(sweep.add(model, skill, seed=seed).metrics["accuracy"].value)
     found = sweep.rank()
     assert found["standings"] == {"a": "leader", "b": "tied"}
     assert found["candidates"][0]["repeats"] == values["a"]
@@ -128,7 +128,7 @@ def test_folds_get_nadeau_and_bengios_test(sweep, dataset):
     for fold, skill in enumerate((2, 4, 2.5, 3.5, 3)):
         for model, own in {"a": skill, "b": 2}.items():
             run = sweep.add(model, sweep.frame(own, 300, fold), dataset=dataset and dataset.format(fold))
-            values[model].append(run["metrics"]["accuracy"]["value"])
+            values[model].append(run.metrics["accuracy"].value)
     found, deltas = sweep.rank(folds=True), np.subtract(values["b"], values["a"])
     t = deltas.mean() / math.sqrt(deltas.var(ddof=1) * (1 / 5 + 1 / 4))
     assert (gap(found)["test"], gap(found)["p"]) == ("nadeau_bengio", approx(2 * stats.t.sf(abs(t), 4)))
