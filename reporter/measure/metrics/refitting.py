@@ -112,7 +112,8 @@ def draw_curves(runs: Pair[BinaryEvidence], binned: Sequence[Binned]) -> list[Cu
         kinds = first.cells * second.size + second.bins if runs.paired else run_bins.cells
         units = run.sampling.units(len(run), kinds).bundled(MOST_GROUPS_DRAWN)
         totals = sums(run_bins.cells, run.sampling.weights, 2 * run_bins.size)
-        surplus = draw_units(units.copies, 0 if runs.paired else stream)
+        if stream == 0 or not runs.paired:  # paired runs have the same units, and share each draw
+            surplus = draw_units(units.copies, stream)
         curves[side] = drawn_curves(
             totals, units.totals_by(run_bins.cells[units.rows], 2 * run_bins.size), surplus
         )
