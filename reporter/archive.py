@@ -139,7 +139,7 @@ class Archive:
         """The trend over an experiment's runs, and the verdicts on the latest."""
         runs, damaged = self._matching(experiment, tags, since, checked_count(last, "--last"))
         results = self._workspace.results(overrides, search)
-        history = results.history(runs, metric, damaged)
+        history = results.history(runs, metric, damaged, cut_off=results.runs_cut_off(runs, several(tags)))
         tested = results.with_curves(HistoryJudge(results, history).with_rivals())
         return self._report(tested, history.latest.run, f"{experiment}-history")
 

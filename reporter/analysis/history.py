@@ -212,7 +212,7 @@ class History:
         """One word for the latest run.
 
         It is `better` only if it may replace the baseline, or else the earliest run that it was set against,
-        and nothing speaks against it on any test set.
+        and nothing speaks against it on any test set, and it is not behind the best.
         """
         every = self.all_conclusions
         if any(each.has_regressed for history in (self, *self.elsewhere) for each in history.all_conclusions):
@@ -222,10 +222,19 @@ class History:
         is_baseline_unmet = self.baseline not in (None, self.latest) and not any(
             history.against_baseline for history in (self, *self.elsewhere)
         )
-        is_held_back = is_baseline_unmet or any(other.is_troubled for other in self.elsewhere)
+        is_held_back = (
+            is_baseline_unmet or self.is_behind_best or any(other.is_troubled for other in self.elsewhere)
+        )
         if every[0].decision.recommended and not is_held_back:
             return "better"
         return "doubtful" if every[0].verdict == "better" else every[0].standing
+
+    @property
+    def is_behind_best(self) -> bool:
+        """Whether an earlier run is clearly ahead of the latest, with no baseline to say what is in use."""
+        return self.baseline is None and any(
+            rival.entry is self.latest and rival.outcome == "behind" for rival in self.rivals
+        )
 
     @property
     def is_troubled(self) -> bool:
@@ -268,11 +277,20 @@ def build_history(
     baseline: ListedRun | None,
     context: Context,
     since: datetime | None = None,
+    unlisted: Mapping[str, ListedRun] | None = None,
 ) -> History:
     """The history of the entries, which are oldest first.
 
     `test_sets` numbers the runs by their names. Test sets not used `since` then are not judged.
+    `unlisted` has, by its name, the predecessor of a run that has none among the entries.
     """
+
+    def history_of(chosen: Sequence[ListedRun], context: Context) -> History:
+        history = _history(chosen, test_sets, baseline, context, since)
+        *steps, last = history.steps
+        previous = last.previous or (unlisted or {}).get(last.entry.run.name)
+        return replace(history, steps=[*steps, replace(last, previous=previous)])
+
     by_test_set: dict[int, list[ListedRun]] = {}
     for entry in reversed(entries):
         by_test_set.setdefault(test_sets[entry.run.name], []).insert(0, entry)
@@ -284,10 +302,10 @@ def build_history(
     for others in (others for number, others in by_test_set.items() if number in in_use):
         # The metric that was asked for may be one that another kind of run does not have.
         fitting = context if _has_metric(others, context.metric) else replace(context, metric=None)
-        history = _history(others, test_sets, baseline, fitting, since)
+        history = history_of(others, fitting)
         if (history.previous or history.comparable_baseline) and not history.latest.run.is_reported:
             elsewhere.append(replace(history, baseline=history.comparable_baseline))
-    return replace(_history(entries, test_sets, baseline, context, since), elsewhere=elsewhere)
+    return replace(history_of(entries, context), elsewhere=elsewhere)
 
 
 def _has_metric(entries: Sequence[ListedRun], name: str | None) -> bool:

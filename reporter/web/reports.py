@@ -106,12 +106,13 @@ def history(request: PageRequest) -> Response:
     damaged: list[str] = []
     if request.choice.picks_runs:
         ticked = _ticked_in_one_experiment(request)
-        runs, count = ticked[-last:], len(ticked)
+        runs, count, tags = ticked[-last:], len(ticked), list[str]()
     else:
         chosen = _filter_that_matches(request)
         runs, count = store.chosen(chosen, last=last, damaged=damaged), store.count(chosen)
+        tags = list(chosen.tags)
     report = request.archive.history(
-        runs, damaged, query.keywords(*JUDGING), query.get("metric"), query.search.get("search")
+        runs, damaged, query.keywords(*JUDGING), query.get("metric"), query.search.get("search"), tags
     )
     if file := report_file(request, report):
         return file

@@ -78,21 +78,27 @@ class ServedArchive:
         return self._report(("comparison", both, context, options), both, both, compare)
 
     def history(
-        self, runs: list[Run], damaged: list[str], overrides: Options, metric: str | None, search: bool | None
+        self,
+        runs: list[Run],
+        damaged: list[str],
+        overrides: Options,
+        metric: str | None,
+        search: bool | None,
+        tags: Sequence[str] = (),
     ) -> ServedReport:
         if not runs:
             raise only_damaged(damaged)
-        experiment = runs[-1].experiment
+        experiment, cut_off = runs[-1].experiment, self.workspace.results().runs_cut_off(runs, tags)
 
         def history() -> Rendition:
             result = browsing.full_history(
-                self.workspace.results(overrides, search), runs, metric, [*damaged]
+                self.workspace.results(overrides, search), runs, cut_off, metric, [*damaged]
             )
             return Rendition(result, Origin(self.settings, f"{experiment}-history", experiment))
 
         baseline = browsing.baseline_of(self.workspace, experiment)
-        context = browsing.context_of(self.workspace, runs, baseline)
-        basis = "history", runs, damaged, baseline, context, overrides, metric, search
+        context = browsing.context_of(self.workspace, [*cut_off, *runs], baseline)
+        basis = "history", runs, cut_off, damaged, baseline, context, overrides, metric, search
         return self._report(basis, runs, runs if overrides else runs[-_RUNS_READ_FOR_A_HISTORY:], history)
 
     def ranking(

@@ -36,6 +36,7 @@ class Recent:
     """An experiment's latest runs, its baseline and their context: all that its latest verdict rests on."""
 
     runs: list[Run]
+    cut_off: list[Run]
     baseline: Run | None
     damaged: list[str]
     context: Context
@@ -99,7 +100,8 @@ def recent(workspace: Workspace, experiment: str) -> Recent:
         earlier, known = store.chosen(alike, last=_SEARCHED_FOR_A_PREVIOUS_RUN, damaged=damaged), runs
         runs = [*(run for run in earlier if run not in known), *known]
     baseline = baseline_of(workspace, experiment)
-    return Recent(runs, baseline, damaged, context_of(workspace, runs, baseline))
+    cut_off = workspace.results().runs_cut_off(runs, most=_SEARCHED_FOR_A_PREVIOUS_RUN)
+    return Recent(runs, cut_off, baseline, damaged, context_of(workspace, [*cut_off, *runs], baseline))
 
 
 def context_of(workspace: Workspace, runs: Sequence[Run], baseline: Run | None = None) -> Context:
@@ -111,12 +113,16 @@ def standing(workspace: Workspace, latest: Recent) -> History:
     """A history with all its verdicts on the latest run, and only the last few steps on each test set."""
     results = workspace.results()
     results.entries(latest.runs[-1:], overall_only=True)
-    history = results.history(latest.runs, damaged=[*latest.damaged], most=RUNS_IN_A_SMALL_TREND)
+    history = results.history(
+        latest.runs, damaged=[*latest.damaged], most=RUNS_IN_A_SMALL_TREND, cut_off=latest.cut_off
+    )
     return HistoryJudge(results, history).with_verdicts()
 
 
-def full_history(results: Results, runs: list[Run], metric: str | None, damaged: list[str]) -> History:
-    history = results.history(runs, metric, damaged)
+def full_history(
+    results: Results, runs: list[Run], cut_off: list[Run], metric: str | None, damaged: list[str]
+) -> History:
+    history = results.history(runs, metric, damaged, cut_off=cut_off)
     return results.with_curves(HistoryJudge(results, history).with_rivals())
 
 

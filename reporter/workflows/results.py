@@ -1,6 +1,7 @@
 """Results from an archive's runs: reads the store, calls the analysis, and keeps the cache fresh."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from reporter.analysis.judgement.alike import stated_definitions
 from reporter.analysis.judgement.context import Context, moment_of
 from reporter.analysis.judgement.judge import Judged, Judgement, judge
 from reporter.analysis.judgement.targets import TargetedRun
-from reporter.analysis.judgement.test_sets import number_test_sets
+from reporter.analysis.judgement.test_sets import number_test_sets, number_versions
 from reporter.errors import ArchiveError, GoneError, InputError, quoted_list
 from reporter.measure.disclosure import for_reports, refuse_unknown_columns
 from reporter.measure.slices import column_names, match_column
@@ -28,6 +29,7 @@ from reporter.model.samples import Samples
 from reporter.options import PER_CALL, given, overridden
 from reporter.settings import Settings
 from reporter.store.database import DamageError
+from reporter.store.lookup import RunFilter
 from reporter.store.store import Store
 
 
@@ -169,6 +171,37 @@ class Results:
                 return [baseline]
         return []
 
+    def runs_cut_off(
+        self, listed: Sequence[Run], tags: Sequence[str] = (), most: int | None = None
+    ) -> list[Run]:
+        """The other runs with these tags, if a listed run may have its predecessor among them.
+
+        With `most`, only so many of the latest are read beside the listed ones.
+        """
+        if 1 not in Counter(number_versions(listed)).values():
+            return []
+        every = RunFilter(listed[-1].experiment, tags)
+        if self.store.count(every) <= len(listed):
+            return []
+        keys, last = {run.key for run in listed}, most and most + len(listed)
+        return [run for run in self.store.chosen(every, last=last, damaged=[]) if run.key not in keys]
+
+    def _predecessors(
+        self, runs: Sequence[Run], test_sets: Mapping[str, int], cut_off: Sequence[Run]
+    ) -> dict[str, Run]:
+        """By the name of each run that is alone on its test set, the last run before it that was cut off."""
+        if not cut_off:
+            return {}
+        every, sizes = sorted((*cut_off, *runs), key=moment_of), Counter(test_sets[run.name] for run in runs)
+        alone = {run.name for run in runs if sizes[test_sets[run.name]] == 1}
+        last_on: dict[int, Run] = {}
+        found = {}
+        for run, number in zip(every, number_test_sets(every, self.store.samples), strict=True):
+            if run.name in alone and number in last_on:
+                found[run.name] = last_on[number]
+            last_on[number] = run
+        return found
+
     def history(
         self,
         runs: Sequence[Run],
@@ -178,25 +211,31 @@ class Results:
         since: datetime | None = None,
         test_sets: Mapping[str, int] | None = None,
         most: int | None = None,
+        cut_off: Sequence[Run] = (),
     ) -> History:
         """The history of these runs.
 
         `damaged` names the runs that were left out of `runs`. More may join it, and the history tells.
         It keeps at `most` so many runs of each test set, beside the one that a period `since` began with.
+        A run whose predecessor is among those `cut_off` is still set against it.
         """
         self.refuse_overrides(*runs)
         test_sets = test_sets or self.test_sets(runs)
         runs = runs if most is None else _last_few(runs, test_sets, most, since)
         chosen = {run.key for run in runs}
         outside = [run for run in self._baseline_outside(runs, damaged) if run.name in test_sets]
-        entries = self._priced_alike(self.entries([*outside, *runs], damaged=damaged))
+        predecessors = self._predecessors(runs, test_sets, cut_off)
+        unlisted = {run.key: run for run in (*predecessors.values(), *outside) if run.key not in chosen}
+        entries = self._priced_alike(self.entries([*unlisted.values(), *runs], damaged=damaged))
         if not (steps := [entry for entry in entries if entry.run.key in chosen]):
             if damaged:
                 raise only_damaged(damaged)
             raise GoneError("The runs were deleted while their history was being read.")
+        by_key = {entry.run.key: entry for entry in entries}
+        previous = {name: by_key[run.key] for name, run in predecessors.items() if run.key in by_key}
         baseline = next((entry for entry in entries if entry.run.is_baseline), None)
         context = self.context([entry.run for entry in entries], metric)
-        history = build_history(steps, test_sets, baseline, context, since)
+        history = build_history(steps, test_sets, baseline, context, since, previous)
         return replace(history, cautions=[*about_damage(damaged or ()), *history.cautions])
 
     def _priced_alike(self, entries: Sequence[ListedRun]) -> list[ListedRun]:

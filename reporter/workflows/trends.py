@@ -1,5 +1,6 @@
 """The judgements that a history, a digest, a site and a front page rest on. They are those of `compare`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -30,17 +31,22 @@ class HistoryJudge:
     def with_verdicts(self) -> History:
         """Judges each test set's latest run against the previous one, the baseline and the start."""
         elsewhere = [self._judged(other) for other in self.history.elsewhere]
-        return replace(self._judged(self.history), elsewhere=elsewhere, failures=self._failures)
+        history = replace(self._judged(self.history), elsewhere=elsewhere, failures=self._failures)
+        # To beat a weak predecessor is no reason to ship, if an earlier run is better still.
+        if history.baseline is None and history.status == "better":
+            return self._against_rivals(history, [history.latest])
+        return history
 
     def with_rivals(self) -> History:
         """As `with_verdicts`, and judges the best run against the runner-up and the latest."""
         history = self.with_verdicts()
+        return self._against_rivals(history, [history.runner_up, history.latest])
+
+    def _against_rivals(self, history: History, entries: Sequence[ListedRun | None]) -> History:
         best = history.best
         if best is None or best.run.is_reported or not METRICS[history.primary].has_test:
             return history
-        rivals = {
-            each.run.name: each for each in (history.runner_up, history.latest) if each and each is not best
-        }
+        rivals = {each.run.name: each for each in entries if each and each is not best}
         return replace(history, rivals=[self._against_best(best, rival) for rival in rivals.values()])
 
     def _judged(self, history: History) -> History:
@@ -63,11 +69,13 @@ class HistoryJudge:
         return self._concluded[pair]
 
     def _against_best(self, best: ListedRun, rival: ListedRun) -> AgainstBest:
-        key, told = self.history.primary, self._concluded.get((rival.run.name, best.run.name))
+        key, pair = self.history.primary, (rival.run.name, best.run.name)
+        told = self._concluded.get(pair)
         if told is None or told.primary != key:
             # Only the overall gain counts here.
             context = replace(self.history.context, metric=key, search=False, targets=())
             told = self._conclude(rival.run, best.run, context)
+            self._concluded.setdefault(pair, told)
         return AgainstBest.of(rival, told)
 
     def _conclude(self, baseline: Run, candidate: Run, context: Context) -> Conclusion | None:

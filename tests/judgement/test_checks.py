@@ -7,6 +7,8 @@ import pytest
 from scipy.special import expit
 
 import reporter
+from reporter.workflows import browsing
+from reporter.workflows.workspace import Workspace
 
 
 def test_a_clear_gain_passes_every_check(team):
@@ -299,3 +301,35 @@ def test_a_digest_says_better_only_of_a_run_that_met_the_marked_baseline(team):
     team.archive.edit("old", baseline=True)
     team.pair(*team.detectors(2, 3))
     assert team.archive.digest().to_dict()["experiments"][0]["status"] == "doubtful"
+
+
+@pytest.mark.parametrize("cut", [{"last": 3}, {"since": "2026-07-02"}], ids=str)
+def test_a_filter_hides_no_fall_of_a_listed_run(team, cut, monkeypatch):
+    fallen, earlier = (each.assign(id="car" + each["id"]) for each in team.detectors(1, 3))
+    frames = earlier[:900], fallen, *team.detectors(2, 3)
+    for day, (name, frame) in enumerate(zip(("car1", "car2", "a", "b"), frames, strict=True), start=1):
+        team.record(name, frame, date=f"2026-07-0{day}")
+    history = team.archive.history("e", **cut)
+    assert history.to_dict()["status"] == "regression" and len(history.to_dict()["runs"]) == 3
+    assert "car2 is worse" in " ".join(str(history).split())
+    monkeypatch.setattr(browsing, "_RECENT", 3)
+    workspace = Workspace(None)
+    assert browsing.standing(workspace, browsing.recent(workspace, "e")).status == "regression"
+
+
+def test_a_run_that_only_recovers_from_a_dip_is_held_back(team):
+    for name, frame in zip(("good", "a", "b"), team.detectors(4, 1, 2.5), strict=True):
+        team.record(name, frame, date="2026-07-01" if name != "b" else None)
+    history, digest = team.archive.history("e"), team.archive.digest()
+    assert history.to_dict()["status"] == digest.to_dict()["experiments"][0]["status"] == "doubtful"
+    assert all("good is clearly ahead of" in " ".join(str(each).split()) for each in (history, digest))
+    team.archive.edit("a", baseline=True)
+    assert team.archive.history("e").to_dict()["status"] == "better"
+
+
+def test_the_same_scores_at_another_threshold_are_called_so(team):
+    (frame,) = team.detectors(3)
+    team.record("a", frame, threshold=0.95)
+    team.record("b", frame, threshold=0.5)
+    page = team.archive.compare("a", "b").worded(brief=True).save("page.md").read_text()
+    assert "only its threshold differs" in page

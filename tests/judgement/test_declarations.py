@@ -31,7 +31,7 @@ OF_REPORTS = """
     groups_differ labels_unmatched metric_pinned only_the_seed pair_untested paired_by_row primary_untested
     required_without_weights rows_reordered runs_damaged same_run samples_left_out sampling_in_one_run
     slice_in_one_run slices_under_each sorted_without_direction test_set_changed threshold_rules_differ
-    thresholds_refitted traded_errors weights_differ windows_differ
+    only_the_threshold thresholds_refitted traded_errors weights_differ windows_differ
 """
 
 

@@ -157,6 +157,7 @@ def compare_runs(
     slicings, slice_notices = _slicings(old, new, paired)
     notices = [
         *about_names(baseline, candidate),
+        *([Notice("only_the_threshold")] if paired and _differ_only_in_threshold(old, new) else []),
         *_about_pairing(pairing, new),
         *task.cautions_about_pair(old.card, new.card),
         *_about_settings(old, new),
@@ -272,6 +273,13 @@ def _about_pairing(pairing: Pairing, new: Side) -> Iterator[Notice]:
     elif pairing.only_baseline or pairing.relabelled:
         counts = ("shared", "only_baseline", "only_candidate", "relabelled")
         yield Notice("samples_left_out", {name: getattr(pairing, name) for name in counts})
+
+
+def _differ_only_in_threshold(old: Side, new: Side) -> bool:
+    before, after = old.evidence, new.evidence
+    if before.scores is None or after.scores is None or not (before.threshold and after.threshold):
+        return False
+    return np.array_equal(before.scores, after.scores) and bool(before.differs_from(after).any())
 
 
 def _about_settings(old: Side, new: Side) -> Iterator[Notice]:

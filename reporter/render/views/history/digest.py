@@ -11,7 +11,7 @@ from reporter.render.charts.trend import spark_chart
 from reporter.render.tables import Cell, Column, Table
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, View, day, minute
-from reporter.render.views.history.standing import against_others, latest_text, on_other_test_sets, words_for
+from reporter.render.views.history.standing import in_short, latest_text, words_for
 
 TONES = {"regression": "worse", "doubtful": "mixed", "better": "better"}
 _MOST_NAMES = 12
@@ -106,7 +106,7 @@ class DigestView(View):
             words("digest.new", count=update.new_runs[history.latest.run.name]),
             shortened(history.latest.run.dataset or ""),
             latest_text(history, words),
-            words.sentences((*against_others(history, words), *on_other_test_sets(history, words))),
+            in_short(history, words),
             spark_chart(history),
         )
 

@@ -72,6 +72,19 @@ def against_others(history: History, words: Words) -> Iterator[str]:
             yield from verdict_sentences(start, "start", words)
 
 
+def behind_best(history: History, words: Words) -> Iterator[str]:
+    """The sentence that an earlier run is clearly ahead of the latest, where that holds it back."""
+    if history.best and history.is_behind_best:
+        best, latest = (words.short_name(each.run.name) for each in (history.best, history.latest))
+        yield words("standing.also_ahead", best=best, others=latest)
+
+
+def in_short(history: History, words: Words) -> str:
+    """The verdicts on the latest run, as one paragraph."""
+    parts = against_others, behind_best, on_other_test_sets
+    return words.sentences(sentence for part in parts for sentence in part(history, words))
+
+
 def on_other_test_sets(history: History, words: Words) -> Iterator[str]:
     """The verdicts on other test sets: in full where something is wrong, and otherwise as a count."""
     troubled = [other for other in history.elsewhere if other.is_troubled]
@@ -97,6 +110,8 @@ def failing_elsewhere(history: History, words: Words) -> dict[CheckName, str]:
     for conclusion in history.all_conclusions[1:]:
         if conclusion.has_regressed and (harm := _failures(conclusion, words).get("no_harm")):
             failing.setdefault("no_harm", harm)
+    for text in behind_best(history, words):
+        failing.setdefault("no_harm", text)
     for other in history.elsewhere:
         name = words.short_name(other.latest.run.dataset or "", 60)
         key = "standing.of_test_set" if name else "standing.of_other_test_set"

@@ -14,7 +14,7 @@ from reporter.render.targets import RunPair, Target
 from reporter.render.text import shortened
 from reporter.render.views.base import Style, day, param_text
 from reporter.render.views.history.digest import TONES
-from reporter.render.views.history.standing import against_others, latest_text, on_other_test_sets, words_for
+from reporter.render.views.history.standing import in_short, latest_text, words_for
 from reporter.render.views.history.view import HistoryView
 from reporter.render.views.parts.checks import CheckLine
 from reporter.render.views.parts.listed_runs import date_cell, marks_of, metric_cells, samples_cell
@@ -74,7 +74,7 @@ def card_of(history: History, runs: int, style: Style) -> Card:
         runs,
         words(f"digest.status_{status}"),
         TONES.get(status, "muted"),
-        words.sentences((*against_others(history, words), *on_other_test_sets(history, words))),
+        in_short(history, words),
         latest_text(history, words),
         " · ".join(filter(None, (day(run.evaluated_at), shortened(run.dataset or "", 40)))),
         spark_chart(history),
