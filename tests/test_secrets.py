@@ -194,5 +194,5 @@ def test_what_an_earlier_release_stored_is_in_no_output(cli, inputs, site, pdf_p
     ask = site()
     for page in ("", "runs", "run?name=v2", "compare?baseline=v1&candidate=v2", "rank?experiment=w"):
         shown.append(ask(f"/{page}").html)
-    assert not [text for text in shown if SECRET in text]
+    assert [text[max(0, at - 200) : at + 40] for text in shown if (at := text.find(SECRET)) >= 0] == []
     assert sum("etl:***@db" in text for text in shown) > 5

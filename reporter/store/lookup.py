@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, selec
 
 from reporter.errors import GoneError, InputError, quoted_list, suggest
 from reporter.model.labels import natural_key
+from reporter.model.remarks import masked_tag
 from reporter.model.run import Run
 from reporter.store.amendments import in_force, read_amendments
 from reporter.store.records import experiment_key
@@ -77,9 +78,10 @@ def experiment_sizes(connection: Connection) -> dict[str, int]:
 
 
 def tag_names(connection: Connection, experiment: str | None) -> list[str]:
-    """The tags in use in one experiment, or in all."""
+    """The tags in use in one experiment, or in all, less any secret that an earlier release stored."""
     query = select(TAGS.c.name).join(RUNS).where(*_conditions(connection, RunFilter(experiment)))
-    return sorted(connection.scalars(query.distinct()), key=natural_key)
+    tags = connection.scalars(query.distinct())
+    return sorted((tag for tag in tags if tag == masked_tag(tag)), key=natural_key)
 
 
 def _conditions(connection: Connection, chosen: RunFilter) -> Iterator[ColumnElement[bool]]:
