@@ -42,8 +42,11 @@ def test_help_lists_each_option_of_record_under_its_heading(cli):
         for part in cli("record --help").out.split("\n\n")
         if part[0] != " " and ":\n" in part
     )
-    assert all(f"  {option.flag} " in sections[option.heading] for option in RECORD.values())
-    assert "--email" in sections["The report"]
+    heading, leading = next(iter(sections.items()))
+    assert (heading, leading.count("\n  -") + 1) == ("What most runs need", 10)
+    for option in RECORD.values():
+        assert (f"  {option.flag} " in leading) != (f"  {option.flag} " in sections[option.heading])
+    assert "--email" in leading and "--subject" in sections["The report"]
 
 
 def test_options_reach_the_settings_and_evaluate():

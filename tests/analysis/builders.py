@@ -95,7 +95,7 @@ def numbers_in(result):
         yield from result.ravel().tolist()
     elif is_dataclass(result):
         for field in (each for each in fields(result) if each.name != "freedom"):
-            value = getattr(result, field.name)
+            value = getattr(result, "readings" if field.name == "metrics_along_curve" else field.name)
             yield from numbers_in(value[1:] if field.name == "thresholds" else value)
     elif isinstance(result, dict | list | tuple):
         for item in result.values() if isinstance(result, dict) else result:

@@ -38,7 +38,7 @@ def test_a_failed_check_names_its_rules(answers):
     report = answers(0.5)
     told = repr(report.check(require=["recall >= 0.99", "far <= 1%", "f1 > 0"]))
     assert "recall >= 0.99" in told and "far <= 1%" in told and "f1 > 0" not in told
-    assert f"{report.metrics['recall'].value:.2%}" in told
+    assert f"{report.metrics['recall'].value:.1%}" in told
 
 
 def test_every_kind_of_report_survives_pickling(answers):
