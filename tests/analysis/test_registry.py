@@ -13,6 +13,7 @@ import reporter
 from reporter.measure.metrics.counts import FN, TN, Share
 from reporter.measure.metrics.means import ShareOfRows
 from reporter.measure.tasks import BINARY, METRICS, MULTICLASS, TASKS
+from reporter.render.catalogue import entries_of_task
 from reporter.render.words import Words
 from tests.analysis.builders import classified, compare, make_samples, scored, two_detectors
 
@@ -23,8 +24,10 @@ def add_metric(monkeypatch):
         monkeypatch.setitem(task.metrics, metric.key, metric)
         for part, text in {"name": name, "short": name, "about": f"What {name} means."}.items():
             monkeypatch.setitem(Words().entries, f"metric.{metric.key}.{part}", text)
+        entries_of_task.cache_clear()
 
-    return add
+    yield add
+    entries_of_task.cache_clear()
 
 
 def assert_works_everywhere(key, name, frames, values):

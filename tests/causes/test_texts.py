@@ -77,7 +77,7 @@ def test_a_word_is_named_once_and_can_be_pasted(parts, where, site):  # noqa: F8
     assert (rule["where"], rule["passed"]) == (where, False)
     ask = site()
     address = dict(ask("/run?name=a").links("samples"))[f"“{where[5:]}” in text"]
-    assert "errors" in ask(address).title
+    assert "misses of a" in ask(address).title
     assert "150 samples" in ask(f"/samples?run=a&where={quote(where)}").title
     assert f"text 含“{where[5:]}”" in str(report.worded(lang="zh"))
 
