@@ -38,7 +38,7 @@ from reporter.store.store import Store
 from reporter.workflows.gating import check_against_rules
 from reporter.workflows.rendition import Origin, Rendition
 from reporter.workflows.results import about_damage, only_damaged
-from reporter.workflows.trends import HistoryJudge, digest_of
+from reporter.workflows.trends import digest_of, full_history
 from reporter.workflows.workspace import Location, Workspace
 
 if TYPE_CHECKING:
@@ -139,9 +139,8 @@ class Archive:
         """The trend over an experiment's runs, and the verdicts on the latest."""
         runs, damaged = self._matching(experiment, tags, since, checked_count(last, "--last"))
         results = self._workspace.results(overrides, search)
-        history = results.history(runs, metric, damaged, cut_off=results.runs_cut_off(runs, several(tags)))
-        tested = results.with_curves(HistoryJudge(results, history).with_rivals())
-        return self._report(tested, history.latest.run, f"{experiment}-history")
+        history = full_history(results, runs, results.runs_cut_off(runs, several(tags)), metric, damaged)
+        return self._report(history, history.latest.run, f"{experiment}-history")
 
     def digest(
         self, *, since: Moment | None = None, tags: Names | None = None, search: bool | None = None

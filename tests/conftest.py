@@ -151,7 +151,7 @@ def chinese_font():
 def browser():
     from playwright.sync_api import sync_playwright
 
-    program = _program("chromium", "chromium-browser", "google-chrome")
+    program = _program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program)
         yield chromium

@@ -17,7 +17,7 @@ from reporter.analysis.judgement.context import Context
 from reporter.analysis.judgement.test_sets import may_be_one, number_versions
 from reporter.errors import InputError
 from reporter.measure.curves import Curve
-from reporter.measure.tasks import METRICS, metric_among, metric_of
+from reporter.measure.tasks import METRICS, metric_among, metric_named, metric_of
 from reporter.measure.values import with_values
 from reporter.model.criteria import ThresholdRule
 from reporter.model.estimate import BY_GROUP, OVERALL, Estimate, MetricsByPart
@@ -254,6 +254,13 @@ class History:
         names = {entry.run.name for entry in self.peers}
         recent = [entry for entry in self.entries if entry.run.name in names]
         return [entry.run for entry in recent[-_RECENT_CURVES:] if entry.value("auc") is not None]
+
+
+def best_first(listing: Listing, name: str) -> Listing:
+    """The listing sorted by the metric of this name, with a notice if neither way is known to be better."""
+    metric = metric_named(name, [entry.run for entry in listing.entries])
+    notices = [] if metric.has_direction else [Notice("sorted_without_direction", {"name": metric.key})]
+    return Listing(ranked(listing.entries, metric.key), metric.key, [*notices, *listing.notices])
 
 
 def ranked(entries: Sequence[ListedRun], key: str) -> list[ListedRun]:

@@ -26,6 +26,7 @@ from reporter.workflows import browsing
 from reporter.workflows.ranking import rank_runs
 from reporter.workflows.rendition import Origin, Rendition
 from reporter.workflows.results import only_damaged
+from reporter.workflows.trends import full_history
 from reporter.workflows.workspace import Workspace
 
 T = TypeVar("T")
@@ -91,7 +92,7 @@ class ServedArchive:
         experiment, cut_off = runs[-1].experiment, self.workspace.results().runs_cut_off(runs, tags)
 
         def history() -> Rendition:
-            result = browsing.full_history(
+            result = full_history(
                 self.workspace.results(overrides, search), runs, cut_off, metric, [*damaged]
             )
             return Rendition(result, Origin(self.settings, f"{experiment}-history", experiment))

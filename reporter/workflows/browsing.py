@@ -5,18 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from reporter.analysis.history import History, Listing, ranked
+from reporter.analysis.history import History, Listing, best_first
 from reporter.analysis.judgement.context import Context
-from reporter.measure.tasks import metric_named
 from reporter.model.checks import several
 from reporter.model.dates import parse_since
 from reporter.model.labels import folded, natural_key
-from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.store.database import DamageError
 from reporter.store.lookup import RunFilter
 from reporter.store.store import Store
-from reporter.workflows.results import Results, about_damage
+from reporter.workflows.results import about_damage
 from reporter.workflows.trends import RUNS_IN_A_SMALL_TREND, HistoryJudge
 from reporter.workflows.workspace import Workspace
 
@@ -71,14 +69,11 @@ def sorted_listing(listing: Listing, sort: str) -> Listing:
     if name in ORDERS:
         ordered = sorted(newest_first, key=lambda entry: ORDERS[name](entry.run), reverse=name != sort)
         return Listing(ordered, None, listing.notices)
-    metric = metric_named(name, [entry.run for entry in entries])
-    notices = [] if metric.has_direction else [Notice("sorted_without_direction", {"name": metric.key})]
-    ordered = ranked(entries, metric.key)
-    if name != sort:
-        ordered.reverse()
-        ordered.sort(key=lambda entry: entry.value(metric.key) is None)
-        notices = []
-    return Listing(ordered, metric.key, [*notices, *listing.notices])
+    best = best_first(listing, name)
+    if name == sort:
+        return best
+    key, worst_first = best.sorted_by or name, best.entries[::-1]
+    return Listing(sorted(worst_first, key=lambda entry: entry.value(key) is None), key, listing.notices)
 
 
 def baseline_of(workspace: Workspace, experiment: str) -> Run | None:
@@ -117,13 +112,6 @@ def standing(workspace: Workspace, latest: Recent) -> History:
         latest.runs, damaged=[*latest.damaged], most=RUNS_IN_A_SMALL_TREND, cut_off=latest.cut_off
     )
     return HistoryJudge(results, history).with_verdicts()
-
-
-def full_history(
-    results: Results, runs: list[Run], cut_off: list[Run], metric: str | None, damaged: list[str]
-) -> History:
-    history = results.history(runs, metric, damaged, cut_off=cut_off)
-    return results.with_curves(HistoryJudge(results, history).with_rivals())
 
 
 def listing_of(workspace: Workspace, runs: list[Run], damaged: list[str]) -> Listing:

@@ -87,6 +87,14 @@ class HistoryJudge:
             return None
 
 
+def full_history(
+    results: Results, runs: Sequence[Run], cut_off: Sequence[Run], metric: str | None, damaged: list[str]
+) -> History:
+    """A history with all that its report shows: the verdicts, the best run's rivals and the curves."""
+    history = results.history(runs, metric, damaged, cut_off=cut_off)
+    return results.with_curves(HistoryJudge(results, history).with_rivals())
+
+
 def digest_of(results: Results, since: datetime, tags: Names | None) -> Digest:
     """The digest of every experiment. One's trouble does not hold back the news of the others."""
     store, updates, quiet, problems = results.store, [], [], {}

@@ -5,12 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from reporter.analysis.amendments import about_amended_runs
-from reporter.analysis.history import Listing, ranked
+from reporter.analysis.history import Listing, best_first
 from reporter.errors import ArchiveError, InputError
-from reporter.measure.tasks import metric_named
 from reporter.model.checks import Names, checked_count, several
 from reporter.model.dates import parse_since
-from reporter.model.notice import Notice
 from reporter.model.run import Run
 from reporter.options import Moment
 from reporter.settings import Settings, load_settings
@@ -79,8 +77,7 @@ class Workspace:
         entries = self.results().entries(runs, overall_only=True, damaged=damaged)
         if sort is None:
             return Listing(entries, None, about_damage(damaged) + about_amended_runs(runs))
-        metric = metric_named(sort, [entry.run for entry in entries])
-        notices = [] if metric.has_direction else [Notice("sorted_without_direction", {"name": metric.key})]
-        notices += about_damage(damaged)
-        entries = ranked(entries, metric.key)[:limit]
-        return Listing(entries, metric.key, notices + about_amended_runs(entry.run for entry in entries))
+        ordered = best_first(Listing(entries, None, about_damage(damaged)), sort)
+        entries = ordered.entries[:limit]
+        amended = about_amended_runs(entry.run for entry in entries)
+        return Listing(entries, ordered.sorted_by, [*ordered.notices, *amended])

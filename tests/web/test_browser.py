@@ -146,7 +146,7 @@ def test_an_engineer_follows_a_regression_to_its_clips(tab, width):
     page.get_by_role("button", name="Apply").click()
     page.wait_for_url(re.compile("threshold=far%3D1%25&cost.miss=50&cost.false_accept=1"))
     page.get_by_role("link", name="noise = music").first.click()
-    expect_page(page, "misses of v2 that v1 gets right")
+    expect_page(page, "samples that v1 got right and v2 gets wrong")
     assert "threshold=far" in page.url
     assert set(page.locator('td[data-title="noise"]').all_inner_texts()) == {"music"}
     assert (

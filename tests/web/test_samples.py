@@ -115,7 +115,7 @@ def test_links_keep_how_the_report_is_judged_and_are_not_in_files(site, record_w
     archive, ask = record_wake(), site()
     counts = archive.report("v2", threshold=0.9).to_dict()["counts"]
     link = dict(ask("/run?name=v2&threshold=0.9&lang=zh").links("samples"))[f"{counts['fn']:,}"]
-    assert ask(link).title == f"v2 的 {counts['fn']:,} 个样本"
+    assert ask(link).title == f"v2 的 {counts['fn']:,} 个漏报"
     for report in (archive.report("v2"), archive.compare("v1", "v2"), archive.rank("wake")):
         for for_pdf in (False, True):
             assert "<a " not in render_html(rendition_of(report).view, for_pdf=for_pdf)
