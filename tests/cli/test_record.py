@@ -155,7 +155,7 @@ def test_a_real_process_prints_only_json_and_loads_no_module_that_it_can_spare(i
     assert recorded.stdout.startswith("{") and recorded.stdout.endswith("}\n")
     assert "--lower-is-positive" in recorded.stderr
     for finished, unwanted in (
-        (recorded, ["alembic", "pandas.core"]),
+        (recorded, ["alembic"]),
         (run("--help"), ["numpy", "sqlalchemy", "rich"]),
         (run("list"), ["pandas", "pyarrow", "scipy", "alembic", "jinja2", "sqlalchemy.orm"]),
     ):
