@@ -27,6 +27,11 @@ def pytest_configure():
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
 
 
+def pytest_collection_finish():
+    """The modules and the tests live to the end, so the collector need not scan them."""
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """Each test runs in an empty folder, away from the developer's own archive and mail settings."""

@@ -37,7 +37,8 @@ def postgres_server():
 
         Path(folder, "password").write_text(PASSWORD)
         Path(folder, "password").chmod(0o644)
-        account = ["--username=tester", "--pwfile=password", "--auth=password"]
+        # MD5, as checking a password by SCRAM would take most of each connection's time.
+        account = ["--username=tester", "--pwfile=password", "--auth=md5"]
         made = run("initdb", *account, "--encoding=UTF8", "--locale=C", "--no-sync")
         assert made.returncode == 0, made.stderr
         with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -12,6 +12,8 @@ def prepare_process(arguments: Sequence[str]) -> None:
     gc.set_threshold(500_000)
     # Nothing here gains from OpenBLAS's threads, and it ends the program when it finds no memory for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps what the reader has freed, where NumPy cannot use it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if sys.platform == "linux" and any(word.lower().endswith(".pdf") for word in arguments):
         _skip_search_for_pango()
 

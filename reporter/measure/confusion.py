@@ -9,7 +9,6 @@ import numpy as np
 from reporter.measure.sampling import distinct
 from reporter.model.samples import Flags, Floats, Rows, Totals
 from reporter.stats.costs import Pricing
-from reporter.stats.intervals import dirichlet_draws
 from reporter.stats.roc import Roc
 
 
@@ -100,10 +99,6 @@ class Tally:
     @property
     def heavier_class_weight(self) -> float:
         return max(self.class_weights)
-
-    @cached_property
-    def plausible_cells(self) -> Floats:
-        return dirichlet_draws(self.counts)
 
     @cached_property
     def unlucky(self) -> "Tally":

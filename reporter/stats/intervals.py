@@ -1,6 +1,7 @@
 """95% intervals for one run's metrics."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,6 +43,7 @@ def f1_interval(tp: float, errors: float) -> Interval:
     return 2 * low / (1 + low), 2 * high / (1 + high)
 
 
+@lru_cache(maxsize=32)  # each metric, and often several thresholds, ask with the same cells
 def dirichlet_draws(cells: tuple[float, ...]) -> Floats:
     """Plausible cell shares, a row a cell, under Jeffreys' prior. Seeded, so a report never changes."""
     return np.random.default_rng(0).dirichlet(np.add(cells, 0.5), 4000).T

@@ -111,7 +111,7 @@ class CountMetric(Metric[BinaryEvidence]):
         )
 
     def _by_draws(self, tally: Tally, value: float) -> Estimate:
-        draws = self.formula_for(tally)(tally.plausible_cells)
+        draws = self.formula_for(tally)(intervals.dirichlet_draws(tally.counts))
         return Estimate(value, *intervals.percentile_interval(draws, value), "dirichlet")
 
     def for_units(self, tally: Tally, value: float, exact: Estimate | None) -> Estimate:
