@@ -42,6 +42,13 @@ def checked_costs(given: Any, flag: str) -> Costs:
     return tuple(sorted(costs.items()))
 
 
+def binary_prices(texts: Sequence[str]) -> dict[str, str]:
+    """Each of a binary run's two errors with its amount as typed, or nothing if the texts name neither."""
+    typed = {metric_key(error): amount for error, _, amount in (text.partition("=") for text in texts)}
+    prices = {_BINARY_ERRORS[error]: amount for error, amount in typed.items() if error in _BINARY_ERRORS}
+    return {MISS: "1", FALSE_ACCEPT: "1"} | prices if prices else {}
+
+
 def _refusal(message: str, flag: str = "--cost") -> InputError:
     return InputError(message, code="cost", option=flag)
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from reporter.analysis.history import ListedRun
 from reporter.measure.tasks import METRICS
-from reporter.model.costs import FALSE_ACCEPT, MISS
+from reporter.model.costs import FALSE_ACCEPT, MISS, binary_prices
 from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
 from reporter.render import numbers
@@ -154,9 +154,7 @@ class Fields:
             label = label_of("cost", words)
             texts = [*self.given("cost"), ""][: ROUTES["run"]["cost"].most]
             return [Field("text", "cost", label, [text], hint=example) for text in texts]
-        given = {error: amount for error, _, amount in (text.partition("=") for text in self.given("cost"))}
-        if given:  # they replace the recorded ones as a whole, and one that is left out is 1
-            given = dict.fromkeys((MISS, FALSE_ACCEPT), "1") | given
+        given = binary_prices(self.given("cost"))
         prices = [
             Field(
                 "text",

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from reporter.errors import InputError
-from reporter.model.costs import FALSE_ACCEPT, MISS
+from reporter.model.costs import binary_prices
 from reporter.model.criteria import ThresholdRule
 from reporter.render.text import shortened
 from reporter.render.views.served.browsing import threshold_text
@@ -16,7 +16,6 @@ from reporter.web.parameters import CHOICE, WORDING, Query, ticks_on
 
 # These say which page it is, or how it is laid out, which the page itself makes plain.
 _NOT_OPTIONS = {*WORDING, "experiment", "name", "run", "candidate", "fixed", "page", "sort", "format", "at"}
-_OTHER_ERROR = {MISS: FALSE_ACCEPT, FALSE_ACCEPT: MISS}
 
 
 @dataclass(frozen=True)
@@ -66,16 +65,15 @@ def label_of(name: str, words: Words) -> str:
 
 def _shown(name: str, query: Query, here: Address, words: Words) -> Iterator[ShownOption]:
     texts, value = query.texts[name], query.get(name)
-    if name == "cost" and len(texts) == 1 and (other := _OTHER_ERROR.get(texts[0].partition("=")[0])):
-        texts = [*texts, f"{other}=1"]  # as the one that is left out costs
+    if name == "cost" and (prices := binary_prices(texts)):
+        for error, amount in prices.items():
+            label, text = label_of(f"cost_{error}", words), shortened(words.with_unit(amount), 80)
+            yield ShownOption(name, label, text, here.but(cost=None))  # the two go together
+        return
     for text in dict.fromkeys(texts):
         label, without = label_of(name, words), here.but(**{name: [each for each in texts if each != text]})
-        error, _, amount = text.partition("=")
         if isinstance(value, bool):
             text = "" if value else words("served.off")
-        elif name == "cost" and error in (MISS, FALSE_ACCEPT):
-            label, text = label_of(f"cost_{error}", words), words.with_unit(amount)
-            without = here.but(cost=None)  # the two go together
         elif name == "metric":
             text = words.name(text)
         elif name == "better":

@@ -172,6 +172,13 @@ def test_the_form_has_costs_and_prevalence(site, record_wake):
     assert not ask(f"{COMPARE}&cost.miss=&cost.false_accept=").options()
 
 
+def test_a_cost_keeps_its_field_however_its_error_is_spelled(site, record_wake):
+    record_wake()
+    page = site()(f"{COMPARE}&cost=False-Alarm%3D3")
+    assert 'name="cost.miss" value="1"' in page.html and 'name="cost.false_accept" value="3"' in page.html
+    assert list(page.options()) == ["Cost of a miss 1", "Cost of a false alarm 3"]
+
+
 def test_downloads_that_differ_have_names_that_differ(site, inputs):
     reporter.Archive().record(inputs / "wake-v1.csv", experiment="唤醒词", name="v1")
     ask = site()
