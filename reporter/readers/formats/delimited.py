@@ -95,6 +95,7 @@ def _parse(text: Text, dialect: Dialect, lines_done: int, progress: Progress) ->
                 for part, _ in parse_carefully(text.name, piece.decode().split("\n"), lines_done, dialect)
             )
         lines_done += count_byte(piece, b"\n")
+        pa.default_memory_pool().release_unused()  # the parser leaves several times the piece behind
         progress(end, len(data))
     progress(len(data), len(data))
 
