@@ -45,9 +45,9 @@ class _Values:
 
     slicing: Slicing
 
-    def sums(self, values: Floats) -> Floats:
+    def sums(self, *amounts: Floats) -> Floats:
         codes, size = self.slicing.codes.astype(np.intp), len(self.slicing.values)
-        return np.column_stack([sums(codes, each, size) for each in values.T])
+        return np.column_stack([sums(codes, each, size) for each in amounts])
 
     def place(self, code: int) -> tuple[Where, Rows]:
         return self.slicing.where(code), np.flatnonzero(self.slicing.codes == code)
@@ -86,8 +86,8 @@ def _sources(rate: SearchedRate, places: Sequence[_Values | WordPlaces], kinds: 
 
 def _totals(places: Sequence[_Values | WordPlaces], errors: Floats, sizes: Floats) -> list[Floats]:
     """Each place's errors, its size, and its rows that err."""
-    values = np.array((errors, sizes, errors > 0), np.float64).T
-    return [each.sums(values) for each in places]
+    erring = (errors > 0).astype(np.float64)
+    return [each.sums(errors, sizes, erring) for each in places]
 
 
 def _gaps(totals: Floats, all_errors: float, all_sizes: float, erring_rows: int, kinds: int) -> Floats:

@@ -82,9 +82,9 @@ class WordPlaces:
             return self.index.sums(values[codes])
         return self.index.sums(np.eye(len(values), dtype=np.float32)[codes]) @ values
 
-    def sums(self, values: Floats) -> Floats:
-        """Each word's sum, from a row of `values` for each sample."""
-        return self.index.sums(np.ascontiguousarray(values, np.float32))
+    def sums(self, *amounts: Floats) -> Floats:
+        """Each word's sum of each amount, which has a value for each sample."""
+        return self.index.sums(np.stack(amounts, axis=1, dtype=np.float32))
 
     def place(self, word: int) -> tuple[Where, Rows]:
         return Where.of([(self.column, HOLDS + self.index.words[word])]), self.index.rows_with(word)
