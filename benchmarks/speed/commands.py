@@ -38,7 +38,9 @@ def sampling(bench: Bench) -> Iterator[str]:
     data = bench.folder / "drawn.csv"
     if not data.exists():
         run([sys.executable, HERE / "drawn.py", bench.data(1_000_000), data], bench.folder)
-    options = "--no-group", "--group speaker", "--no-group --weight weight"
+    # An undeclared column `weight` would have the run measured with it and without.
+    unweighted = "--as-is weights_unused"
+    options = f"--no-group {unweighted}", f"--group speaker {unweighted}", "--no-group --weight weight"
     theirs, *ours = bench.time(*([*record(data), *each.split()] for each in options))
     for work, timing in zip(("2,000 groups", "weights"), ours, strict=True):
         yield row(f"binary, 1 million rows, {work}", "the same file without", theirs, timing)
