@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from reporter.analysis.amendments import about_amended_runs
 from reporter.analysis.evaluation import Evaluation
-from reporter.analysis.history import ListedRun, Listing
+from reporter.analysis.listing import ListedRun, Listing
 from reporter.errors import InputError, suggest
 from reporter.files import has_checksum
 from reporter.forms import TABLE_FORMS, form_of

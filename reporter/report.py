@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 from reporter.analysis.digest import Digest
 from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.gate import Check
-from reporter.analysis.history import History, Listing
+from reporter.analysis.history import History
 from reporter.analysis.judgement.blockers import CHECKS
 from reporter.analysis.judgement.judge import Judgement
 from reporter.analysis.labels.review import LabelReview
+from reporter.analysis.listing import Listing
 from reporter.analysis.ranking.result import Ranking
 from reporter.errors import InputError, suggest
 from reporter.files import write_whole

@@ -1,10 +1,9 @@
-"""Runs side by side, from their cached summaries."""
+"""An experiment's runs over time, from their cached figures."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -15,12 +14,10 @@ from reporter.analysis.judgement.blockers import CheckName
 from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.analysis.judgement.context import Context
 from reporter.analysis.judgement.test_sets import may_be_one, number_versions
+from reporter.analysis.listing import ListedRun, ranked
 from reporter.errors import InputError
 from reporter.measure.curves import Curve
-from reporter.measure.tasks import METRICS, metric_among, metric_named, metric_of
-from reporter.measure.values import with_values
-from reporter.model.criteria import ThresholdRule
-from reporter.model.estimate import BY_GROUP, OVERALL, Estimate, MetricsByPart
+from reporter.measure.tasks import METRICS, metric_among, metric_of
 from reporter.model.labels import name_key
 from reporter.model.notice import Notice
 from reporter.model.run import ParamValue, Run, changed_params
@@ -32,52 +29,6 @@ _SHOWN = 0.0005  # a smaller difference is rounded away on the page
 DETAILED_RUNS = 40
 # A test set is still in use if one of so many last runs was on it, or of twice as many as there are sets.
 _RECENT_RUNS = 12
-
-
-@dataclass(frozen=True)
-class ListedRun:
-    """A run with its cached figures.
-
-    Where the summary is at another run's prices, `priced_run` is the run under those.
-    """
-
-    run: Run
-    summary: MetricsByPart
-    priced_run: Run | None = None
-
-    @property
-    def measured_run(self) -> Run:
-        return self.priced_run or self.run
-
-    @cached_property
-    def metrics(self) -> dict[str, Estimate]:
-        return with_values(self.run, self.summary[OVERALL].metrics)
-
-    def value(self, key: str) -> float | None:
-        return self.metrics.get(key, Estimate()).value
-
-    def change_from(self, other: "ListedRun | None", key: str) -> float | None:
-        old, new = None if other is None else other.value(key), self.value(key)
-        return None if old is None or new is None else new - old
-
-    @property
-    def rule(self) -> ThresholdRule | None:
-        """The threshold rule that decided it, whether that was given or not."""
-        text = self.summary[OVERALL].rule
-        return None if text is None else ThresholdRule.parse(text)
-
-    @property
-    def is_grouped(self) -> bool:
-        return bool(self.run.criteria.groups) or any(
-            estimate.method == BY_GROUP for estimate in self.metrics.values()
-        )
-
-
-@dataclass(frozen=True)
-class Listing:
-    entries: list[ListedRun]
-    sorted_by: str | None = None
-    notices: list[Notice] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -254,28 +205,6 @@ class History:
         names = {entry.run.name for entry in self.peers}
         recent = [entry for entry in self.entries if entry.run.name in names]
         return [entry.run for entry in recent[-_RECENT_CURVES:] if entry.value("auc") is not None]
-
-
-def best_first(listing: Listing, name: str) -> Listing:
-    """The listing sorted by the metric of this name, with a notice if neither way is known to be better."""
-    metric = metric_named(name, [entry.run for entry in listing.entries])
-    notices = [] if metric.has_direction else [Notice("sorted_without_direction", {"name": metric.key})]
-    return Listing(ranked(listing.entries, metric.key), metric.key, [*notices, *listing.notices])
-
-
-def ranked(entries: Sequence[ListedRun], key: str) -> list[ListedRun]:
-    """The entries, best first. Among equals the newer is first, and runs that lack the metric are last.
-
-    Where neither way is better, the smallest is first.
-    """
-    metric = metric_among([entry.run for entry in entries], key)
-
-    def badness(entry: ListedRun) -> float:
-        value = entry.value(key)
-        return float("inf") if value is None else -value if metric.higher_is_better else value
-
-    newest_first = entries[::-1]
-    return sorted(newest_first, key=badness)
 
 
 def build_history(

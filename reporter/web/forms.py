@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from reporter.analysis.history import ListedRun
+from reporter.analysis.listing import ListedRun
 from reporter.measure.tasks import METRICS
 from reporter.model.costs import FALSE_ACCEPT, MISS, binary_prices
 from reporter.model.criteria import ThresholdRule

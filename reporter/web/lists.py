@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from flask import Response
 
-from reporter.analysis.history import Listing
+from reporter.analysis.listing import Listing
 from reporter.errors import GoneError, InputError, NoArchiveError
 from reporter.model.labels import folded, natural_key
 from reporter.render.short_names import short_names

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from reporter.analysis.facets import facets_of
-from reporter.analysis.history import History, ListedRun, Listing
+from reporter.analysis.history import History
+from reporter.analysis.listing import ListedRun, Listing
 from reporter.analysis.ranking.candidates import candidate_names, resolve_params
 from reporter.analysis.selection import Selected, Selection, refuse_withheld, select, select_changed
 from reporter.archive import Archive

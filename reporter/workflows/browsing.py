@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from reporter.analysis.history import History, Listing, best_first
+from reporter.analysis.history import History
 from reporter.analysis.judgement.context import Context
+from reporter.analysis.listing import Listing, best_first
 from reporter.model.checks import several
 from reporter.model.dates import parse_since
 from reporter.model.labels import folded, natural_key

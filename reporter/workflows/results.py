@@ -9,12 +9,13 @@ from datetime import datetime
 from typing import Any
 
 from reporter.analysis.evaluation import Evaluation, evaluate_run
-from reporter.analysis.history import DETAILED_RUNS, History, ListedRun, build_history
+from reporter.analysis.history import DETAILED_RUNS, History, build_history
 from reporter.analysis.judgement.alike import stated_definitions
 from reporter.analysis.judgement.context import Context, moment_of
 from reporter.analysis.judgement.judge import Judged, Judgement, judge
 from reporter.analysis.judgement.targets import TargetedRun
 from reporter.analysis.judgement.test_sets import number_test_sets, number_versions
+from reporter.analysis.listing import ListedRun
 from reporter.errors import ArchiveError, GoneError, InputError, quoted_list
 from reporter.measure.disclosure import for_reports, refuse_unknown_columns
 from reporter.measure.slices import column_names, match_column

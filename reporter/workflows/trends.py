@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from reporter.analysis.digest import Digest, ExperimentUpdate, build_digest
-from reporter.analysis.history import AgainstBest, History, ListedRun
+from reporter.analysis.history import AgainstBest, History
 from reporter.analysis.judgement.conclusion import Conclusion
 from reporter.analysis.judgement.context import Context
+from reporter.analysis.listing import ListedRun
 from reporter.errors import ArchiveError, ReporterError
 from reporter.measure.metrics.base import applicable
 from reporter.measure.tasks import METRICS

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from reporter.analysis.amendments import about_amended_runs
-from reporter.analysis.history import Listing, best_first
+from reporter.analysis.listing import Listing, best_first
 from reporter.errors import ArchiveError, InputError
 from reporter.model.checks import Names, checked_count, several
 from reporter.model.dates import parse_since

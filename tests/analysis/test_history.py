@@ -2,9 +2,10 @@
 
 from pytest import approx
 
-from reporter.analysis.history import ListedRun, build_history, ranked
+from reporter.analysis.history import build_history
 from reporter.analysis.judgement.context import Context
 from reporter.analysis.judgement.test_sets import number_versions
+from reporter.analysis.listing import ListedRun, ranked
 from reporter.model.estimate import OVERALL, Estimate, PartMetrics
 from tests.analysis.builders import make_run
 

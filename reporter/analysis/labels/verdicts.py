@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from reporter.analysis.history import Listing
 from reporter.analysis.judgement.conclusion import Conclusion
+from reporter.analysis.listing import Listing
 from reporter.model.run import Run
 
 MOST_PAIRS = 40

@@ -6,8 +6,8 @@ from statistics import fmean
 
 from reporter.analysis.amendments import about_amended_runs
 from reporter.analysis.comparison.figures import leading_key
-from reporter.analysis.history import ListedRun
 from reporter.analysis.judgement.judge import judge_given_figure
+from reporter.analysis.listing import ListedRun
 from reporter.analysis.ranking.candidates import candidate_names, shared_params
 from reporter.analysis.ranking.result import Candidate, Placing, Ranking
 from reporter.errors import InputError, quoted_list

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from reporter.analysis.digest import Digest
 from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.gate import Check
-from reporter.analysis.history import History, Listing
+from reporter.analysis.history import History
 from reporter.analysis.judgement.judge import Judgement
 from reporter.analysis.labels.review import LabelReview
 from reporter.analysis.labels.verdicts import AmendedRuns
+from reporter.analysis.listing import Listing
 from reporter.analysis.ranking.result import Ranking
 from reporter.render.documents.comparison import of_check, of_comparison
 from reporter.render.documents.history import of_digest, of_history, of_listed_run

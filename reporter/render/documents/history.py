@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 from reporter.analysis.digest import Digest
-from reporter.analysis.history import History, ListedRun
+from reporter.analysis.history import History
 from reporter.analysis.judgement.conclusion import Conclusion
+from reporter.analysis.listing import ListedRun
 from reporter.render.documents.comparison import regressions_of, ship_of
 from reporter.render.documents.parts import Document, about_run, amendments_of, metrics_of, time_of, values_of
 

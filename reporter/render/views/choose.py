@@ -3,10 +3,11 @@
 from reporter.analysis.digest import Digest
 from reporter.analysis.evaluation import Evaluation
 from reporter.analysis.gate import Check
-from reporter.analysis.history import History, Listing
+from reporter.analysis.history import History
 from reporter.analysis.judgement.judge import Judgement
 from reporter.analysis.labels.review import LabelReview
 from reporter.analysis.labels.verdicts import AmendedRuns
+from reporter.analysis.listing import Listing
 from reporter.analysis.ranking.result import Ranking
 from reporter.render.documents import Result
 from reporter.render.views.archive.amended_runs import AmendedRunsView

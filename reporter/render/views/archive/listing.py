@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from reporter.analysis.history import History, Listing
+from reporter.analysis.history import History
+from reporter.analysis.listing import Listing
 from reporter.measure.tasks import METRICS
 from reporter.model.notice import Notice
 from reporter.render.tables import Cell, Column, Table, count_cell, name_cell

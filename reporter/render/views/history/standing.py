@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reporter.analysis.history import History, ListedRun
+from reporter.analysis.history import History
 from reporter.analysis.judgement.blockers import CHECKS, CheckName
 from reporter.analysis.judgement.conclusion import Conclusion
+from reporter.analysis.listing import ListedRun
 from reporter.measure.tasks import METRICS
 from reporter.render.limits import limits_of_rules
 from reporter.render.views.parts.checks import DecisionWording

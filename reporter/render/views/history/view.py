@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from reporter.analysis.history import DETAILED_RUNS, History, ListedRun, Step
+from reporter.analysis.history import DETAILED_RUNS, History, Step
 from reporter.analysis.judgement.conclusion import Conclusion
+from reporter.analysis.listing import ListedRun
 from reporter.model.estimate import Estimate
 from reporter.render.charts import detection
 from reporter.render.charts.chart import Chart, HeatMap

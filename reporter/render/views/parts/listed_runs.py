@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from reporter.analysis.history import ListedRun
+from reporter.analysis.listing import ListedRun
 from reporter.model.run import Run
 from reporter.render.tables import Cell, count_cell, value_cells
 from reporter.render.views.base import day

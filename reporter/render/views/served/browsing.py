@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from reporter.analysis.history import History, Listing
+from reporter.analysis.history import History
+from reporter.analysis.listing import Listing
 from reporter.model.criteria import ThresholdRule
 from reporter.model.run import Run
 from reporter.render.charts.chart import Chart
