@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 import wave
 from contextlib import contextmanager
 from pathlib import Path
@@ -304,6 +305,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 @contextmanager
 def behind_nginx(address):
     """The manual's recipe, without its TLS."""
@@ -320,6 +326,9 @@ def behind_nginx(address):
     )
     with subprocess.Popen([program("nginx"), "-p", Path.cwd(), "-c", "nginx.conf", "-e", "stderr"]) as nginx:
         try:
+            while not is_listening(port):
+                assert nginx.poll() is None, "nginx did not start"
+                time.sleep(0.02)
             yield f"http://127.0.0.1:{port}/reporter/"
         finally:
             nginx.terminate()
